@@ -1,0 +1,197 @@
+// The inputs of a space too large to enumerate: all edges crossed, then seeded structured cases.
+// Most of those pick a result on which rounding turns, and solve for an operand that gives it.
+#pragma once
+
+#include "inputs/random.hpp"
+
+namespace hipsweep {
+
+// The kind of operation that hard cases are built for.
+enum class Aim : u8 {
+  none,
+  conversion,
+  sum,
+  difference,
+  product,
+  quotient,
+  root,
+  reciprocal,
+  fused,
+  order,
+  shift,
+  packed,  // each column holds several lanes
+};
+
+// The values that one argument takes.
+struct Column {
+  Format format;
+  int packed_lanes;
+  const u64* list;  // its edges in a sample; in an enumeration, all its values if there is a list
+  u32 listed;
+  bool only_listed;  // it takes no other value, in a sample either
+};
+
+struct Input {
+  u64 a, b, c;
+};
+
+struct Sample {
+  Aim aim;
+  Format target;  // the format that the operation rounds to
+  u64 crossed;    // the product of the lists' lengths
+  u64 seed;
+};
+
+namespace detail {
+
+// A number of the format or a midpoint between two. Half are at the ends of its range.
+HIPSWEEP_OUTLINE Value draw_turning_point(Random& random, const Format& format, const Format& from) {
+  const int least = greater(least_exponent(format), least_exponent(from)) - 2;
+  const int most = lesser(greatest_exponent(format), greatest_exponent(from)) + 1;
+  const int choice = random.below(4);
+  const int exponent = choice == 0   ? random.between(most - 2, most)
+                       : choice == 1 ? random.between(least, least + format.fraction_bits + 3)
+                                     : random.between(least, most);
+  const int digits = format.is_floating()
+                         ? format.precision() - greater(format.min_exponent - exponent, 0)
+                         : exponent + 1;
+  const int length = lesser(greater(digits + 1, 1), 61);
+  return random.below(4) == 0 ? draw_value(random, exponent, length)
+                              : draw_odd_value(random, exponent, length);
+}
+
+HIPSWEEP_INLINE u64 near(Random& random, const Column& column, Value value) {
+  return nudged(random, column.format, nearest(column.format, value));
+}
+
+// Two factors whose significands together are one or two bits longer than the target's, so that
+// their product is often a tie.
+HIPSWEEP_INLINE Input tied_product(Random& random, const Column* column, const Format& target,
+                                   int exponent) {
+  const int total = lesser(target.precision(), 53) + random.between(1, 2);
+  const int first_length = random.between(1, total - 1);
+  const int first_exponent = exponent / 2 + random.between(-3, 3);
+  const Value a = draw_odd_value(random, first_exponent, first_length);
+  const Value b = draw_odd_value(random, exponent - first_exponent, total - first_length);
+  return {nearest(column[0].format, a), nearest(column[1].format, b), 0};
+}
+
+HIPSWEEP_INLINE Input hard_fused(Random& random, const Column* column, const Format& target,
+                                 Value goal) {
+  constexpr Rounding mode = Rounding::ties_to_even;
+  const int precision = lesser(target.precision(), 53);
+  const int choice = random.below(4);
+  Input in = tied_product(random, column, target, goal.exponent);
+  if (choice == 0) {
+    // An addend so small that only a single rounding lets it break the tie.
+    const int gap = precision + (random.coin() ? random.below(64) : random.below(256));
+    in.c = nearest(column[2].format,
+                   draw_value(random, greater(goal.exponent - gap, least_exponent(column[2].format)),
+                              precision));
+    return in;
+  }
+  const int first_exponent = goal.exponent / 2 + random.between(-3, 3);
+  in.a = nearest(column[0].format, draw_value(random, first_exponent, precision));
+  const Value a = decode(column[0].format, in.a);
+  if (choice == 1) {
+    // A product of almost exactly half a unit in the last place of the addend.
+    in.c = nearest(column[2].format, goal);
+    const Value rest = add(goal, -decode(column[2].format, in.c), mode);
+    in.b = near(random, column[1], divide(rest, a, 53));
+    return in;
+  }
+  const int second_exponent = goal.exponent - first_exponent - random.below(3);
+  in.b = nearest(column[1].format, draw_value(random, second_exponent, precision));
+  // An addend that cancels the product, or that brings the sum to the goal.
+  const Value sum = choice == 2 ? zero(false) : goal;
+  in.c = near(random, column[2], add(sum, -multiply(a, decode(column[1].format, in.b)), mode));
+  return in;
+}
+
+HIPSWEEP_INLINE Input hard_sum(Random& random, const Column* column, Value goal, bool subtracts) {
+  const int precision = column[0].format.precision();
+  const int choice = random.below(4);
+  const int exponent = goal.exponent - random.below(choice == 0 ? precision + 3 : 2);
+  const u64 first =
+      nearest(column[0].format, choice == 1 ? goal : draw_value(random, exponent, precision));
+  const Value sum = choice == 2 ? zero(false) : goal;
+  const Value second = add(sum, -decode(column[0].format, first), Rounding::ties_to_even);
+  return {first, near(random, column[1], subtracts ? -second : second), 0};
+}
+
+// Replaces an input of independent draws with a hard one.
+HIPSWEEP_INLINE Input hard_case(Random& random, const Sample& sample, const Column* column,
+                                Input in) {
+  const Value a = decode(column[0].format, in.a);
+  if (sample.aim == Aim::order) return {in.a, near(random, column[1], random.below(4) ? a : -a), 0};
+  if (sample.aim == Aim::shift) {
+    return {in.a, static_cast<u64>(random.below(column[0].format.width)), 0};
+  }
+  const Format& range = sample.aim == Aim::conversion ? column[0].format : sample.target;
+  const Value goal = draw_turning_point(random, sample.target, range);
+  switch (sample.aim) {
+    case Aim::conversion: return {near(random, column[0], goal), 0, 0};
+    case Aim::sum:
+    case Aim::difference: return hard_sum(random, column, goal, sample.aim == Aim::difference);
+    case Aim::product:
+      if (random.coin()) return tied_product(random, column, sample.target, goal.exponent);
+      return {in.a, near(random, column[1], divide(goal, a, 53)), 0};
+    case Aim::quotient:
+      return {near(random, column[0], multiply(goal, decode(column[1].format, in.b))), in.b, 0};
+    case Aim::root: {
+      const Value root{Class::finite, false, goal.exponent / 2, goal.significand};
+      return {near(random, column[0], multiply(root, root)), 0, 0};
+    }
+    case Aim::reciprocal: return {near(random, column[0], divide(power_of_two(0), goal, 53)), 0, 0};
+    case Aim::fused: return hard_fused(random, column, sample.target, goal);
+    default: return in;
+  }
+}
+
+HIPSWEEP_INLINE u64 draw_listed(Random& random, const Column& column) {
+  return column.list[random.below(static_cast<int>(column.listed))];
+}
+
+// Of eight styles: 0 is moderate, 1 mixes edges in, 2 has few bits, and the rest are anything.
+HIPSWEEP_OUTLINE u64 draw_column(Random& random, const Column& column, int style) {
+  const Format& format = column.format;
+  u64 packed = 0;
+  for (int lane = 0; lane < column.packed_lanes; ++lane) {
+    u64 bits = 0;
+    if (column.only_listed || (style == 1 && random.coin())) {
+      bits = draw_listed(random, column) & format.mask();
+    } else if (style == 2) {
+      const int exponent = random.between(format.is_floating() ? -3 : 0, 4);
+      bits = nearest(format, draw_value(random, exponent, 6));
+    } else {
+      bits = style == 0 ? draw_moderate(random, format) : draw_any(random, format);
+    }
+    packed |= bits << (lane * format.bytes() * 8);
+  }
+  return packed;
+}
+
+}  // namespace detail
+
+HIPSWEEP_OUTLINE Input sampled_input(const Sample& sample, const Column* column, int columns,
+                                     u64 index) {
+  u64 value[3] = {};
+  if (index < sample.crossed) {
+    auto rest = static_cast<u32>(index);
+    for (int k = columns - 1; k >= 0; --k) {
+      value[k] = column[k].list[rest % column[k].listed];
+      rest /= column[k].listed;
+    }
+    return {value[0], value[1], value[2]};
+  }
+  Random random(sample.seed, index);
+  const int style = random.below(sample.aim == Aim::packed ? 4 : 8);
+  for (int k = 0; k < columns; ++k) value[k] = detail::draw_column(random, column[k], style);
+  const Input drawn{value[0], value[1], value[2]};
+  if (style < 4 || sample.aim == Aim::none) return drawn;
+  const Input hard = detail::hard_case(random, sample, column, drawn);
+  return {column[0].only_listed ? drawn.a : hard.a, column[1].only_listed ? drawn.b : hard.b,
+          column[2].only_listed ? drawn.c : hard.c};
+}
+
+}  // namespace hipsweep

@@ -1,0 +1,122 @@
+// A fault model bounds a known finding: it says which wrong results that finding accounts for.
+// Models are evaluated on mismatches only. fault_library.hpp builds them from their names.
+#pragma once
+
+#include "oracle/call.hpp"
+
+namespace hipsweep {
+
+// The distance between two results in units of the last place; the two zeros are one point.
+// It is the largest u64 where only one of them is NaN.
+HIPSWEEP_INLINE u64 ulp_distance(const Format& format, u64 a, u64 b) {
+  if (format.is_nan(a) || format.is_nan(b)) return format.is_nan(a) == format.is_nan(b) ? 0 : ~0ULL;
+  const auto rank = [&](u64 bits) {
+    if (!format.is_floating()) return bits ^ format.sign_bit;
+    const u64 magnitude = bits & ~format.sign_bit;
+    return magnitude == bits ? format.sign_bit + magnitude : format.sign_bit - magnitude;
+  };
+  return greater(rank(a), rank(b)) - lesser(rank(a), rank(b));
+}
+
+enum class Gives : u8 {
+  anything,  // the conditions alone are the bound
+  rule,      // what `rule` gives, within `max_ulp`
+  value,     // always `value`
+  low_bits,  // the low bits of what `rule` gives in a wider format
+};
+
+struct FaultModel {
+  Gives gives;
+  Rule rule;
+  u64 value;
+  u64 max_ulp;
+  bool flushes_operands;
+  bool flushes_result;
+  bool repeats_first_lane;  // of the first operand, in every lane
+  u32 required_facts;       // one of these must hold, if any is set
+  int only_lane;            // or -1
+  int least_exponent;       // of the first operand, if it is finite and not zero
+  int greatest_exponent;
+};
+
+struct Mismatch {
+  u32 call;
+  int lane;
+  u64 got;
+  Expectation expected;
+};
+
+HIPSWEEP_INLINE u32 operand_facts(const Format& format, u64 bits) {
+  return (format.is_nan(bits) ? facts::nan_operand : 0) |
+         (format.is_infinite(bits) ? facts::infinite_operand : 0) |
+         (format.is_subnormal(bits) ? facts::subnormal_operand : 0) |
+         ((bits & format.sign_bit) != 0 ? facts::negative_operand : 0);
+}
+
+HIPSWEEP_INLINE u32 facts_of(const Rule& rule, const Calls& calls, const Mismatch& mismatch) {
+  const Format& format = rule.result;
+  const u64 want = mismatch.expected.want;
+  u32 found = mismatch.expected.facts | (format.is_nan(want) ? facts::nan_result : 0) |
+              (format.is_subnormal(want) ? facts::subnormal_result : 0);
+  if (format.is_zero(want)) {
+    found |= facts::zero_result | (format.is_zero(mismatch.got) ? facts::other_zero : 0);
+  }
+  if (takes_whole_operands(rule.reference)) return found;
+  const LaneRange lanes = contributing_lanes(rule, calls, mismatch.lane);
+  for (int lane = lanes.first; lane < lanes.end; ++lane) {
+    const Arguments in = calls.arguments(mismatch.call, lane);
+    found |= operand_facts(rule.operand[0], in.a);
+    if (rule.arity > 1) found |= operand_facts(rule.operand[1], in.b);
+    if (rule.arity > 2) found |= operand_facts(rule.operand[2], in.c);
+  }
+  return found;
+}
+
+// Whether a wrong result breaks only what CUDA documents, and so is a divergence.
+HIPSWEEP_INLINE bool only_diverges(const Rule& rule, u32 found) {
+  constexpr u32 edges = facts::nan_operand | facts::nan_result | facts::out_of_range |
+                        facts::infinite_operand | facts::other_zero;
+  return rule.contract == Contract::cuda ||
+         (rule.contract == Contract::cuda_edges && (found & edges) != 0);
+}
+
+HIPSWEEP_INLINE u64 flushed(const Format& format, u64 bits) {
+  return format.is_subnormal(bits) ? bits & format.sign_bit : bits;
+}
+
+// What an implementation with this fault gives for a lane of a call.
+HIPSWEEP_OUTLINE Expectation modelled(const FaultModel& model, const Calls& calls, u32 call,
+                                      int lane) {
+  const Rule& rule = model.rule;
+  Expectation result = expect(rule, contributing_lanes(rule, calls, lane), [&](int from) {
+    Arguments in = calls.arguments(call, from);
+    if (model.repeats_first_lane) in.a = calls.arguments(call, 0).a;
+    if (!model.flushes_operands) return in;
+    return Arguments{flushed(rule.operand[0], in.a), flushed(rule.operand[1], in.b),
+                     flushed(rule.operand[2], in.c)};
+  });
+  if (model.flushes_result) result = exactly(flushed(rule.result, result.want), result.facts);
+  return result;
+}
+
+HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const Calls& calls,
+                              const Mismatch& mismatch, u32 found) {
+  if (model.required_facts != 0 && (found & model.required_facts) == 0) return false;
+  if (model.only_lane >= 0 && model.only_lane != mismatch.lane) return false;
+  if (model.least_exponent <= model.greatest_exponent) {
+    const Value first = decode(rule.operand[0], calls.arguments(mismatch.call, mismatch.lane).a);
+    if (!first.is_finite_nonzero() || first.exponent < model.least_exponent ||
+        first.exponent > model.greatest_exponent) {
+      return false;
+    }
+  }
+  if (model.gives == Gives::anything) return true;
+  if (model.gives == Gives::value) return mismatch.got == rule.result.canonical(model.value);
+  const Expectation result = modelled(model, calls, mismatch.call, mismatch.lane);
+  if ((result.facts & facts::undefined) != 0) return false;
+  if (model.gives == Gives::low_bits) return mismatch.got == (result.want & rule.result.mask());
+  if (mismatch.got == result.want || mismatch.got == result.alternative) return true;
+  return model.max_ulp != 0 && ulp_distance(rule.result, mismatch.got, result.want) <= model.max_ulp;
+}
+
+}  // namespace hipsweep

@@ -1,0 +1,178 @@
+// The right result for one lane of any cell, from its rule: exact arithmetic, then one rounding.
+// It runs on the device beside the operation, and uses none of the vendor's types or conversions.
+#pragma once
+
+#include "numeric/arithmetic.hpp"
+#include "oracle/integer_reference.hpp"
+#include "oracle/rule.hpp"
+#include "oracle/whole_reference.hpp"
+
+namespace hipsweep {
+
+HIPSWEEP_INLINE Expectation rounded_result(const Format& format, Value exact, Rounding mode,
+                                           Overflow overflow) {
+  const bool saturate = overflow == Overflow::saturate;
+  const Rounded rounded = round_to_floating(format, exact, mode, saturate);
+  if (exact.is_nan()) return exactly(rounded.bits, facts::nan_result);
+  // IEEE 754 says what overflows into an infinity; the other cases are a vendor's to define.
+  if (!rounded.out_of_range || (format.has_infinity() && !saturate)) return exactly(rounded.bits);
+  // ONNX saturates an infinity to NaN in the fnuz formats, and HIP does not say.
+  const bool either = format.specials == Specials::fnuz && exact.is_infinite();
+  return {rounded.bits, either ? format.canonical_nan() : rounded.bits, facts::out_of_range};
+}
+
+HIPSWEEP_INLINE Expectation conversion(const Format& from, const Format& to, u64 bits,
+                                       Rounding mode, Overflow overflow) {
+  const Value value = decode(from, bits);
+  if (to.is_floating()) return rounded_result(to, value, mode, overflow);
+  if (to.kind == Kind::boolean) return exactly(value.is_zero() ? 0 : 1);
+  const bool saturate = overflow == Overflow::saturate;
+  if (!from.is_floating() && !saturate) return exactly(from.extended(bits) & to.mask());
+  const Rounded rounded = round_to_integer(to, value, mode);
+  if (!rounded.out_of_range) return exactly(rounded.bits);
+  if (!saturate) return not_judged();
+  if (!value.is_nan()) return exactly(rounded.bits, facts::out_of_range);
+  return exactly(to.width == 64 ? u64{1} << 63 : 0, facts::nan_result);
+}
+
+namespace detail {
+
+// As C++ converts without being asked.
+HIPSWEEP_OUTLINE Expectation implicit_conversion(const Format& from, const Format& to, u64 bits) {
+  const Rounding mode = to.is_floating() ? Rounding::ties_to_even : Rounding::toward_zero;
+  return conversion(from, to, bits, mode, Overflow::standard);
+}
+
+HIPSWEEP_INLINE Expectation predicate(const Rule& rule, Value a, Value b) {
+  using enum Reference;
+  const Order order = compare(a, b);
+  const bool less = order == Order::less;
+  const bool equal = order == Order::equal;
+  const bool more = order == Order::greater;
+  bool holds = false;
+  switch (rule.reference) {
+    case eq: holds = equal; break;
+    case ne: holds = less || more; break;
+    case lt: holds = less; break;
+    case le: holds = less || equal; break;
+    case gt: holds = more; break;
+    case ge: holds = more || equal; break;
+    case equ: holds = !less && !more; break;
+    case neu: holds = !equal; break;
+    case ltu: holds = !more && !equal; break;
+    case leu: holds = !more; break;
+    case gtu: holds = !less && !equal; break;
+    case geu: holds = !less; break;
+    case isnan: holds = a.is_nan(); break;
+    case iszero: holds = a.is_zero(); break;
+    default: holds = a.is_infinite(); break;
+  }
+  if (holds && rule.reference == isinf_signed && a.negative) return exactly(rule.result.mask());
+  return exactly(holds ? rule.truth : 0);
+}
+
+HIPSWEEP_INLINE Value extremum(Reference reference, Value a, Value b) {
+  using enum Reference;
+  if (a.is_nan() || b.is_nan()) {
+    return reference == max_nan || reference == min_nan ? not_a_number() : a.is_nan() ? b : a;
+  }
+  const bool a_is_less = a.negative != b.negative ? a.negative : compare(a, b) == Order::less;
+  const bool wants_max = reference == max || reference == max_nan || reference == fmax;
+  return a_is_less == wants_max ? b : a;
+}
+
+HIPSWEEP_OUTLINE u64 twice_rounded(const Rule& rule, Value a, Value b, Value c) {
+  const Format& format = rule.working;
+  const u64 product = round_to_floating(format, multiply(a, b), rule.rounding).bits;
+  const Value sum = add(decode(format, product), c, rule.rounding);
+  return round_to_floating(format, sum, rule.rounding).bits;
+}
+
+HIPSWEEP_INLINE Expectation floating_reference(const Rule& rule, Value a, Value b, Value c) {
+  using R = Reference;
+  const Format& format = rule.working;
+  Value exact{};
+  switch (rule.reference) {
+    case R::increment: b = power_of_two(0); [[fallthrough]];
+    case R::add: exact = add(a, b, rule.rounding); break;
+    case R::decrement: b = power_of_two(0); [[fallthrough]];
+    case R::sub: exact = add(a, -b, rule.rounding); break;
+    case R::mul: exact = multiply(a, b); break;
+    case R::div: exact = divide(a, b, format.precision()); break;
+    case R::rcp: exact = divide(power_of_two(0), a, format.precision()); break;
+    case R::sqrt: exact = square_root(a, format.precision()); break;
+    case R::mul_add:
+    case R::fma: exact = fused_multiply_add(a, b, c, rule.rounding); break;
+    case R::mul_then_add: return exactly(twice_rounded(rule, a, b, c));
+    case R::neg: exact = -a; break;
+    case R::abs: exact = a.with_sign(false); break;
+    default: exact = extremum(rule.reference, a, b); break;
+  }
+  Expectation expected = rounded_result(format, exact, rule.rounding, rule.overflow);
+  if (rule.reference == R::mul_add) expected.alternative = twice_rounded(rule, a, b, c);
+  // C leaves the order of the two zeros open.
+  if ((rule.reference == R::fmax || rule.reference == R::fmin) && a.is_zero() && b.is_zero() &&
+      a.negative != b.negative) {
+    expected.alternative = expected.want ^ format.sign_bit;
+  }
+  return expected;
+}
+
+// Neither clamp says whether a result of -0 keeps its sign.
+HIPSWEEP_INLINE Expectation clamped(const Rule& rule, Expectation expected) {
+  const Format& format = rule.result;
+  const u64 want = expected.want;
+  if (format.is_nan(want)) return rule.clamp == Clamp::unit ? exactly(0, expected.facts) : expected;
+  if (want == format.sign_bit) return {0, want, expected.facts};
+  if ((want & format.sign_bit) != 0) return exactly(0, expected.facts);
+  const u64 one = static_cast<u64>(1 - format.min_exponent) << format.fraction_bits;
+  return rule.clamp == Clamp::unit && want > one ? exactly(one, expected.facts) : expected;
+}
+
+HIPSWEEP_INLINE Expectation lane_reference(const Rule& rule, Arguments in) {
+  if (rule.converts_operands) {
+    const Expectation a = implicit_conversion(rule.operand[0], rule.working, in.a);
+    const Expectation b = implicit_conversion(rule.operand[1], rule.working, in.b);
+    const Expectation c = implicit_conversion(rule.operand[2], rule.working, in.c);
+    if (((a.facts | b.facts | c.facts) & facts::undefined) != 0) return not_judged();
+    in = {a.want, b.want, c.want};
+  }
+  const auto format = [&](int operand) -> const Format& {
+    return rule.converts_operands ? rule.working : rule.operand[operand];
+  };
+  if (rule.reference == Reference::convert) {
+    return conversion(format(0), rule.result, in.a, rule.rounding, rule.overflow);
+  }
+  Expectation expected{};
+  if (!rule.working.is_floating() && !is_predicate(rule.reference)) {
+    expected = integer_reference(rule, in.a, in.b);
+  } else {
+    const Value a = decode(format(0), in.a);
+    const Value b = rule.arity > 1 ? decode(format(1), in.b) : a;
+    if (is_predicate(rule.reference)) return predicate(rule, a, b);
+    expected = floating_reference(rule, a, b, rule.arity > 2 ? decode(format(2), in.c) : a);
+  }
+  if (!rule.converts_result || (expected.facts & facts::undefined) != 0) return expected;
+  const Expectation want = implicit_conversion(rule.working, rule.result, expected.want);
+  return {want.want, implicit_conversion(rule.working, rule.result, expected.alternative).want,
+          want.facts};
+}
+
+}  // namespace detail
+
+// `lane` is the lane of the result; it matters only where operands are taken whole.
+HIPSWEEP_INLINE Expectation reference(const Rule& rule, Arguments in, int lane = 0) {
+  if (rule.reference == Reference::bits) return exactly(in.a);
+  if (rule.reference == Reference::table) return exactly(rule.table[in.a]);
+  Expectation expected{};
+  if (!takes_whole_operands(rule.reference)) {
+    expected = detail::lane_reference(rule, in);
+  } else if (rule.reference == Reference::cmadd) {
+    expected = complex_multiply_add(rule, in, lane);
+  } else {
+    expected = rule.result.is_floating() ? floating_dot(rule, in) : integer_dot(rule, in);
+  }
+  return rule.clamp == Clamp::none ? expected : detail::clamped(rule, expected);
+}
+
+}  // namespace hipsweep
