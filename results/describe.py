@@ -1,0 +1,124 @@
+"""Runs, records and examples in words, and known findings grouped by their cause.
+
+The terminal summary, `diff` and the reports all say these things the same way.
+"""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from results.files import Header, Run
+from results.records import Example, Record, is_finding, tally, telling_example
+
+_CAVEATS = {
+    "emu": "emulated: AMD's headers and device libraries ran on the CPU, not on a GPU",
+    "host": "the headers' host overloads ran, and no device code",
+}
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A known finding, the cells in which it explained something, and one case of it."""
+
+    id: str
+    cause: str
+    cells: list[str]
+    example_cell: str
+    example: Example | None
+
+    def in_a_line(self) -> str:
+        return call(self.example_cell, self.example) if self.example else self.example_cell
+
+
+def causes(run: Run) -> list[Cause]:
+    """The known findings that showed in a run, those with the most cells first."""
+    groups: dict[tuple[str, str], list[Record]] = {}
+    for _, record in sorted(run.records.items()):
+        unnamed = [{"id": "known", "cause": "No cause is recorded."}] if record["known"] else []
+        for entry in record.get("findings") or unnamed:
+            groups.setdefault((entry["id"], entry["cause"]), []).append(record)
+    found = []
+    for (name, cause), records in groups.items():
+        # Only in a cell with no other cause is the first example sure to show this one.
+        plain = min(records, key=lambda each: (not each["known"], len(each.get("findings", []))))
+        example = run.witnesses.get(name) or next(iter(plain["examples"]), None)
+        cell = (example or {}).get("cell", plain["cell"])
+        found.append(Cause(name, cause, [record["cell"] for record in records], cell, example))
+    return sorted(found, key=lambda group: (-len(group.cells), group.id))
+
+
+def release(header: Header) -> str:
+    version = str(header.get("hip"))
+    return version if version.startswith("CUDA") else f"HIP {version}"
+
+
+def toolchain(header: Header) -> str:
+    facts = [header.get("arch"), release(header), header.get("compiler"), header.get("flags")]
+    return f"{header.get('target')} ({', '.join(str(fact) for fact in facts if fact)})"
+
+
+def setting(header: Header) -> str:
+    shard = f", shard {header['shard']}" if header.get("shard") else ""
+    return f"level {header.get('level')}, seed {header.get('seed')}{shard}"
+
+
+def replay_options(header: Header) -> str:
+    """What follows `hipsweep run CELL` to run a cell again as this run did."""
+    inputs = ["--level", str(header.get("level")), "--seed", str(header.get("seed"))]
+    return shlex.join([*inputs, *header.get("options", [])])
+
+
+def where_it_ran(header: Header) -> str:
+    device = header.get("device")
+    return _CAVEATS.get(str(header.get("target")), f"ran on {device}") if device else "no device"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def totals(records: Iterable[Record]) -> str:
+    every = list(records)
+    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in tally(every).items())
+    return count(len(every), "cell") + (f": {verdicts}" if verdicts else "")
+
+
+def call(cell: str, example: Example) -> str:
+    """An example on one line, as bits."""
+    name = cell.split("/")[1] if "/" in cell else cell
+    operands = ", ".join(map(str, example["in"]))
+    return f"{name}({operands}) gives {example['got']}, want {example['want']}"
+
+
+def status(record: Record) -> str:
+    """The verdict, or `stale` where only an entry that no longer holds makes the record new."""
+    only_stale = record.get("stale") and (record["known"] or not is_finding(record))
+    return "stale" if only_stale else str(record["verdict"])
+
+
+def outcome(record: Record) -> str:
+    """How much of a cell was wrong, or why it has no comparison."""
+    facts = [record["reason"]] if record.get("reason") else []
+    if record["checked"]:
+        extent = "every input" if record["exhaustive"] else "a sample"
+        facts.append(f"{record['wrong']:,} wrong of {record['checked']:,} checked ({extent})")
+    if is_finding(record) and 0 < record["unexplained"] < record["wrong"]:
+        facts.append(f"{record['unexplained']:,} not explained by a known finding")
+    return "; ".join(facts)
+
+
+def details(record: Record, header: Header) -> list[str]:
+    """All that a reader needs about a finding: its extent, an example and the replay command."""
+    lines = [outcome(record)]
+    if record["verdict"] == "unsupported" and record.get("new"):
+        lines.append("this toolchain is known, and the cell is not listed as unsupported for it")
+    if example := telling_example(record):
+        lines += (example.get("text") or call(record["cell"], example)).splitlines()
+    again = f"./hipsweep run {shlex.quote(record['cell'])} {replay_options(header)}"
+    lines.append(f"replay: {(example or {}).get('replay') or again}")
+    lines += [f"known cause: {entry['cause']}" for entry in record.get("findings", [])]
+    lines += [
+        f"stale entry '{name}': its witness no longer shows the fault; remove or narrow the entry"
+        for name in record.get("stale", [])
+    ]
+    return [line for line in lines if line]

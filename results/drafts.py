@@ -1,0 +1,92 @@
+"""Drafts known-findings entries, as TOML, from the records of a run.
+
+A draft is bounded by that run's level, seed and digest, until someone gives it a fault model.
+"""
+
+import glob
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from results import files
+from results.files import Header, Run
+from results.globs import cover
+from results.known import Table
+from results.records import Record, is_finding, telling_example
+
+NO_CAUSE_YET = "Drafted from a run; the cause is not yet traced."
+
+
+def findings(run: Run, cells: Iterable[str], cause: str) -> Iterator[Table]:
+    """An entry for each of these cells that has a finding which is not known."""
+    for cell in cells:
+        record = run.records[cell]
+        if is_finding(record) and not record["known"]:
+            toolchain, bound = _toolchain(run.header), _bound(run.header, record)
+            witness: Table = {"cell": cell}
+            if "digest" in bound and (example := telling_example(record)):
+                witness.update({"in": example["in"], "got": example["got"]})
+            words = re.sub(r"[^a-z0-9]+", "-", cell.lower())
+            mark = files.fingerprint([json.dumps([cell, toolchain, bound])])[:6]
+            facts = {"cause": cause, "witness": witness, "bound": bound}
+            yield {"id": f"{words}-{mark}", "cells": [cell], **toolchain, **facts}
+
+
+def unsupported(run: Run, cells: Iterable[str], every_id: Iterable[str]) -> Iterator[Table]:
+    """A table for each family, whose patterns match these cells and no other that compiles.
+
+    A cell of `every_id` that the run did not try may compile, so no pattern matches it.
+    """
+    lacking = {cell for cell, record in run.records.items() if record["verdict"] == "unsupported"}
+    others = {*every_id, *run.records} - lacking
+    families: dict[str, list[Record]] = defaultdict(list)
+    for cell in sorted(lacking.intersection(cells)):
+        families[cell.partition("/")[0]].append(run.records[cell])
+    for records in families.values():
+        reasons = Counter(record.get("reason") or "no reason recorded" for record in records)
+        commonest = reasons.most_common(1)[0][0].splitlines()[0]
+        yield {
+            **_toolchain(run.header),
+            "reason": f"The compiler refuses these calls, most often with: {commonest}",
+            "cells": cover((record["cell"] for record in records), others),
+        }
+
+
+def to_toml(kind: str, table: Table) -> str:
+    lines = [f"[[{kind}]]"]
+    for key, value in table.items():
+        if isinstance(value, list) and len(value) > 1:
+            lines += [f"{key} = [", *(f"  {_inline(item)}," for item in value), "]"]
+        else:
+            lines.append(f"{key} = {_inline(value)}")
+    return "\n".join(lines) + "\n"
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_inline(item)}" for key, item in value.items()) + " }"
+    # JSON's strings, integers and lists are TOML's, but that TOML wants DEL escaped too.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007F")
+
+
+def _toolchain(header: Header) -> Table:
+    """The keys that hold an entry to the toolchain in which it was seen."""
+    platform = header.get("platform") or ("nvidia" if header.get("target") == "nvidia" else "amd")
+    facts = {key: glob.escape(str(header.get(key) or "")) for key in files.RUN_KEYS}
+    compiler = re.sub(r"(\d+)\.[\d.]+$", r"\1.*", facts["compiler"])
+    table = {
+        "platform": platform,
+        "versions": [facts["hip"]],
+        "targets": [facts["target"]],
+        "archs": [facts["arch"]],
+        "compilers": [compiler],
+    }
+    return {**table, "flags": [facts["flags"]]} if facts["flags"] else table
+
+
+def _bound(header: Header, record: Record) -> Table:
+    if record["verdict"] in ("crash", "timeout") or "digest" not in record:
+        return {"verdict": record["verdict"]}
+    return {"level": header.get("level"), "seed": header.get("seed"), "digest": record["digest"]}

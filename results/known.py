@@ -1,0 +1,179 @@
+"""Loads the known findings from TOML, and picks those of one toolchain for the runner.
+
+`python -m results.known --toolchain toolchain.json --out known.json` writes the runner's list.
+"""
+
+import argparse
+import json
+import sys
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from common.errors import UsageError, nearest
+from common.patterns import matcher
+
+PROJECT_FOLDER = Path(__file__).resolve().parent.parent / "matrix" / "known"
+PLATFORMS = ("amd", "nvidia")
+TARGETS = ("amd", "nvidia", "emu", "host")
+LEVELS = ("quick", "full", "extreme")
+
+Table = dict[str, Any]
+
+# Each list narrows an entry to the toolchains whose value matches one of its globs.
+_NARROWED_BY = {
+    "versions": "hip",
+    "targets": "target",
+    "archs": "arch",
+    "compilers": "compiler",
+    "flags": "flags",
+}
+_SHARED: dict[str, type] = {"cells": list, "platform": str, "versions": list}
+_REQUIRED: dict[str, dict[str, type]] = {
+    "finding": {"id": str, **_SHARED, "cause": str, "witness": dict, "bound": dict},
+    "unsupported": {**_SHARED, "reason": str},
+}
+_OPTIONAL: dict[str, type] = {key: list for key in _NARROWED_BY}
+_KIND_NAMES = {str: "a string that is not empty", list: "a list of strings", dict: "a table"}
+
+
+@dataclass(frozen=True)
+class Known:
+    """The checked tables of some files. Each also has `source`, the name of its file."""
+
+    findings: list[Table]
+    unsupported: list[Table]
+
+    def for_runner(self, toolchain: Mapping[str, Any]) -> dict[str, Any]:
+        keys = ("id", "cells", "cause", "witness", "bound", "source")
+        findings = [entry for entry in self.findings if _applies(entry, toolchain)]
+        tables = [entry for entry in self.unsupported if _applies(entry, toolchain)]
+        patterns = [pattern for entry in tables for pattern in entry["cells"]]
+        return {
+            "findings": [{key: entry[key] for key in keys} for entry in findings],
+            "unsupported": patterns if tables else None,
+        }
+
+
+def load(site_file: Path | None = None) -> Known:
+    """The project's entries, and a site's own after them."""
+    paths = sorted(PROJECT_FOLDER.glob("*.toml"))
+    if site_file and site_file.resolve() not in paths:
+        paths.append(site_file)
+    return load_files(paths)
+
+
+def load_files(paths: Iterable[Path]) -> Known:
+    tables: dict[str, list[Table]] = {kind: [] for kind in _REQUIRED}
+    sources: dict[str, Path] = {}
+    for path in paths:
+        for kind, entries in _parse(path).items():
+            for number, entry in enumerate(entries, 1):
+                name = f"'{entry['id']}'" if "id" in entry else str(number)
+                _check(f"{path}: {kind} {name}", kind, entry)
+                if kind == "finding":
+                    if other := sources.get(entry["id"]):
+                        raise UsageError(f"{path}: the id {name} is taken in {other}; rename one")
+                    sources[entry["id"]] = path
+                tables[kind].append({**entry, "source": path.name})
+    return Known(tables["finding"], tables["unsupported"])
+
+
+def _applies(entry: Table, toolchain: Mapping[str, Any]) -> bool:
+    if entry["platform"] != toolchain["platform"]:
+        return False
+    if "targets" not in entry and toolchain["target"] == "host":
+        return False
+    return all(
+        any(fnmatchcase(toolchain.get(field) or "", glob) for glob in entry[key])
+        for key, field in _NARROWED_BY.items()
+        if key in entry
+    )
+
+
+def _parse(path: Path) -> dict[str, list[Table]]:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read the known findings {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from error
+    for kind, entries in document.items():
+        _check_choice(str(path), "table", kind, _REQUIRED)
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            raise UsageError(f"{path}: begin each {kind} entry with the line [[{kind}]]")
+    return document
+
+
+def _check(place: str, kind: str, entry: Table) -> None:
+    _check_keys(place, entry, _REQUIRED[kind], _OPTIONAL)
+    _check_choice(place, "platform", entry["platform"], PLATFORMS)
+    for target in entry.get("targets", []):
+        _check_choice(place, "target", target, TARGETS)
+    if kind == "finding":
+        _check_evidence(place, entry)
+
+
+def _check_evidence(place: str, entry: Table) -> None:
+    witness, bound = entry["witness"], entry["bound"]
+    if not entry["cells"] or not bound:
+        raise UsageError(f"{place}: `cells` and `bound` cannot be empty")
+    _check_keys(f"{place}: witness", witness, {"cell": str}, {"in": list, "got": str})
+    if not any(matcher(pattern).match(witness["cell"]) for pattern in entry["cells"]):
+        raise UsageError(
+            f"{place}: the witness's cell {witness['cell']} is not among its `cells`; "
+            "add it there, or choose another witness"
+        )
+    if "digest" in bound:
+        _check_choice(f"{place}: bound", "level", str(bound.get("level", "")), LEVELS)
+        if type(bound.get("seed")) is not int or entry["cells"] != [witness["cell"]]:
+            raise UsageError(f"{place}: a digest bounds one cell, and needs a whole-number `seed`")
+    try:
+        json.dumps(bound, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"{place}: `bound` holds a date, inf or nan; remove it") from error
+
+
+def _check_keys(
+    place: str, table: Table, required: Mapping[str, type], optional: Mapping[str, type]
+) -> None:
+    kinds = {**optional, **required}
+    for key, value in table.items():
+        _check_choice(place, "key", key, kinds)
+        strings = not isinstance(value, list) or all(isinstance(item, str) for item in value)
+        if not isinstance(value, kinds[key]) or not strings or value == "":
+            raise UsageError(f"{place}: `{key}` must be {_KIND_NAMES[kinds[key]]}")
+    for key in required:
+        if key not in table:
+            raise UsageError(f"{place}: `{key}` is missing; add it")
+
+
+def _check_choice(place: str, noun: str, name: str, choices: Iterable[str]) -> None:
+    if name not in choices:
+        mend = nearest(name, choices) or f"; use one of {', '.join(choices)}"
+        raise UsageError(f"{place}: unknown {noun} '{name}'{mend}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m results.known", description=__doc__)
+    parser.add_argument("--toolchain", type=Path, required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--known", type=Path, help="a site's own entries, added to the project's")
+    args = parser.parse_args()
+    try:
+        toolchain = json.loads(args.toolchain.read_text(encoding="utf-8"))
+        chosen = load(args.known).for_runner(toolchain)
+        args.out.write_text(json.dumps(chosen, indent=1) + "\n", encoding="utf-8")
+    except (UsageError, OSError) as error:
+        print(f"hipsweep: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

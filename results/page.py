@@ -1,0 +1,61 @@
+"""The HTML report: one page that holds its style, its script and the runs as JSON.
+
+The script builds the views, so the page needs no template engine and a bundle can write it.
+"""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from results import describe
+from results.files import Run
+from results.records import Record, is_new
+
+_TEMPLATES = Path(__file__).resolve().parent.parent / "templates"
+
+# What the page shows of a record. Most are absent or empty in a pass, and are then left out.
+_SHOWN = (
+    *("verdict", "known", "checked", "wrong", "unexplained", "undefined", "differing"),
+    *("exhaustive", "examples", "unexplained_examples", "stale", "reason", "rule", "approximate"),
+    *("result_type", "max_ulp", "max_abs", "max_rel", "ulp_by_input"),
+)
+
+
+def render(runs: Sequence[Run]) -> str:
+    data = json.dumps([_run(run) for run in runs], separators=(",", ":"))
+    page, style, script = (
+        (_TEMPLATES / f"report.{kind}").read_text(encoding="utf-8")
+        for kind in ("html", "css", "js")
+    )
+    # With no `<` in it, nothing that the data says can end its script element.
+    return Template(page).substitute(style=style, script=script, data=data.replace("<", "\\u003c"))
+
+
+def _run(run: Run) -> dict[str, Any]:
+    header = run.header
+    return {
+        "file": run.path.name,
+        "toolchain": describe.toolchain(header),
+        "setting": describe.setting(header),
+        "where": describe.where_it_ran(header),
+        "totals": describe.totals(run.records.values()),
+        "emulated": header.get("target") == "emu",
+        "replay": describe.replay_options(header),
+        "causes": [
+            {
+                "id": cause.id,
+                "cause": cause.cause,
+                "cells": cause.cells,
+                "example": cause.in_a_line(),
+            }
+            for cause in describe.causes(run)
+        ],
+        "records": {cell: _record(record) for cell, record in run.records.items()},
+    }
+
+
+def _record(record: Record) -> dict[str, Any]:
+    shown = {key: record[key] for key in _SHOWN if record.get(key)}
+    return {**shown, "new": True} if is_new(record) else shown
