@@ -1,0 +1,1 @@
+"""The command line: set-up, building and the commands. It holds no numerics."""

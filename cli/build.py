@@ -1,0 +1,198 @@
+"""Sets up a toolchain's build folder, and builds in it only what a command needs.
+
+In a bundle the folder is ready-made, and nothing is built.
+"""
+
+import argparse
+import contextlib
+import dataclasses
+import functools
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from cli import ninja
+from cli.options import request_of
+from common.errors import UsageError
+from toolchain import configure, devices, places, resolve, system
+from toolchain.model import Request, Toolchain
+
+RUNNER = "src/runner/hipsweep-runner"
+INDEX = "generated/index.json"
+KNOWN = "generated/known.json"
+_SETTINGS = "settings.json"
+
+
+class Build:
+    """A folder in which everything is built already, as a bundle's is."""
+
+    def __init__(self, directory: Path, own_known: Path | None = None) -> None:
+        self.directory = directory
+        self.toolchain = Toolchain.load(directory)
+        self.runner = directory / RUNNER
+        self._own_known = own_known
+
+    def make(self, targets: Sequence[str]) -> None:
+        """Brings Ninja targets, which are paths in the folder, up to date."""
+        for target in targets:
+            if not (self.directory / target).exists():
+                raise UsageError(f"this bundle has no {target}; run this in a checkout")
+
+    def build_runner(self) -> None:
+        """Builds the runner, the shared modules and what they read."""
+
+    def build_units(self, names: Iterable[str]) -> Iterator[str]:
+        """Yields each unit as soon as it can be run, while the others go on compiling."""
+        yield from names
+
+    @functools.cached_property
+    def index(self) -> dict[str, Any]:
+        self.make([INDEX])
+        return dict(json.loads((self.directory / INDEX).read_text(encoding="utf-8")))
+
+    @functools.cached_property
+    def known(self) -> Path:
+        """The known findings for the runner. A user's own stay out of the shared folder."""
+        if not self._own_known:
+            self.make([KNOWN])
+            return self.directory / KNOWN
+        self._scratch = tempfile.TemporaryDirectory(prefix="hipsweep-known-")
+        merged = Path(self._scratch.name) / "known.json"
+        command = [sys.executable, "-m", "results.known", f"--known={self._own_known.resolve()}"]
+        command += [f"--toolchain={self.directory / 'toolchain.json'}", f"--out={merged}"]
+        done = subprocess.run(command, cwd=places.ROOT, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise UsageError(ninja.cause(done.stderr))
+        return merged
+
+
+class MesonBuild(Build):
+    """A folder that Meson has configured."""
+
+    def make(self, targets: Sequence[str]) -> None:
+        with self.locked() as lock:
+            running = ninja.Run(self.directory, targets, lock)
+        with running:
+            running.wait()
+
+    def build_runner(self) -> None:
+        if not self.runner.exists():
+            places.say(f"building for {self.toolchain.target} in {self.directory}")
+        self.make(["runtime"])
+
+    def build_units(self, names: Iterable[str]) -> Iterator[str]:
+        waiting = {f"generated/{name}": name for name in names}
+        self.build_runner()
+        if not waiting:
+            return
+        modules = [f"{target}.module" for target in waiting]
+        with self.locked() as lock:
+            stale = ninja.pending(self.directory, modules)
+            ready = [waiting.pop(target) for target in list(waiting) if target not in stale]
+            compiling = ninja.Run(self.directory, modules, lock) if stale else None
+        if not compiling:
+            yield from ready
+            return
+        with compiling:
+            yield from ready
+            for line in compiling.lines():
+                # The probe's own word, since Ninja announces a step that failed in the same way.
+                if (built := re.match(r"probed (\S+)", line)) and built[1] in waiting:
+                    yield waiting.pop(built[1])
+        yield from waiting.values()
+
+    def locked(self) -> contextlib.AbstractContextManager[int]:
+        return places.locked(self.directory, f"building in {self.directory}")
+
+
+def open_build(args: argparse.Namespace, needs_device: bool) -> Build:
+    """Sets up what is missing, picks the target and configures its build folder."""
+    for option, path in (("--matrix", args.matrix), ("--known", args.known)):
+        if path and not Path(path).exists():
+            raise UsageError(f"{option} {path}: no such file")
+    request = request_of(args)
+    if places.BUNDLED_BUILD.is_dir():
+        return _open_bundle(args, request, needs_device)
+    if needs_device and request.target:
+        _require_device(request.target)
+    toolchain = set_up(request)
+    matrix = Path(args.matrix).resolve() if args.matrix else None
+    directory = Path(args.build_dir or places.builds() / folder_name(toolchain, matrix)).resolve()
+    _configure(directory, toolchain, matrix)
+    return MesonBuild(directory, args.known and Path(args.known))
+
+
+def set_up(request: Request, also: Sequence[system.Package] = ()) -> Toolchain:
+    """Installs and fetches what a toolchain lacks."""
+    request = dataclasses.replace(request, target=request.target or devices.default_target())
+    resolve.check(request)
+    system.ensure([*system.BUILD, *also])
+    toolchain = resolve.resolve(request, set_up=True)
+    resolve.catch2_prefix(set_up=True)
+    return toolchain
+
+
+def folder_name(toolchain: Toolchain, matrix: Path | None) -> str:
+    version = toolchain.hip if toolchain.platform == "nvidia" else f"hip{toolchain.hip}"
+    name = re.sub(r"[^\w.-]", "", f"{toolchain.target}-{toolchain.arch}-{version}".replace(",", "-"))
+    chosen = _chosen(toolchain)
+    rest = [chosen["compiler"], chosen["flags"], str(matrix or "")]
+    # A release that is asked for by number shares its name with no other source of headers.
+    rest.append("" if chosen["hip"] == toolchain.hip and toolchain.target != "amd" else chosen["hip"])
+    return name.lower() + (f"-{places.short_hash(rest)}" if any(rest) else "")
+
+
+def _chosen(toolchain: Toolchain) -> dict[str, str]:
+    """The toolchain as Meson's options."""
+    words = toolchain.options
+    given = {option[2:]: value for option, value in zip(words[::2], words[1::2], strict=True)}
+    return dataclasses.asdict(Request(**{**given, "arch": toolchain.arch}))
+
+
+def _require_device(target: str) -> None:
+    if not devices.answering(target):
+        raise UsageError(
+            f"no {target.upper()} GPU answers here; use --target emu, or `hipsweep pack --target "
+            f"{target}` to run on another machine"
+        )
+
+
+def _open_bundle(args: argparse.Namespace, request: Request, needs_device: bool) -> Build:
+    build = Build(places.BUNDLED_BUILD, args.known and Path(args.known))
+    packed = _chosen(build.toolchain)
+    packed["hip"] = packed["hip"] or build.toolchain.hip
+    asked = dataclasses.asdict(request) | {"matrix": args.matrix, "build-dir": args.build_dir}
+    for name, value in asked.items():
+        if value and value != packed.get(name):
+            raise UsageError(f"this bundle was not packed with --{name} {value}; leave that out")
+    if needs_device:
+        _require_device(build.toolchain.target)
+    return build
+
+
+def _configure(directory: Path, toolchain: Toolchain, matrix: Path | None) -> None:
+    """Runs Meson unless the folder was last configured, to the end, for the very same things."""
+    options = _chosen(toolchain) | {"matrix": str(matrix or ""), "deps": str(places.deps())}
+    inputs = configure.listed_inputs(matrix)
+    settings = json.dumps([str(places.ROOT), options, toolchain.as_dict(), inputs], default=str)
+    stamp = directory / _SETTINGS
+
+    def current() -> bool:
+        made = stamp.exists() and (directory / "build.ninja").exists()
+        return made and stamp.read_text(encoding="utf-8") == settings
+
+    if current():
+        return
+    ours = stamp.exists() or (directory / "meson-private").exists()
+    if not ours and directory.exists() and any(directory.iterdir()):
+        raise UsageError(f"{directory} holds other files; give --build-dir a new or empty folder")
+    with places.locked(directory, f"building in {directory}"):
+        if not current():
+            stamp.write_text("", encoding="utf-8")
+            ninja.configure(directory, options)
+            places.write_if_changed(stamp, settings)

@@ -1,0 +1,34 @@
+"""Fixtures for every Python test: the launcher, run as a user would run it.
+
+Tests share the checkout's default build folders, which the launcher locks while it builds.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def hipsweep(tmp_path_factory):
+    """`hipsweep("eval", cell, stdin="...")` gives the finished process, with text output.
+
+    It runs in a scratch folder unless `cwd` names one; `env` adds to the environment.
+    """
+
+    def run(*arguments, stdin="", env=None, cwd=None, root=ROOT, timeout=1800):
+        return subprocess.run(
+            [sys.executable, str(root / "hipsweep"), *map(str, arguments)],
+            input=stdin,
+            env={**os.environ, **(env or {})},
+            cwd=cwd or tmp_path_factory.mktemp("cwd"),
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+
+    return run

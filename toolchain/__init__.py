@@ -1,0 +1,1 @@
+"""Finds, fetches and drives the compilers and HIP headers under test."""

@@ -1,0 +1,54 @@
+"""What a user asks for (`Request`), and what that comes to on this machine (`Toolchain`).
+
+A build folder records its toolchain in toolchain.json.
+"""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+TARGETS = ("amd", "nvidia", "emu", "host")
+RECORD = "toolchain.json"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The toolchain options as typed; an empty one takes its default."""
+
+    target: str = ""
+    arch: str = ""
+    hip: str = ""
+    compiler: str = ""
+    flags: str = ""
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    target: str
+    platform: str  # whose headers are under test: "amd" or "nvidia"
+    arch: str
+    compiler: str  # name and version, such as "clang 22.1.8"
+    hip: str  # "6.4.3", or "CUDA 13.0"
+    flags: str
+    options: list[str]  # the command-line options that choose this toolchain again
+    cxx: str  # the device compiler's path
+    hip_root: str  # holds include/hip, or CUDA's include
+    device_libs: str = ""  # the folder of ocml.bc
+    runtime_dir: str = ""  # the folder of the vendor's runtime library
+    packages: dict[str, str] = field(default_factory=dict)  # the versions really fetched
+
+    @property
+    def is_nvcc(self) -> bool:
+        return self.compiler.startswith("nvcc")
+
+    def as_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def as_json(self) -> str:
+        return json.dumps(self.as_dict(), indent=1) + "\n"
+
+    @staticmethod
+    def load(build_dir: Path) -> "Toolchain":
+        return Toolchain(**json.loads((build_dir / RECORD).read_text(encoding="utf-8")))
