@@ -1,0 +1,66 @@
+"""`python -m generator`: the entry points that Meson and developers call.
+
+Exits 1 when generated/ is stale, and 2 on a mistake in the specification or a template.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from common.errors import UsageError
+from generator import specification, units
+
+_COMMITTED = specification.ROOT / "generated"
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python3 -m generator", description=__doc__)
+    parser.set_defaults(matrix=[])
+    commands = parser.add_subparsers(dest="command", required=True)
+    inputs = commands.add_parser("inputs", help="print the files that the output depends on")
+    listing = commands.add_parser("units", help="print each unit and its family")
+    render = commands.add_parser("render", help="write the units, manifests and Catch2 cases")
+    render.add_argument("--out", type=Path, required=True, metavar="DIR")
+    for command in (inputs, listing, render):
+        command.add_argument("--matrix", type=Path, action="append", default=[], metavar="FILE")
+    commands.add_parser("check", help="fail if the committed files in generated/ are stale")
+    commands.add_parser("update", help="rewrite the committed files in generated/")
+    return parser
+
+
+def _run(args: argparse.Namespace) -> int:
+    if args.command == "inputs":
+        root = specification.ROOT
+        code = sorted([*root.glob("generator/*.py"), *root.glob("templates/*.j2")])
+        print(*specification.source_files(args.matrix), *code, sep="\n")
+        return 0
+    loaded = specification.load(args.matrix)
+    if args.command == "units":
+        for unit in units.partition(loaded.cells):
+            print(unit.name, unit.family)
+        return 0
+
+    from generator import render  # Only what renders needs Jinja2.
+
+    if args.command == "render":
+        render.write(render.build_files(loaded), args.out)
+    elif args.command == "update":
+        for name in render.write(render.committed_files(loaded), _COMMITTED):
+            print(f"wrote generated/{name}")
+    elif stale := render.stale(render.committed_files(loaded), _COMMITTED):
+        names = ", ".join(stale)
+        print(f"generated/ is stale ({names}); run `python3 -m generator update`", file=sys.stderr)
+        return 1
+    return 0
+
+
+def main() -> int:
+    try:
+        return _run(_parser().parse_args())
+    except UsageError as error:
+        print(f"generator: {error}", file=sys.stderr)
+        return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,61 @@
+"""What the generator needs of any family: its cells, its reader of entries and its template.
+
+A family with keys of its own subclasses `Cell` and is listed in `generator.families`.
+"""
+
+import hashlib
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from generator.catalog import Catalog
+from generator.table import Table
+from generator.types import Header
+
+
+@dataclass(frozen=True, eq=False)
+class Cell(ABC):
+    id: str
+    entry: Table  # where it is defined, for messages
+    batch: str  # a family's cells of one batch share units; [a-z0-9_]+
+    headers: tuple[Header, ...]
+    defines: tuple[str, ...]  # macros for the command line; such cells get units of their own
+
+    @property
+    def family(self) -> str:
+        return self.id.partition("/")[0]
+
+    @property
+    def kernel(self) -> str:
+        """A C name that depends on the id alone, and that is no other kernel's prefix."""
+        name = re.sub(r"[^A-Za-z0-9]+", "_", self.id.split("/")[1]).strip("_")
+        return f"cell_{name}_{hashlib.blake2s(self.id.encode(), digest_size=6).hexdigest()}"
+
+    def header_names(self, platform: str) -> list[str]:
+        return list(dict.fromkeys(h.name for h in self.headers if h.platform == platform))
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """Its keys in the unit's manifest, beyond `cell` and `kernel`."""
+
+    @abstractmethod
+    def probe(self, platform: str) -> tuple[Sequence[str], Sequence[str]]:
+        """Parameter declarations and statements that make its call, for the audit to resolve."""
+
+
+class Expansion(Protocol):
+    """One `[[FAMILY]]` entry, read but not yet expanded."""
+
+    @property
+    def count(self) -> int:
+        """How many cells it makes, known without making them."""
+
+    def __iter__(self) -> Iterator[Cell]: ...
+
+
+@dataclass(frozen=True)
+class Family:
+    read: Callable[[str, Table, Catalog], Expansion]  # from the family's name and an entry
+    template: str  # in templates/; extends unit.hip.j2

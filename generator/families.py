@@ -1,0 +1,17 @@
+"""The families of cells, in the order in which they are listed and run.
+
+A family's name is also the key of its entries in the specification: `[[arith]]`.
+"""
+
+from generator.cells import Family
+from generator.value import ValueEntry
+
+_VALUE = Family(ValueEntry, "value_unit.hip.j2")
+
+FAMILIES: dict[str, Family] = {
+    "arith": _VALUE,
+    "compare": _VALUE,
+    "convert": _VALUE,
+    "math": _VALUE,
+    "lanes": _VALUE,
+}

@@ -1,0 +1,89 @@
+"""An entry's `for` table, and the `$name` placeholders that it fills.
+
+`$op` is a variable's value and `${op.symbol}` one of its fields. A bare name is letters only, so
+`__h$op_rn` needs no braces. Substitution is all there is: no conditions and no arithmetic.
+"""
+
+import functools
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from common.errors import nearest
+from generator.catalog import Catalog, Row, read_row
+from generator.table import Table
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The placeholders of one turn of an entry's loops."""
+
+    entry: Table
+    words: Mapping[str, str]
+
+    def with_words(self, words: Mapping[str, str]) -> "Scope":
+        return Scope(self.entry, {**self.words, **words})
+
+    def fill(self, key: str, template: str) -> str:
+        """The template, which was found under `key`, with its placeholders replaced."""
+        if "$" not in template:
+            return template
+        pieces = list(_pieces(template))
+        try:
+            pieces[1::2] = [self.words[name] for name in pieces[1::2]]
+        except KeyError as error:
+            name = error.args[0]
+            hint = nearest(name, self.words) or "; define it under `for`"
+            raise self.entry.error(key, f"unknown placeholder '{name}'{hint}") from None
+        return "".join(pieces)
+
+    def text(self, key: str, default: str | None = None) -> str:
+        """The entry's string under `key`, filled."""
+        return self.fill(key, self.entry.get(key, str, default))
+
+
+class Loops:
+    """Every combination of an entry's `for` variables. `count` is known before any is made."""
+
+    def __init__(self, entry: Table, catalog: Catalog) -> None:
+        table = entry.table("for")
+        self._entry = entry
+        self._variables = [
+            [_words(variable, row) for row in _rows(table, variable, catalog)] for variable in table
+        ]
+        self.count = math.prod(len(values) for values in self._variables)
+
+    def __iter__(self) -> Iterator[Scope]:
+        for combination in itertools.product(*self._variables):
+            words: dict[str, str] = {}
+            for value in combination:
+                words.update(value)
+            yield Scope(self._entry, words)
+
+
+def _rows(table: Table, variable: str, catalog: Catalog) -> Iterator[Row]:
+    if not re.fullmatch(r"[A-Za-z]+", variable):
+        raise table.error(variable, "a variable's name takes letters only")
+    value = table.values[variable]
+    if value == []:
+        raise table.error(variable, "is empty, so the entry would make no cell")
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, str) and item.startswith("@"):
+            name = table.check_choice(variable, item[1:], catalog.lists, "group or list")
+            yield from catalog.lists[name]
+        else:
+            yield read_row(table, variable, item, catalog.types)
+
+
+def _words(variable: str, row: Row) -> dict[str, str]:
+    return {variable: row["name"]} | {f"{variable}.{field}": text for field, text in row.items()}
+
+
+@functools.cache
+def _pieces(template: str) -> tuple[str, ...]:
+    """Literal text and placeholder names by turns."""
+    pieces = re.split(r"\$(\{[^}]*\}|[A-Za-z]*)", template)
+    pieces[1::2] = [name.strip("{}") for name in pieces[1::2]]
+    return tuple(pieces)

@@ -1,0 +1,84 @@
+"""Renders a specification through the templates: build sources, and the committed tables.
+
+The only module of the generator that imports Jinja2.
+"""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from common.errors import UsageError
+from generator import units
+from generator.families import FAMILIES
+from generator.specification import ROOT, Specification
+from generator.tables import coverage_markdown
+from generator.value import OPERAND_NAMES
+
+TEMPLATES = ROOT / "templates"
+
+
+def build_files(specification: Specification, templates: Path = TEMPLATES) -> dict[str, str]:
+    """Everything that the build compiles or the runner reads, by file name."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(templates),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals["operand_names"] = OPERAND_NAMES
+    every = units.partition(specification.cells)
+    files = {"index.json": _json(units.index(every))}
+    for unit in every:
+        template = FAMILIES[unit.family].template
+        files[f"{unit.name}.hip"] = _render(environment, template, unit=unit)
+        files[f"{unit.name}.json"] = _json(units.manifest(unit, specification))
+    for family in dict.fromkeys(unit.family for unit in every):
+        members = [unit for unit in every if unit.family == family]
+        files[f"cases_{family}.cpp"] = _render(environment, "cases.cpp.j2", units=members)
+    return files
+
+
+def committed_files(specification: Specification) -> dict[str, str]:
+    """What generated/ holds in the repository, by file name."""
+    return {
+        "cells.txt": "".join(f"{cell.id}\n" for cell in specification.cells),
+        "coverage.md": coverage_markdown(specification),
+    }
+
+
+def stale(files: Mapping[str, str], folder: Path) -> list[str]:
+    """The files that the folder lacks, or holds with other bytes."""
+    return [
+        name
+        for name, text in files.items()
+        if not (folder / name).is_file() or (folder / name).read_bytes() != text.encode()
+    ]
+
+
+def write(files: Mapping[str, str], folder: Path) -> list[str]:
+    """Writes only the stale files, so that the build redoes only their work, and names them."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        changed = stale(files, folder)
+        for name in changed:
+            (folder / name).write_bytes(files[name].encode())
+    except OSError as error:
+        raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
+    return changed
+
+
+def _render(environment: jinja2.Environment, template: str, **context: Any) -> str:
+    try:
+        return environment.get_template(template).render(context)
+    except jinja2.TemplateSyntaxError as error:
+        raise UsageError(f"{error.filename}:{error.lineno}: {error.message}") from None
+    except jinja2.TemplateError as error:
+        raise UsageError(f"template {template}: {error}") from None
+
+
+def _json(value: Mapping[str, Any]) -> str:
+    return json.dumps(value) + "\n"

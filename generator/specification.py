@@ -1,0 +1,65 @@
+"""Loads the project's specification, and any of a user's, into types and cells.
+
+Needs nothing beyond the standard library, so `hipsweep list` runs on a bare Python.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from generator import catalog
+from generator.cells import Cell
+from generator.families import FAMILIES
+from generator.table import Table
+
+ROOT = Path(__file__).resolve().parent.parent
+MAX_CELLS = 200_000
+
+# Read by generator.audit.
+_AUDIT_SECTIONS = ("audit", "exclude")
+
+
+@dataclass(frozen=True)
+class Specification:
+    files: Sequence[Table]
+    catalog: catalog.Catalog
+    cells: Sequence[Cell]  # by family, then as written
+
+
+def source_files(extra: Sequence[Path] = (), root: Path = ROOT) -> list[Path]:
+    """The project's files, types first, then the user's; each once."""
+    own = sorted((root / "matrix").glob("*.toml"), key=lambda f: (f.name != "types.toml", f.name))
+    return list({file.resolve(): file for file in (*own, *extra)}.values())
+
+
+def load(extra: Sequence[Path] = (), root: Path = ROOT) -> Specification:
+    files = [Table.read(file) for file in source_files(extra, root)]
+    for file in files:
+        file.allow((*catalog.SECTIONS, *FAMILIES, *_AUDIT_SECTIONS))
+    names = catalog.read_catalog(files)
+
+    expansions = []
+    total = 0
+    for family_name, family in FAMILIES.items():
+        for entry in (entry for file in files for entry in file.tables(family_name)):
+            expansions.append((entry, family.read(family_name, entry, names)))
+            total += expansions[-1][1].count
+    if total > MAX_CELLS:
+        entry, largest = max(expansions, key=lambda pair: pair[1].count)
+        raise entry.error(
+            "for",
+            f"makes {largest.count:,} cells, and all entries {total:,}, "
+            f"over the limit of {MAX_CELLS:,}; shorten its lists",
+        )
+
+    cells: dict[str, Cell] = {}
+    for _, expansion in expansions:
+        for cell in expansion:
+            first = cells.setdefault(cell.id, cell)
+            if first is not cell:
+                raise cell.entry.error(
+                    "name",
+                    f"duplicate id {cell.id}, also made by {first.entry.place()}; "
+                    "tell them apart by name or variant",
+                )
+    return Specification(files, names, list(cells.values()))

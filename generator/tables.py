@@ -1,0 +1,69 @@
+"""The coverage tables: for each family, the widths at which each operation meets each type.
+
+Made from the cells' ids alone, so they show what is asked of every toolchain.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from generator.specification import Specification
+
+_INTRODUCTION = """\
+# Coverage
+
+Generated from `matrix/` by `python3 -m generator update`.
+
+An entry gives the lane counts at which an operation has cells for a type; `v` marks HIP's vector
+types. A conversion is a row for each result type. Any other cell counts under each of its argument
+types. Types with the same entries share a column. Whether a toolchain compiles a cell is a result
+of a run.
+"""
+
+# Widths by operation and type.
+_Grid = dict[str, dict[str, set[tuple[bool, int]]]]
+
+
+def coverage_markdown(specification: Specification) -> str:
+    """Markdown whose columns are aligned, so that it reads as well in a terminal."""
+    counts = Counter(cell.family for cell in specification.cells)
+    rows = [[family, f"{count:,}"] for family, count in counts.items()]
+    total = ["all", f"{len(specification.cells):,}"]
+    sections = [_INTRODUCTION, _table([["Family", "Cells"], *rows, total])]
+    for family in counts:
+        grid = _grid(cell.id for cell in specification.cells if cell.family == family)
+        sections += [f"## {family}\n", *_tables(grid, list(specification.catalog.types))]
+    return "\n".join(sections)
+
+
+def _grid(ids: Iterable[str]) -> _Grid:
+    grid: _Grid = defaultdict(lambda: defaultdict(set))
+    for cell_id in ids:
+        _, name, types, lanes, *variants = cell_id.split("/")
+        operands, _, result = types.partition(".to.")
+        operation = f"`{name}` to {result}" if result else f"`{name}`"
+        for element in operands.split("."):
+            grid[operation][element].add(("hipvec" in variants, int(lanes[1:])))
+    return grid
+
+
+def _tables(grid: _Grid, order: Sequence[str]) -> Iterator[str]:
+    """One table for the operations of each set of types, which keeps the tables dense."""
+    by_types: dict[frozenset[str], list[str]] = defaultdict(list)
+    for operation, row in grid.items():
+        by_types[frozenset(row)].append(operation)
+    for types, operations in by_types.items():
+        columns: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for element in sorted(types, key=order.index):
+            columns[tuple(_widths(grid[name][element]) for name in operations)].append(element)
+        heading = ["Operation", *(" ".join(elements) for elements in columns.values())]
+        yield _table([heading, *zip(operations, *columns, strict=True)])
+
+
+def _widths(widths: set[tuple[bool, int]]) -> str:
+    return " ".join(f"{'v' if hipvec else 'x'}{lanes}" for hipvec, lanes in sorted(widths))
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    ruled = [rows[0], ["-" * size for size in sizes], *rows[1:]]
+    return "".join(f"| {' | '.join(map(str.ljust, row, sizes))} |\n" for row in ruled)

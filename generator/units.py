@@ -1,0 +1,92 @@
+"""Partitions cells into units, each compiled as one module, and describes them for the runner.
+
+A cell's unit depends only on its id, its batch and that batch's rough size, so an edit moves few.
+"""
+
+import math
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from generator.cells import Cell
+from generator.specification import Specification
+from generator.types import Header
+
+# Parsing the vendor's headers costs as much as about a hundred cells, so small batches are pooled.
+POOLED_BELOW = 60
+SPLIT_ABOVE = 200
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    cells: Sequence[Cell]
+
+    @property
+    def family(self) -> str:
+        return self.cells[0].family
+
+    @property
+    def defines(self) -> tuple[str, ...]:
+        return self.cells[0].defines
+
+    def headers(self, platform: str) -> list[Header]:
+        """The toolchain's headers by name, then the user's own in the order given."""
+        used = dict.fromkeys(
+            h for cell in self.cells for h in cell.headers if h.platform == platform
+        )
+        return sorted(used, key=lambda header: (header.own, "" if header.own else header.name))
+
+
+def partition(cells: Sequence[Cell]) -> list[Unit]:
+    sizes = Counter((cell.family, cell.batch) for cell in cells if not _needs_isolation(cell))
+    batches: dict[str, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        batches[f"{cell.family}_{_batch_name(cell, sizes[cell.family, cell.batch])}"].append(cell)
+    return [unit for name, members in batches.items() for unit in _split(name, members)]
+
+
+def manifest(unit: Unit, specification: Specification) -> dict[str, Any]:
+    types = specification.catalog.types
+    return {
+        "unit": unit.name,
+        "types": {name: element.format for name, element in types.items()},
+        "type_order": list(types),
+        "cells": [
+            {"cell": cell.id, "kernel": cell.kernel} | cell.describe() for cell in unit.cells
+        ],
+    }
+
+
+def index(units: Sequence[Unit]) -> dict[str, Any]:
+    return {
+        "units": {
+            unit.name: {"family": unit.family, "cells": [cell.id for cell in unit.cells]}
+            for unit in units
+        }
+    }
+
+
+def _needs_isolation(cell: Cell) -> bool:
+    """A macro or a user's header may change or break the other cells of a unit."""
+    return bool(cell.defines) or any(header.own for header in cell.headers)
+
+
+def _batch_name(cell: Cell, size: int) -> str:
+    if cell.defines:
+        return f"defines_{zlib.crc32(' '.join(cell.defines).encode()):08x}"
+    if _needs_isolation(cell):
+        return f"own_{cell.batch}"
+    return cell.batch if size >= POOLED_BELOW else "pooled"
+
+
+def _split(name: str, cells: Sequence[Cell]) -> list[Unit]:
+    count = math.ceil(len(cells) / SPLIT_ABOVE)
+    if count == 1:
+        return [Unit(name, cells)]
+    parts: dict[int, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        parts[zlib.crc32(cell.id.encode()) % count].append(cell)
+    return [Unit(f"{name}_{part + 1}", parts[part]) for part in sorted(parts)]

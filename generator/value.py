@@ -1,0 +1,222 @@
+"""Value cells: one call on given operands, judged against a reference.
+
+Expands the entries of the arith, compare, convert, math and lanes families.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from common.patterns import matcher
+from generator import vocabulary
+from generator.catalog import Catalog
+from generator.cells import Cell
+from generator.loops import Loops, Scope
+from generator.shapes import Shape, ShapeReader
+from generator.table import Table
+from generator.types import PLATFORMS, read_headers, read_per_platform
+
+OPERAND_NAMES = "abcd"
+
+_KEYS = (
+    *("name", "for", "signature", "call", "variant", "result_in_id", "constant"),
+    *("reference", *vocabulary.RULES, "route", "compute", "max_ulp", "tuned"),
+    *("header", "include", "defines"),
+)
+_NAME = re.compile(r"\w+", re.ASCII)
+_VARIANT = re.compile(r"\w+(/\w+)*", re.ASCII)
+_CONVERSIONS = ("ctor", "assign", "cast")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A cell's call as one platform spells it: `value` is evaluated after the `statements`."""
+
+    operands: tuple[str, ...]
+    result: str
+    statements: tuple[str, ...]
+    value: str
+
+    @property
+    def parameters(self) -> list[str]:
+        return [f"{kind} {name}" for kind, name in zip(self.operands, OPERAND_NAMES, strict=False)]
+
+
+@dataclass(frozen=True, eq=False)
+class ValueCell(Cell):
+    operands: tuple[Shape, ...]
+    result: Shape
+    calls: Mapping[str, str]  # by platform
+    constant: int | None  # the operand that is a compile-time constant
+    rules: Mapping[str, Any]  # the manifest's reference and its optional keys
+
+    def source(self, platform: str) -> Source:
+        *statements, value = (part.strip() for part in self.calls[platform].split(";"))
+        return Source(
+            operands=tuple(operand.spelling[platform] for operand in self.operands),
+            result=self.result.spelling[platform],
+            statements=tuple(f"{statement};" for statement in statements),
+            value=value,
+        )
+
+    def describe(self) -> dict[str, Any]:
+        operands: list[dict[str, Any]] = [operand.describe() for operand in self.operands]
+        if self.constant is not None:
+            operands[self.constant]["values"] = self.operands[self.constant].element.constants
+        return {
+            "kind": "value",
+            "call": self.calls["amd"],
+            "operands": operands,
+            "result": self.result.describe(),
+            **self.rules,
+            "source": {
+                platform: {"headers": self.header_names(platform), "defines": self.defines}
+                | vars(self.source(platform))
+                for platform in PLATFORMS
+            },
+        }
+
+    def probe(self, platform: str) -> tuple[Sequence[str], Sequence[str]]:
+        source = self.source(platform)
+        check = (
+            f"static_assert(__is_same(std::decay_t<decltype({source.value})>, {source.result}));"
+        )
+        return source.parameters, [*source.statements, f"(void)({source.value});", check]
+
+
+class ValueEntry:
+    """One entry: a cell for each turn of its loops and each of its signatures."""
+
+    def __init__(self, family: str, entry: Table, catalog: Catalog) -> None:
+        entry.allow(_KEYS)
+        self._family = family
+        self._entry = entry
+        self._catalog = catalog
+        self._loops = Loops(entry, catalog)
+        self._shapes = ShapeReader(entry, "signature", catalog)
+        self._signatures = entry.array("signature", str) or [entry.get("signature", str)]
+        self._calls = read_per_platform(entry, "call") if "call" in entry else None
+        self._headers = read_headers(entry)
+        self._tuned = [matcher(pattern) for pattern in entry.array("tuned", str)]
+        self._defines = tuple(entry.array("defines", str))
+        if not all(_NAME.fullmatch(macro) for macro in self._defines):
+            raise entry.error("defines", "each item must be the name of a macro")
+
+    @property
+    def count(self) -> int:
+        return self._loops.count * len(self._signatures)
+
+    def __iter__(self) -> Iterator[ValueCell]:
+        for scope in self._loops:
+            lanes = scope.words.get("N", "1")
+            widened = scope.with_words({"n": "" if lanes == "1" else lanes})
+            for signature in self._signatures:
+                yield self._cell(widened, *self._shapes_of(widened, signature, lanes))
+
+    def _shapes_of(self, scope: Scope, text: str, lanes: str) -> tuple[tuple[Shape, ...], Shape]:
+        left, arrow, right = scope.fill("signature", text).partition("->")
+        parts = left.split(",")
+        if not arrow or len(parts) > len(OPERAND_NAMES):
+            raise self._entry.error("signature", "write one to four operands, `->` and the result")
+        operands = tuple(self._shapes.read(part, lanes) for part in parts)
+        return operands, self._shapes.read(right, lanes)
+
+    def _cell(self, scope: Scope, operands: tuple[Shape, ...], result: Shape) -> ValueCell:
+        name = scope.text("name")
+        if not _NAME.fullmatch(name):
+            raise self._entry.error("name", f"'{name}' must be ASCII letters, digits and _ only")
+        shapes = (*operands, result)
+        constant = self._constant(operands)
+        cell_id = self._id(scope, name, operands, result)
+        rules = self._rules(scope, operands, result)
+        if any(pattern.match(cell_id) for pattern in self._tuned):
+            rules["tuned"] = True
+        return ValueCell(
+            id=cell_id,
+            entry=self._entry,
+            batch=self._batch(shapes),
+            headers=(*(h for shape in shapes for h in shape.element.headers), *self._headers),
+            defines=self._defines,
+            operands=operands,
+            result=result,
+            calls={
+                platform: self._call(scope, name, operands, result, platform)
+                for platform in PLATFORMS
+            },
+            constant=constant,
+            rules=rules,
+        )
+
+    def _id(self, scope: Scope, name: str, operands: Sequence[Shape], result: Shape) -> str:
+        types = [operand.declared.name for operand in operands]
+        if name.startswith("make_") and len(set(types)) == 1:
+            del types[1:]
+        if self._entry.get("result_in_id", bool, name in _CONVERSIONS):
+            types += ["to", result.declared.name]
+        lanes = max(shape.declared_lanes for shape in (*operands, result))
+        parts = [self._family, name, ".".join(types), f"x{lanes}"]
+        if _on_hip_vectors((*operands, result)):
+            parts.append("hipvec")
+        if len(operands) == 2 and operands[0].is_vector != operands[1].is_vector:
+            parts.append("vs" if operands[0].is_vector else "sv")
+        if "constant" in self._entry:
+            parts.append("const")
+        if "variant" in self._entry:
+            parts.append(scope.text("variant"))
+            if not _VARIANT.fullmatch(parts[-1]):
+                raise self._entry.error("variant", f"'{parts[-1]}' must be words joined by /")
+        return "/".join(parts)
+
+    def _batch(self, shapes: Sequence[Shape]) -> str:
+        """The type that is defined last, which is the least ordinary."""
+        used = {shape.declared.name for shape in shapes}
+        name = next(name for name in reversed(list(self._catalog.types)) if name in used)
+        return f"{name}_hipvec" if _on_hip_vectors(shapes) else name
+
+    def _constant(self, operands: Sequence[Shape]) -> int | None:
+        if "constant" not in self._entry:
+            return None
+        names = tuple(OPERAND_NAMES[: len(operands)])
+        position = names.index(self._entry.choice("constant", names))
+        operand = operands[position]
+        if operand.lanes != 1 or not operand.element.constants:
+            raise self._entry.error(
+                "constant", f"needs a one-lane operand, and types.{operand.element.name}.constants"
+            )
+        return position
+
+    def _call(
+        self, scope: Scope, name: str, operands: Sequence[Shape], result: Shape, platform: str
+    ) -> str:
+        if self._calls is None:
+            call = f"{name}({', '.join(OPERAND_NAMES[: len(operands)])})"
+        else:
+            words = {"name": name, "R": result.spelling[platform]}
+            for letter, operand in zip(OPERAND_NAMES.upper(), operands, strict=False):
+                words[letter] = operand.spelling[platform]
+            call = scope.with_words(words).fill("call", self._calls[platform])
+            if not call.rpartition(";")[2].strip() or "//" in call:
+                raise self._entry.error("call", "must end in an expression, and hold no // comment")
+        return self._catalog.respell(call, platform)
+
+    def _rules(self, scope: Scope, operands: Sequence[Shape], result: Shape) -> dict[str, Any]:
+        entry = self._entry
+        named = {**vocabulary.RULES, "compute": self._catalog.types}
+        reference = scope.text("reference")
+        entry.check_choice("reference", reference, vocabulary.REFERENCES, "reference")
+        vocabulary.check_fit(entry, reference, operands, result)
+        rules: dict[str, Any] = {"reference": reference}
+        for key, choices in named.items():
+            if key in entry:
+                rules[key] = entry.check_choice(key, scope.text(key), choices, key)
+        if "route" in entry:
+            rules["route"] = entry.array("route", int)
+        if "max_ulp" in entry:
+            rules["max_ulp"] = entry.integer("max_ulp", 0, 2**31 - 1)
+        return rules
+
+
+def _on_hip_vectors(shapes: Sequence[Shape]) -> bool:
+    """Whether its vectors are all HIP's vector types: no packed class or compiler vector."""
+    return {shape.form for shape in shapes if shape.is_vector} == {"hipvec"}

@@ -1,0 +1,148 @@
+// Makes a kernel of a cell's call: moves bits between the flat buffers and the vendor's types.
+// It uses no vendor conversion, and stays light, since thousands of cells instantiate it.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <utility>
+
+#if !defined(HIPSWEEP_TARGET_NVIDIA)
+#include <hip/hip_runtime.h>
+#endif
+
+// HIPSWEEP_CALL and HIPSWEEP_APART declare code that runs where the cell does: inlined, and never
+// inlined. HIPSWEEP_ENTRY declares a kernel, in which HIPSWEEP_EACH_CALL(i) names its calls.
+#if defined(HIPSWEEP_TARGET_HOST)
+#define HIPSWEEP_CALL static inline __attribute__((always_inline))
+#define HIPSWEEP_APART static __attribute__((noinline))
+#define HIPSWEEP_LINKAGE extern "C" __attribute__((visibility("default")))
+#define HIPSWEEP_EACH_CALL(i) for (unsigned i = 0; i < count; ++i)
+#else
+#define HIPSWEEP_CALL static __device__ inline __attribute__((always_inline))
+#define HIPSWEEP_APART static __device__ __attribute__((noinline))
+#define HIPSWEEP_LINKAGE extern "C" __global__
+#define HIPSWEEP_EACH_CALL(i) \
+  if (const unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count)
+#endif
+
+#define HIPSWEEP_ENTRY(name)                                                           \
+  HIPSWEEP_LINKAGE void name(const void* __restrict__ a0, const void* __restrict__ a1, \
+                             const void* __restrict__ a2, const void* __restrict__ a3, \
+                             void* __restrict__ result, unsigned count)
+
+// The kernel `name`, which applies `name_call`. The `Lanes` are the result's, then the operands'.
+#define HIPSWEEP_KERNEL(name, ...)                                                          \
+  HIPSWEEP_ENTRY(name) {                                                                    \
+    HIPSWEEP_EACH_CALL(i) {                                                                 \
+      hipsweep::cell::Apply<decltype(name##_call), __VA_ARGS__>::template run<name##_call>( \
+          a0, a1, a2, a3, result, i);                                                       \
+    }                                                                                       \
+  }
+
+namespace hipsweep::cell {
+
+// The result of a call, which must be a T. A call that a toolchain lacks might otherwise compile
+// by converting its operands for another type's overload, and the result back.
+template <class T>
+struct Exactly {
+  __host__ __device__ Exactly(const T& result) : value(result) {}
+  template <class Other>
+  __host__ __device__ Exactly(const Other&) = delete;
+
+  T value;
+};
+
+// nvcc has no __builtin_memcpy on the device, and HIP's own memcpy is a loop.
+HIPSWEEP_CALL void copy_bytes(void* to, const void* from, std::size_t size) {
+#if defined(__clang__)
+  __builtin_memcpy(to, from, size);
+#else
+  memcpy(to, from, size);
+#endif
+}
+
+template <class T>
+HIPSWEEP_CALL T from_bits(unsigned long long bits) {
+  static_assert(sizeof(T) <= sizeof(bits));
+  T value;
+  copy_bytes(&value, &bits, sizeof(T));
+  return value;
+}
+
+template <class T>
+HIPSWEEP_CALL unsigned long long to_bits(const T& value) {
+  unsigned long long bits = 0;
+  static_assert(sizeof(T) <= sizeof(bits));
+  copy_bytes(&bits, &value, sizeof(T));
+  return bits;
+}
+
+// One operand or result in its buffer: kLanes elements of kBits, each in 1, 2, 4 or 8 bytes.
+// The C++ type has the same layout, but that three lanes may be padded to four, and that 4-bit
+// lanes may be packed two to a byte.
+template <unsigned kLanes, unsigned kBits>
+struct Lanes {
+  static constexpr std::size_t kElementBytes = kBits > 32 ? 8 : kBits > 16 ? 4 : kBits > 8 ? 2 : 1;
+  static constexpr std::size_t kBytes = kLanes * kElementBytes;
+
+  template <class T>
+  static constexpr bool kPadded = kLanes == 3 && sizeof(T) == 4 * kElementBytes;
+  template <class T>
+  static constexpr bool kNibbles = kBits == 4 && 2 * sizeof(T) == kLanes;
+
+  template <class T>
+  HIPSWEEP_CALL T load(const void* buffer, unsigned call) {
+    const auto* bytes = static_cast<const unsigned char*>(buffer) + call * kBytes;
+    if constexpr (kNibbles<T>) {
+      unsigned long long packed = 0;
+      for (unsigned lane = 0; lane < kLanes; ++lane) packed |= (bytes[lane] & 0xFULL) << (4 * lane);
+      return from_bits<T>(packed);
+    } else if constexpr (kPadded<T>) {
+      T value{};
+      copy_bytes(&value, bytes, kBytes);
+      return value;
+    } else {
+      static_assert(sizeof(T) == kBytes, "the C++ type's size is not that of its format and lanes");
+      return static_cast<const T*>(buffer)[call];
+    }
+  }
+
+  template <class T>
+  HIPSWEEP_CALL void store(void* buffer, unsigned call, const T& value) {
+    auto* bytes = static_cast<unsigned char*>(buffer) + call * kBytes;
+    if constexpr (kNibbles<T>) {
+      const unsigned long long packed = to_bits(value);
+      for (unsigned lane = 0; lane < kLanes; ++lane) bytes[lane] = (packed >> (4 * lane)) & 0xFU;
+    } else if constexpr (kPadded<T>) {
+      copy_bytes(bytes, &value, kBytes);
+    } else {
+      static_assert(sizeof(T) == kBytes, "the C++ type's size is not that of its format and lanes");
+      static_cast<T*>(buffer)[call] = value;
+    }
+  }
+};
+
+// Loads a call's operands as the types that it declares, makes the call and stores its result.
+template <class Signature, class ResultLanes, class... OperandLanes>
+struct Apply;
+
+template <class Result, class... Operands, class ResultLanes, class... OperandLanes>
+struct Apply<Exactly<Result>(Operands...), ResultLanes, OperandLanes...> {
+  template <Exactly<Result> (*kCall)(Operands...)>
+  HIPSWEEP_CALL void run(const void* a0, const void* a1, const void* a2, const void* a3,
+                         void* result, unsigned call) {
+    const void* const buffers[] = {a0, a1, a2, a3};
+    run<kCall>(buffers, result, call, std::index_sequence_for<Operands...>{});
+  }
+
+ private:
+  template <Exactly<Result> (*kCall)(Operands...), std::size_t... kPositions>
+  HIPSWEEP_CALL void run(const void* const* buffers, void* result, unsigned call,
+                         std::index_sequence<kPositions...> /*positions*/) {
+    ResultLanes::store(
+        result, call,
+        kCall(OperandLanes::template load<Operands>(buffers[kPositions], call)...).value);
+  }
+};
+
+}  // namespace hipsweep::cell
