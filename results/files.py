@@ -4,6 +4,7 @@ A file without its closing line is an unfinished run, and only `--resume` may re
 """
 
 import hashlib
+import itertools
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -76,17 +77,9 @@ def read(path: Path) -> Run:
 
 def read_unfinished(path: Path) -> Run:
     """A run as far as it got."""
-    lines = json_lines(path)
-    _, header = next(lines, ("", {}))
-    if "format" not in header:
-        raise UsageError(f"{path} is not a result file: it does not begin with a `format` line")
-    if header["format"] != FORMAT:
-        raise UsageError(
-            f"{path} has format {header['format']!r} and this hipsweep reads format {FORMAT}; "
-            "use the version that wrote it"
-        )
+    header = read_header(path)
     run = Run(path, header)
-    for place, line in lines:
+    for place, line in itertools.islice(json_lines(path), 1, None):
         if run.complete:
             raise UsageError(f"{place}: text after the closing line; join runs with `merge`")
         if "cell" in line:
@@ -98,6 +91,18 @@ def read_unfinished(path: Path) -> Run:
         elif isinstance(line.get("resumed_on"), str):
             header["device"] = unite_devices([header.get("device"), line["resumed_on"]])
     return run
+
+
+def read_header(path: Path) -> Header:
+    header: Header = next((line for _, line in json_lines(path)), {})
+    if "format" not in header:
+        raise UsageError(f"{path} is not a result file: it does not begin with a `format` line")
+    if header["format"] != FORMAT:
+        raise UsageError(
+            f"{path} has format {header['format']!r} and this hipsweep reads format {FORMAT}; "
+            "use the version that wrote it"
+        )
+    return header
 
 
 def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -3,11 +3,10 @@
 It widens one id at a time, word by word, for as long as no other cell matches.
 """
 
+import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-
-from common.patterns import matcher
+from collections.abc import Iterable
 
 _SEPARATORS = re.compile(r"([/._]+)")
 
@@ -19,10 +18,10 @@ class _Ids:
         self.all = set(ids)
         self._holding: dict[str, set[str]] = {}
 
-    def matching(self, pattern: str) -> Iterator[str]:
+    def matching(self, pattern: str) -> set[str]:
+        """The ids that a pattern matches from end to end."""
         literals = (self._with(text) for text in pattern.split("*") if text)
-        candidates = set.intersection(*sorted(literals, key=len))
-        return filter(matcher(pattern).match, candidates) if candidates else iter(())
+        return set(fnmatch.filter(set.intersection(*sorted(literals, key=len)), pattern))
 
     def _with(self, text: str) -> set[str]:
         if text not in self._holding:
@@ -47,7 +46,7 @@ def _cover_family(wanted: _Ids, others: _Ids) -> list[str]:
     for cell in sorted(wanted.all):
         if cell in left:
             pattern = _widen(cell, wanted, others, left)
-            matched[pattern] = set(wanted.matching(pattern))
+            matched[pattern] = wanted.matching(pattern)
             left -= matched[pattern]
     for pattern in sorted(matched, key=lambda each: len(matched[each])):
         cells = matched.pop(pattern)
@@ -64,7 +63,8 @@ def _widen(cell: str, wanted: _Ids, others: _Ids, left: set[str]) -> str:
         return "".join([*pieces[:position], "*", *pieces[position + 1 :]])
 
     def safe(pattern: str) -> bool:
-        return not any(others.matching(pattern))
+        # A pattern also names the ids of which it matches the leading parts.
+        return not others.matching(pattern) and not others.matching(f"{pattern}/*")
 
     places = list(range(2, len(pieces), 2))
     while places := [place for place in places if safe(starred(place))]:
@@ -74,11 +74,11 @@ def _widen(cell: str, wanted: _Ids, others: _Ids, left: set[str]) -> str:
         places.remove(best)
 
     # A star that gained nothing would only hide cells that are added later.
-    reach = set(wanted.matching("".join(pieces)))
+    reach = wanted.matching("".join(pieces))
     for place, word in enumerate(_SEPARATORS.split(cell)):
         if pieces[place] == "*":
             pieces[place] = word
-            if set(wanted.matching("".join(pieces))) != reach:
+            if wanted.matching("".join(pieces)) != reach:
                 pieces[place] = "*"
     pattern = "".join(pieces)
     shorter = re.sub(r"\*([/._]+\*)+", "*", pattern)

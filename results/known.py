@@ -36,8 +36,12 @@ _REQUIRED: dict[str, dict[str, type]] = {
     "finding": {"id": str, **_SHARED, "cause": str, "witness": dict, "bound": dict},
     "unsupported": {**_SHARED, "reason": str},
 }
-_OPTIONAL: dict[str, type] = {key: list for key in _NARROWED_BY}
-_KIND_NAMES = {str: "a string that is not empty", list: "a list of strings", dict: "a table"}
+_OPTIONAL: dict[str, type] = dict.fromkeys(_NARROWED_BY, list)
+_KIND_NAMES: dict[type, str] = {
+    str: "a string that is not empty",
+    list: "a list of strings that is not empty",
+    dict: "a table that is not empty",
+}
 
 
 @dataclass(frozen=True)
@@ -121,8 +125,6 @@ def _check(place: str, kind: str, entry: Table) -> None:
 
 def _check_evidence(place: str, entry: Table) -> None:
     witness, bound = entry["witness"], entry["bound"]
-    if not entry["cells"] or not bound:
-        raise UsageError(f"{place}: `cells` and `bound` cannot be empty")
     _check_keys(f"{place}: witness", witness, {"cell": str}, {"in": list, "got": str})
     if not any(matcher(pattern).match(witness["cell"]) for pattern in entry["cells"]):
         raise UsageError(
@@ -146,7 +148,7 @@ def _check_keys(
     for key, value in table.items():
         _check_choice(place, "key", key, kinds)
         strings = not isinstance(value, list) or all(isinstance(item, str) for item in value)
-        if not isinstance(value, kinds[key]) or not strings or value == "":
+        if not isinstance(value, kinds[key]) or not strings or not value:
             raise UsageError(f"{place}: `{key}` must be {_KIND_NAMES[kinds[key]]}")
     for key in required:
         if key not in table:

@@ -132,7 +132,7 @@ def _fresh_name(folder: Path) -> Path:
 def _last_unfinished(folder: Path, header: Header) -> Path:
     for path in sorted(folder.glob("*.jsonl"), reverse=True):
         with suppress(UsageError):
-            _, started = next(files.json_lines(path), ("", {}))
+            started = files.read_header(path)
             if not cannot_resume(started, header) and not files.read_unfinished(path).complete:
                 return path
     raise UsageError(
@@ -144,7 +144,7 @@ def _last_unfinished(folder: Path, header: Header) -> Path:
 def _witnesses(
     runner: Runner, result: Run, listed: dict[str, Any], chosen: Mapping[str, str]
 ) -> dict[str, Example]:
-    """Evaluates each cause's witness, which its author chose to show it more plainly than others."""
+    """Evaluates each cause's witness, which its author chose as the plainest case of it."""
     shown = {cause.id for cause in describe.causes(result)}
     examples = {}
     for entry in listed["findings"]:

@@ -1,0 +1,158 @@
+"""Known findings load or get a plain message, and drafts load back as they were meant."""
+
+import itertools
+import tomllib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from common.errors import UsageError
+from common.patterns import matcher
+from results import drafts, findings_page, known
+from results.globs import cover
+from tests.run.samples import HEADER, idle, refusal, saved, seeded, swept
+
+ENTRY = """
+[[finding]]
+id = "chop"
+cells = ["convert/__half2int_r[ndu]/half/x1"]
+platform = "amd"
+versions = ["5.7.1", "6.4.3"]
+cause = "It truncates → 0."
+witness = { cell = "convert/__half2int_rn/half/x1", in = ["0x3F00"], got = "0x00000001" }
+bound = { gives = "truncates" }
+"""
+
+
+def loaded(folder, text):
+    (folder / "site.toml").write_bytes(text.encode())
+    return known.load_files([folder / "site.toml"])
+
+
+def test_windows_text_loads(tmp_path):
+    windows = loaded(tmp_path, "\ufeff" + ENTRY.replace("\n", "\r\n"))
+    assert windows == loaded(tmp_path, ENTRY)
+    assert windows.findings[0]["cause"] == "It truncates → 0."
+
+
+@pytest.mark.parametrize(
+    ("extra", "toolchain", "applies"),
+    [
+        ("", {}, True),
+        ("", {"hip": "5.2.3"}, False),
+        ("", {"platform": "nvidia"}, False),
+        ("", {"target": "host"}, False),
+        ('targets = ["host"]', {"target": "host"}, True),
+        ('targets = ["host"]', {}, False),
+        ('archs = ["gfx94*"]', {}, False),
+        ('compilers = ["clang 22.*"]', {}, True),
+        ('flags = [""]', {"flags": "-O0"}, False),
+    ],
+)
+def test_entries_are_held_to_their_toolchain(tmp_path, extra, toolchain, applies):
+    chosen = loaded(tmp_path, ENTRY + extra).for_runner({**HEADER, **toolchain})
+    assert len(chosen["findings"]) == applies
+    assert chosen["unsupported"] is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("cause =", "cuase =", "finding 'chop': unknown key 'cuase'; did you mean 'cause'"),
+        ("[[finding]]", "[[findings]]", "did you mean 'finding'"),
+        ("[[finding]]", "[finding]", r"\[\[finding\]\]"),
+        ('"amd"', '"intel"', "use one of amd, nvidia"),
+        ('["5.7.1", "6.4.3"]', '"6.4.3"', "`versions` must be a list of strings"),
+        ("[ndu]", "[du]", "__half2int_rn/half/x1 is not among its `cells`"),
+        ('bound = { gives = "truncates" }', "", "`bound` is missing"),
+        ('gives = "truncates"', 'level = "quick", seed = 1, digest = "0x1"', "bounds one cell"),
+        ('"chop"', '"chop', "line 3"),
+        (ENTRY, ENTRY * 2, "the id 'chop' is taken"),
+    ],
+)
+def test_mistakes_name_the_file_and_the_cause(tmp_path, old, new, message):
+    with pytest.raises(UsageError, match=f"site.toml.*{message}"):
+        loaded(tmp_path, ENTRY.replace(old, new))
+
+
+@seeded
+@given(st.integers(2, 8), st.sampled_from(["1", "[]", "[1]", "{}", '""', "true", "{ a = nan }"]))
+def test_a_value_of_the_wrong_kind_is_a_message(tmp_path_factory, line, value):
+    lines = ENTRY.splitlines()
+    lines[line] = f"{lines[line].partition(' =')[0]} = {value}"
+    with pytest.raises(UsageError, match="site.toml"):
+        loaded(tmp_path_factory.getbasetemp(), "\n".join(lines))
+
+
+@seeded
+@given(st.text(min_size=1))
+def test_any_cause_stays_text(cause):
+    table = {"cause": cause, "witness": {"in": [cause, cause]}}
+    assert tomllib.loads(drafts.to_toml("finding", table)) == {"finding": [table]}
+
+
+TYPES = ["half", "bf16", "bf16old", "int", "uint"]
+IDS = [
+    f"{family}/{name}/{a}.{b}/x1{variant}"
+    for family, name in [("arith", "__hadd"), ("arith", "__hadd_sat"), ("promote", "fma")]
+    for a, b in itertools.product(TYPES, repeat=2)
+    for variant in ["", "/const"]
+]
+
+
+def named(pattern):
+    return {pattern} if pattern in IDS else set(filter(matcher(pattern).match, IDS))
+
+
+@seeded
+@given(st.sets(st.sampled_from(IDS)), st.sampled_from([*TYPES, "const", "_sat", "none"]))
+def test_patterns_name_exactly_the_wanted_cells(some, word):
+    wanted = some ^ {cell for cell in IDS if word in cell}
+    assert set().union(*map(named, cover(wanted, set(IDS) - wanted))) == wanted
+
+
+def test_patterns_are_few():
+    wanted = {cell for cell in IDS if "_sat" in cell or "fma/bf16." in cell}
+    assert cover(wanted, set(IDS) - wanted) == ["arith/__hadd_sat/*", "promote/fma/bf16.*"]
+
+
+def test_accept_drafts_what_is_new_once(hipsweep, tmp_path):
+    wrong = swept("toy/wrong/half/x1", {5: 1, 9: 1}, explained=[5])
+    records = [
+        wrong,
+        swept("toy/known/half/x1", {5: 1}, explained=[5]),
+        idle("toy/hangs/half/x1", "timeout"),
+        idle("toy/gone/half/x1", "unsupported", new=True),
+        idle("toy/listed/half/x1", "unsupported"),
+    ]
+    result, site = saved(tmp_path / "run.jsonl", records), tmp_path / "site.toml"
+    for _ in range(2):
+        assert hipsweep("accept", result, "--out", site, "--cause", 'a "b"').returncode == 0
+    chosen = known.load_files([site]).for_runner(HEADER)
+    hangs, drafted = chosen["findings"]
+    assert (hangs["bound"], hangs["cause"]) == ({"verdict": "timeout"}, 'a "b"')
+    assert drafted["bound"] == {"level": "quick", "seed": 1, "digest": wrong["digest"]}
+    assert drafted["witness"] == {"cell": wrong["cell"], "in": ["0x0009"], "got": "0x0001"}
+    assert chosen["unsupported"] == ["toy/gone/half/x1"]
+
+    (table,) = tomllib.loads(hipsweep("accept", result, "--unsupported").stdout)["unsupported"]
+    assert table["cells"] == ["toy/gone/half/x1", "toy/listed/half/x1"]
+    assert "merge" in refusal(hipsweep("accept", saved(result, records, shard="1/2")))
+
+
+def test_the_projects_findings_have_causes():
+    assert not [
+        each["id"] for each in known.load().findings if each["cause"] == drafts.NO_CAUSE_YET
+    ]
+
+
+def test_the_findings_page_lists_each_release(tmp_path):
+    page = findings_page.render(loaded(tmp_path, ENTRY.replace("→", "<|>")))
+    assert "## HIP 5.7.1: 1 cause" in page and "## HIP 6.4.3: 1 cause" in page
+    assert page.count(r"It truncates &lt;\|&gt; 0.") == 2
+
+
+def test_the_findings_page_is_current():
+    current = findings_page.PAGE.read_text(encoding="utf-8") == findings_page.render(known.load())
+    assert current, "docs/findings.md is stale; run `python3 -m results.findings_page`"
