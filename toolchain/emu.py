@@ -9,7 +9,7 @@ from pathlib import Path
 Command = list[str]
 
 # The device pass leaves loops and scalars whole, so that the CPU's vectoriser can have them.
-# The rest keeps printf, assert and malloc as plain calls: inlined, they talk to a GPU driver.
+# The rest keeps printf, assert, malloc and block votes as plain calls, which src/emu/models defines.
 DEVICE_FLAGS = (
     "-fno-unroll-loops",
     "-fno-vectorize",
@@ -20,6 +20,9 @@ DEVICE_FLAGS = (
     "-D__ockl_fprintf_append_args=hipsweep_emu_message_numbers",
     "-D__ockl_dm_alloc=hipsweep_emu_allocate",
     "-D__ockl_dm_dealloc=hipsweep_emu_release",
+    "-D__ockl_wgred_add_i32=hipsweep_emu_block_count",
+    "-D__ockl_wgred_and_i32=hipsweep_emu_block_all",
+    "-D__ockl_wgred_or_i32=hipsweep_emu_block_any",
 )
 
 

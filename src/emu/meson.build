@@ -1,0 +1,67 @@
+# The retargeter, with the models' bitcode inside it, and the HIP runtime that runs its output.
+
+emu_clang = [
+  find_program(run_command(llvm_config, '--bindir', check: true).stdout().strip() / 'clang++'),
+  '-std=c++20', '-fPIC', '-I' + source_root / 'src', '-c', '@INPUT0@', '-o', '@OUTPUT@',
+]
+
+emu_models = custom_target(
+  input: 'models/library.cpp',
+  output: 'models.bc',
+  depfile: 'models.d',
+  command: emu_clang + [
+    '-emit-llvm', '-O2', '-ffp-contract=off', '-fno-math-errno', '-fno-exceptions',
+    '-fno-slp-vectorize', '-fno-vectorize', '-MD', '-MF', '@DEPFILE@',
+  ],
+)
+
+emu_embedded_models = custom_target(
+  input: ['models/embedded.cpp', emu_models],
+  output: 'embedded_models.o',
+  command: emu_clang + ['--embed-dir=@OUTDIR@', '-Wno-c23-extensions'],
+)
+
+# One translation unit each: nearly all of the time goes into LLVM's and HIP's headers.
+emu_unity = ['unity=on', 'unity_size=32']
+
+emu_retarget = executable(
+  'hipsweep-retarget',
+  'retarget/cpu.cpp',
+  'retarget/device_module.cpp',
+  'retarget/entry.cpp',
+  'retarget/float_modes.cpp',
+  'retarget/float_operations.cpp',
+  'retarget/integer_operations.cpp',
+  'retarget/main.cpp',
+  'retarget/memory.cpp',
+  'retarget/model_library.cpp',
+  'retarget/module_table.cpp',
+  'retarget/survey.cpp',
+  emu_embedded_models,
+  include_directories: src_include,
+  dependencies: llvm_dep,
+  override_options: emu_unity + ['optimization=0'],
+)
+
+emu_runtime = static_library(
+  'hipsweep-emu',
+  'runtime/device_api.cpp',
+  'runtime/fibers.cpp',
+  'runtime/launch.cpp',
+  'runtime/memory_api.cpp',
+  'runtime/module_api.cpp',
+  'runtime/program_api.cpp',
+  'runtime/services.cpp',
+  'runtime/stream_api.cpp',
+  'runtime/thread_pool.cpp',
+  include_directories: src_include,
+  dependencies: [hip_headers_dep, boost_context_dep, threads_dep],
+  override_options: emu_unity,
+)
+
+emu_runtime_dep = declare_dependency(
+  link_with: emu_runtime,
+  include_directories: src_include,
+  dependencies: [boost_context_dep, threads_dep],
+)
+emu_tools = [emu_retarget, emu_runtime]

@@ -1,0 +1,18 @@
+// All the models as one translation unit. The build compiles it to bitcode, which the retargeter
+// holds and links into every module, so that models inline and vectorise.
+#include "emu/models/cooperation.hpp"
+#include "emu/models/floating.hpp"
+#include "emu/models/fp8.hpp"
+#include "emu/models/integer.hpp"
+#include "emu/models/work_item.hpp"
+
+extern "C" {
+
+// What functions that were not inlined into their kernel's entry call. Weak, so that the compiler
+// assumes nothing about them: the retargeter gives them other values.
+[[gnu::weak]] const hipsweep::emu::WorkItem* hipsweep_emu_current() noexcept {
+  return hipsweep_emu_services->current();
+}
+[[gnu::weak]] uint32_t hipsweep_emu_thread_x() noexcept { return hipsweep_emu_current()->thread.x; }
+[[gnu::weak]] uint32_t hipsweep_emu_site() noexcept { return 0; }
+}

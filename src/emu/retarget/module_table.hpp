@@ -1,0 +1,21 @@
+// Writes the one symbol that a retargeted module exports: the table of its kernels and variables,
+// laid out as `ModuleTable` in abi.hpp.
+#pragma once
+
+#include "emu/retarget/entry.hpp"
+#include "emu/retarget/survey.hpp"
+
+namespace hipsweep::emu {
+
+struct RetargetedKernel {
+  std::string name;
+  DeviceKernel device;
+  Survey survey;
+  std::optional<Entry> entry;  // none if something is unmodelled
+};
+
+llvm::GlobalVariable& write_module_table(const DeviceModule& device,
+                                         const std::vector<RetargetedKernel>& kernels,
+                                         uint64_t static_shared_bytes);
+
+}  // namespace hipsweep::emu

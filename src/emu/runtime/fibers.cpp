@@ -1,0 +1,217 @@
+// The fiber scheduler: a queue of ready work-items, and the barriers and wavefronts that hold the
+// others. See fibers.hpp.
+#include "emu/runtime/fibers.hpp"
+
+#include <alloca.h>
+
+#include <algorithm>
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <deque>
+#include <utility>
+
+namespace hipsweep::emu {
+namespace {
+
+// A GPU work-item may have 128 KiB of private memory. Pages that are not touched cost nothing.
+constexpr size_t kStackBytes = 256 * 1024;
+
+struct Fiber;
+
+struct Wave {
+  uint32_t running = 0;  // lanes that neither wait nor have finished
+  std::vector<Fiber*> waiting;
+  WaveValues exchanged{};
+};
+
+struct Block {
+  uint32_t live = 0;
+  uint32_t votes = 0;
+  BarrierVotes last_votes{};
+  std::vector<Fiber*> at_barrier;
+  std::vector<Wave> waves;
+  SharedBuffer shared;
+};
+
+struct Fiber {
+  boost::context::fiber scheduler, suspended;  // each is empty while that side runs
+  Block* block = nullptr;
+  Wave* wave = nullptr;
+  uint32_t lane = 0, site = 0, offered = 0;
+  WorkItem item{};
+
+  void resume() { suspended = std::move(suspended).resume(); }
+  void suspend() { scheduler = std::move(scheduler).resume(); }
+};
+
+// Fibers and blocks are kept from one launch to the next; a deque never moves them.
+class Scheduler {
+ public:
+  void run(const Launch& launch, uint64_t first_block, uint64_t end_block,
+           Interleaving* interleaving) {
+    launch_ = &launch;
+    next_block_ = first_block;
+    end_block_ = end_block;
+    interleaving_ = interleaving;
+    coins_ = 1;
+    const uint64_t wanted =
+        interleaving != nullptr ? interleaving->resident_items / launch.block_size() : 1;
+    const uint64_t resident = std::clamp<uint64_t>(wanted, 1, end_block - first_block);
+    if (blocks_.size() < resident) blocks_.resize(resident);
+    for (uint64_t slot = 0; slot < resident; ++slot) start_next_block(blocks_[slot]);
+
+    while (!ready_.empty()) {
+      if (interleaving != nullptr)
+        std::swap(ready_.front(), ready_[(interleaving->random() >> 32) * ready_.size() >> 32]);
+      running_ = ready_.front();
+      ready_.pop_front();
+      current_item = &running_->item;
+      running_->resume();
+      if (Block& block = *running_->block; block.live == 0 && next_block_ < end_block_)
+        start_next_block(block);
+    }
+    interleaving_ = nullptr;
+    current_item = nullptr;
+  }
+
+  BarrierVotes wait_at_barrier(bool vote) {
+    Fiber& fiber = *running_;
+    fiber.block->votes += vote;
+    fiber.block->at_barrier.push_back(&fiber);
+    stop_running(fiber);
+    return fiber.block->last_votes;
+  }
+
+  const WaveValues* exchange(uint32_t site, uint32_t value) {
+    Fiber& fiber = *running_;
+    fiber.site = site;
+    fiber.offered = value;
+    fiber.wave->waiting.push_back(&fiber);
+    stop_running(fiber);
+    return &fiber.wave->exchanged;
+  }
+
+  // Switches half of the time. Were it always, a compare-and-swap loop among n work-items would
+  // retry about n times for each success.
+  void reach_switch_point() {
+    if (interleaving_ == nullptr) return;
+    if (coins_ == 1)
+      coins_ = interleaving_->random() | uint64_t{1} << 63;  // the top bit counts them
+    const bool switches = (coins_ & 1) != 0;
+    coins_ >>= 1;
+    if (!switches) return;
+    ready_.push_back(running_);
+    running_->suspend();
+  }
+
+ private:
+  Fiber& take_idle_fiber() {
+    if (!idle_.empty()) {
+      Fiber& fiber = *idle_.back();
+      idle_.pop_back();
+      return fiber;
+    }
+    Fiber& fiber = fibers_.emplace_back();
+    // Stacks all start on a page boundary; unstaggered, their tops would fight for a few cache
+    // sets.
+    const size_t stagger = fibers_.size() % 8 * 512;
+    fiber.suspended = {
+        std::allocator_arg, boost::context::protected_fixedsize_stack(kStackBytes),
+        [this, &fiber, stagger](boost::context::fiber&& scheduler) -> boost::context::fiber {
+          [[maybe_unused]] void* volatile padding = alloca(stagger + 1);
+          fiber.scheduler = std::move(scheduler);
+          for (;;) run_work_item(fiber);
+        }};
+    return fiber;
+  }
+
+  void run_work_item(Fiber& fiber) {
+    launch_->kernel.entry(&fiber.item, launch_->arguments);
+    --fiber.block->live;
+    idle_.push_back(&fiber);
+    stop_running(fiber);
+  }
+
+  void start_next_block(Block& block) {
+    const uint32_t size = launch_->block_size(), wave_size = launch_->module.wave_size;
+    WorkItem item = launch_->prototype();
+    item.block = point_at(next_block_++, launch_->grid);
+    item.shared = block.shared.reserve(item.shared_bytes);
+    block.live = size;
+    block.waves.resize((size + wave_size - 1) / wave_size);
+    for (uint32_t position = 0; position < size; ++position) {
+      Fiber& fiber = take_idle_fiber();
+      fiber.item = item;
+      fiber.item.thread = point_at(position, launch_->block);
+      fiber.block = &block;
+      fiber.wave = &block.waves[position / wave_size];
+      fiber.lane = position % wave_size;
+      make_ready(fiber);
+    }
+  }
+
+  void make_ready(Fiber& fiber) {
+    ++fiber.wave->running;
+    ready_.push_back(&fiber);
+  }
+
+  // The fiber waits or has finished, so those who waited only for it may go on.
+  void stop_running(Fiber& fiber) {
+    if (--fiber.wave->running == 0 && !fiber.wave->waiting.empty()) release_wave(*fiber.wave);
+    if (fiber.block->at_barrier.size() == fiber.block->live) release_barrier(*fiber.block);
+    fiber.suspend();
+  }
+
+  void release_barrier(Block& block) {
+    block.last_votes = {std::exchange(block.votes, 0), block.live};
+    for (Fiber* fiber : block.at_barrier) make_ready(*fiber);
+    block.at_barrier.clear();
+  }
+
+  void release_wave(Wave& wave) {
+    const uint32_t site = std::ranges::min(wave.waiting, {}, &Fiber::site)->site;
+    wave.exchanged = {};
+    for (Fiber* fiber : wave.waiting) {
+      if (fiber->site != site) continue;
+      wave.exchanged.active |= uint64_t{1} << fiber->lane;
+      wave.exchanged.values[fiber->lane] = fiber->offered;
+      make_ready(*fiber);
+    }
+    std::erase_if(wave.waiting, [site](const Fiber* fiber) { return fiber->site == site; });
+  }
+
+  const Launch* launch_ = nullptr;
+  uint64_t next_block_ = 0, end_block_ = 0;
+  Interleaving* interleaving_ = nullptr;
+  uint64_t coins_ = 1;
+  Fiber* running_ = nullptr;
+  std::deque<Fiber*> ready_;
+  std::vector<Fiber*> idle_;
+  std::deque<Fiber> fibers_;
+  std::deque<Block> blocks_;
+};
+
+// Set while this thread runs fibers.
+thread_local Scheduler* scheduler = nullptr;
+
+}  // namespace
+
+void run_on_fibers(const Launch& launch, uint64_t first_block, uint64_t end_block,
+                   Interleaving* interleaving) {
+  thread_local Scheduler own;
+  scheduler = &own;
+  scheduler->run(launch, first_block, end_block, interleaving);
+  scheduler = nullptr;
+}
+
+BarrierVotes wait_at_barrier(bool vote) { return scheduler->wait_at_barrier(vote); }
+
+const WaveValues* exchange_in_wave(uint32_t site, uint32_t value) {
+  return scheduler->exchange(site, value);
+}
+
+void reach_switch_point() {
+  if (scheduler != nullptr) scheduler->reach_switch_point();
+}
+
+}  // namespace hipsweep::emu
