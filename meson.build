@@ -99,10 +99,13 @@ endif
 shared_modules = []
 foreach folder : ['src/numeric', 'src/inputs', 'src/oracle', 'src/sweep', 'src/runner', 'bench',
                   'generated', 'tests']
-  if fs.exists(folder / 'meson.build')
+  if fs.exists(folder / 'meson.build') and (folder != 'generated' or fs.exists('generator/__main__.py'))
     subdir(folder)
   endif
 endforeach
 
 # All that running a unit needs, besides the unit.
-alias_target('runtime', [get_variable('rendered', []), get_variable('known', []), shared_modules, get_variable('runner', [])])
+runtime = [get_variable('rendered', []), get_variable('known', []), shared_modules]
+if is_variable('rendered')
+alias_target('runtime', runtime)
+endif

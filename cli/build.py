@@ -63,7 +63,7 @@ class Build:
             return self.directory / KNOWN
         self._scratch = tempfile.TemporaryDirectory(prefix="hipsweep-known-")
         merged = Path(self._scratch.name) / "known.json"
-        command = [sys.executable, "-m", "results.known", f"--known={self._own_known.resolve()}"]
+        command = [sys.executable, "-m", "results.known", f"--known={self._own_known}"]
         command += [f"--toolchain={self.directory / 'toolchain.json'}", f"--out={merged}"]
         done = subprocess.run(command, cwd=places.ROOT, capture_output=True, text=True)
         if done.returncode != 0:
@@ -83,7 +83,7 @@ class MesonBuild(Build):
     def build_runner(self) -> None:
         if not self.runner.exists():
             places.say(f"building for {self.toolchain.target} in {self.directory}")
-        self.make(["runtime"])
+        self.make([RUNNER, "runtime"])
 
     def build_units(self, names: Iterable[str]) -> Iterator[str]:
         waiting = {f"generated/{name}": name for name in names}
@@ -111,24 +111,36 @@ class MesonBuild(Build):
 
 
 def open_build(args: argparse.Namespace, needs_device: bool) -> Build:
-    """Sets up what is missing, picks the target and configures its build folder."""
-    for option, path in (("--matrix", args.matrix), ("--known", args.known)):
-        if path and not Path(path).exists():
-            raise UsageError(f"{option} {path}: no such file")
-    request = request_of(args)
+    """The build that the options name: a bundle's own, or one that is set up and configured."""
     if places.BUNDLED_BUILD.is_dir():
-        return _open_bundle(args, request, needs_device)
+        return _open_bundle(args, needs_device)
+    return open_checkout_build(args, needs_device)
+
+
+def open_checkout_build(
+    args: argparse.Namespace, needs_device: bool, also: Sequence[system.Package] = ()
+) -> MesonBuild:
+    """Sets up what is missing, picks the target and configures its build folder."""
+    request, matrix, known = request_of(args), _file(args, "matrix"), _file(args, "known")
     if needs_device and request.target:
         _require_device(request.target)
-    toolchain = set_up(request)
-    matrix = Path(args.matrix).resolve() if args.matrix else None
+    toolchain = set_up(request, also)
     directory = Path(args.build_dir or places.builds() / folder_name(toolchain, matrix)).resolve()
     _configure(directory, toolchain, matrix)
-    return MesonBuild(directory, args.known and Path(args.known))
+    return MesonBuild(directory, known)
+
+
+def _file(args: argparse.Namespace, option: str) -> Path | None:
+    given = getattr(args, option)
+    if given and not Path(given).exists():
+        raise UsageError(f"--{option} {given}: no such file")
+    return Path(given).resolve() if given else None
 
 
 def set_up(request: Request, also: Sequence[system.Package] = ()) -> Toolchain:
     """Installs and fetches what a toolchain lacks."""
+    if places.BUNDLED_BUILD.is_dir():
+        raise UsageError("a bundle compiles nothing; run this command in a checkout")
     request = dataclasses.replace(request, target=request.target or devices.default_target())
     resolve.check(request)
     system.ensure([*system.BUILD, *also])
@@ -139,11 +151,15 @@ def set_up(request: Request, also: Sequence[system.Package] = ()) -> Toolchain:
 
 def folder_name(toolchain: Toolchain, matrix: Path | None) -> str:
     version = toolchain.hip if toolchain.platform == "nvidia" else f"hip{toolchain.hip}"
-    name = re.sub(r"[^\w.-]", "", f"{toolchain.target}-{toolchain.arch}-{version}".replace(",", "-"))
+    name = re.sub(
+        r"[^\w.-]", "", f"{toolchain.target}-{toolchain.arch}-{version}".replace(",", "-")
+    )
     chosen = _chosen(toolchain)
     rest = [chosen["compiler"], chosen["flags"], str(matrix or "")]
     # A release that is asked for by number shares its name with no other source of headers.
-    rest.append("" if chosen["hip"] == toolchain.hip and toolchain.target != "amd" else chosen["hip"])
+    rest.append(
+        "" if chosen["hip"] == toolchain.hip and toolchain.target != "amd" else chosen["hip"]
+    )
     return name.lower() + (f"-{places.short_hash(rest)}" if any(rest) else "")
 
 
@@ -162,11 +178,12 @@ def _require_device(target: str) -> None:
         )
 
 
-def _open_bundle(args: argparse.Namespace, request: Request, needs_device: bool) -> Build:
-    build = Build(places.BUNDLED_BUILD, args.known and Path(args.known))
+def _open_bundle(args: argparse.Namespace, needs_device: bool) -> Build:
+    build = Build(places.BUNDLED_BUILD, _file(args, "known"))
     packed = _chosen(build.toolchain)
     packed["hip"] = packed["hip"] or build.toolchain.hip
-    asked = dataclasses.asdict(request) | {"matrix": args.matrix, "build-dir": args.build_dir}
+    asked = dataclasses.asdict(request_of(args))
+    asked |= {"matrix": args.matrix, "build-dir": args.build_dir}
     for name, value in asked.items():
         if value and value != packed.get(name):
             raise UsageError(f"this bundle was not packed with --{name} {value}; leave that out")

@@ -93,7 +93,9 @@ def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namesp
     args, unknown = parser.parse_known_intermixed_args(joined)
     if unknown:
         hint = nearest(unknown[0].partition("=")[0], parser._option_string_actions)
-        raise UsageError(f"unknown argument '{unknown[0]}'{hint or f'; see `{parser.prog} --help`'}")
+        raise UsageError(
+            f"unknown argument '{unknown[0]}'{hint or f'; see `{parser.prog} --help`'}"
+        )
     return args
 
 

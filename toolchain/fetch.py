@@ -112,8 +112,13 @@ def _mirror() -> str:
     """The Debian archive that this system's apt uses."""
     listing = ["apt-get", "indextargets", "--format", "$(REPO_URI)"]
     # Without downloaded lists apt knows no labels, and a source is known by its suite alone.
-    for narrowing in (["Label: Debian"], ["--no-release-info", f"Release: {system.debian_release()}"]):
-        found = subprocess.run([*listing, *narrowing], capture_output=True, text=True).stdout.split()
+    for narrowing in (
+        ["Label: Debian"],
+        ["--no-release-info", f"Release: {system.debian_release()}"],
+    ):
+        found = subprocess.run(
+            [*listing, *narrowing], capture_output=True, text=True
+        ).stdout.split()
         if found:
             return found[0]
     raise UsageError("apt has no Debian mirror among its sources; add one, then `apt-get update`")

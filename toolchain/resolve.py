@@ -44,7 +44,12 @@ DEVICE_LIBS = {
     21: Parcel("device-libs-21", "forky", ("rocm-device-libs-21",)),
     17: Parcel("device-libs-17", "trixie", ("rocm-device-libs-17",)),
 }
-DEFAULT_ARCH = {"amd": "gfx90a,gfx942,gfx1100", "nvidia": "sm_90", "emu": "gfx90a", "host": "gfx90a"}
+DEFAULT_ARCH = {
+    "amd": "gfx90a,gfx942,gfx1100",
+    "nvidia": "sm_90",
+    "emu": "gfx90a",
+    "host": "gfx90a",
+}
 _GFX = r"gfx[0-9a-f]{3,4}(:(xnack|sramecc)[+-])*"
 _ARCH_FORM = {"amd": f"{_GFX}(,{_GFX})*", "nvidia": r"sm_\d{2,3}[af]?", "emu": _GFX, "host": _GFX}
 

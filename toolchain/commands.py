@@ -1,0 +1,121 @@
+"""The command lines that compile a source to a module, or to a program, for each target.
+
+Nothing here runs a command.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from toolchain import emu, places
+from toolchain.emu import Command
+from toolchain.model import Toolchain
+
+_RETARGETER = "src/emu/hipsweep-retarget"
+_EMU_RUNTIME = "src/emu/libhipsweep-emu.a"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Commands that make a module. A failure is the vendor's only in `compile`."""
+
+    compile: list[Command]
+    retarget: list[Command]
+    module: Path
+    depfile: Path
+    report: Path  # written by the retargeter, if there is one
+
+
+def module(
+    toolchain: Toolchain,
+    build_dir: Path,
+    source: Path,
+    work: Path,
+    flags: Sequence[str],
+    unit: bool,
+) -> Recipe:
+    """Compiles a unit, or one of the project's shared sources, with its outputs in `work`."""
+    output, depfile, report = work / "module", work / "deps", work / "report"
+    target = "emu" if toolchain.target == "host" and not unit else toolchain.target
+    ours = [f"-DHIPSWEEP_TARGET_{target.upper()}", f"-I{places.ROOT / 'src'}"]
+    flags = [*ours, *_every_error(toolchain, depfile), *flags]
+    files = [str(source), "-o", str(output)]
+    tools = _emu_tools(toolchain, build_dir)
+    retarget: list[Command] = []
+    if target == "emu":
+        first, *retarget = emu.module_commands(tools, source, output, flags, report)
+        steps = [first]
+    elif target == "amd":
+        device_only = ["--offload-device-only", "-Xoffload-linker", "--error-limit=0", "-c"]
+        steps = [[*_hip(toolchain, tools), *device_only, *flags, *files]]
+    elif target == "nvidia":
+        device_only = ["-cubin"] if toolchain.is_nvcc else ["--cuda-device-only", "-c"]
+        steps = [[*_cuda(toolchain), *device_only, *flags, *files]]
+    else:
+        host_only = [*_hip(toolchain, tools), "--offload-host-only", "-fPIC", "-c", *flags]
+        # libgcc 12 lacks the bfloat16 conversions that clang calls.
+        link = [toolchain.cxx, "-shared", "-fuse-ld=lld", "--rtlib=compiler-rt"]
+        steps = [
+            [*host_only, str(source), "-o", f"{output}.o"],
+            [*link, "-Wl,-z,defs,--error-limit=0", f"{output}.o", "-o", str(output)],
+        ]
+    return Recipe(steps, retarget, output, depfile, report)
+
+
+def program(
+    toolchain: Toolchain, build_dir: Path, source: Path, output: Path, flags: Sequence[str]
+) -> list[Command]:
+    """Compiles and links a whole HIP program."""
+    tools = _emu_tools(toolchain, build_dir)
+    files = [*flags, str(source), "-o", str(output)]
+    libraries = f"-L{toolchain.runtime_dir}"
+    if toolchain.target == "amd":
+        runtime = [f"-Wl,-rpath,{toolchain.runtime_dir},--allow-shlib-undefined", "-lamdhip64"]
+        return [[*_hip(toolchain, tools), *files, "-no-hip-rt", libraries, *runtime]]
+    if toolchain.target == "nvidia":
+        runtime = [] if toolchain.is_nvcc else ["-lcudart_static", "-ldl", "-lrt", "-pthread"]
+        return [[*_cuda(toolchain), *files, libraries, *runtime]]
+    return emu.program_commands(tools, source, output, flags)
+
+
+def _emu_tools(toolchain: Toolchain, build_dir: Path) -> emu.Tools:
+    return emu.Tools(
+        compiler=toolchain.cxx,
+        hip_include=Path(toolchain.hip_root) / "include",
+        device_libs=Path(toolchain.device_libs),
+        arch=toolchain.arch.partition(",")[0],
+        retargeter=build_dir / _RETARGETER,
+        runtime=build_dir / _EMU_RUNTIME,
+    )
+
+
+def _hip(toolchain: Toolchain, tools: emu.Tools) -> Command:
+    """The very command that emu starts with, and any further architectures."""
+    command = emu.hip_command(tools)
+    for arch in toolchain.arch.split(",")[1:]:
+        command.append(f"--offload-arch={arch}")
+        size = "__AMDGCN_WAVEFRONT_SIZE"
+        for option in (f"-U{size}", f"-D{size}={emu.wavefront_size(arch)}"):
+            command += [f"-Xarch_{arch.partition(':')[0]}", option]
+    return command
+
+
+def _cuda(toolchain: Toolchain) -> Command:
+    common = [toolchain.cxx, "-std=c++20", "-O3", f"-I{places.ROOT / 'toolchain/hip_on_cuda'}"]
+    if toolchain.is_nvcc:
+        return [*common, "-x", "cu", f"-arch={toolchain.arch}", "--expt-relaxed-constexpr"]
+    toolkit = [f"--cuda-path={toolchain.hip_root}", "-Wno-unknown-cuda-version"]
+    return [*common, "-x", "cuda", f"--offload-arch={toolchain.arch}", *toolkit]
+
+
+def _every_error(toolchain: Toolchain, depfile: Path) -> list[str]:
+    """Asks for all errors, tersely and with no warnings, and for the headers that were read."""
+    if toolchain.is_nvcc:
+        return ["-w", "-Xcudafe", "--error_limit=1000000", "-MD", "-MF", str(depfile)]
+    # With --offload-device-only the driver ignores -MD.
+    depend = ["-dependency-file", str(depfile), "-MT", "module", "-sys-header-deps"]
+    return [
+        *("-w", "-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fno-caret-diagnostics"),
+        *("-fno-spell-checking", "-fshow-overloads=best", "-fno-crash-diagnostics"),
+        *(word for option in depend for word in ("-Xclang", option)),
+    ]

@@ -1,0 +1,5 @@
+// HIP's name for CUDA's fp16 header.
+// The types and functions under test on the nvidia target are CUDA's own.
+#pragma once
+
+#include <cuda_fp16.h>
