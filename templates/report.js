@@ -133,12 +133,12 @@ function grid(group, rowOf, columnOf, withType) {
     return html("tr", {}, html("th", { scope: "row" }, name), columns.map((column) => square(squares.get(column))));
   };
   const head = html("tr", {}, html("td"), columns.map((column) => html("th", { scope: "col" }, column)));
-  return html("div", { class: "scroll" }, html("table", { class: "map" },
+  return html("div", { class: "scroll" }, html("table", { class: withType ? "map types" : "map" },
     html("thead", {}, head), html("tbody", {}, distinct(rows.keys()).map(row))));
 }
 
 // Narrows cells by a row of menus, each of which offers only what those before it leave.
-const chosen = {};
+const chosen = { Call: "fma", "Third argument": "int" };
 function menus(group, keys) {
   const row = html("p");
   for (const [label, key] of Object.entries(keys)) {

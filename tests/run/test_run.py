@@ -2,7 +2,6 @@
 
 import os
 import pty
-import select
 import signal
 import subprocess
 import sys
@@ -116,17 +115,9 @@ def test_a_large_sweep_resumes_after_each_kind_of_signal(hipsweep, tmp_path):
 
     for number, status in ((signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)):
         before = parts()
-        # A terminal on stderr brings out the progress line.
-        terminal, stderr = pty.openpty()
-        with subprocess.Popen([*LAUNCHER, *arguments], stderr=stderr) as process:
-            shown = b""
-            while b"0/1 cells" not in shown:
-                wait_for(lambda: select.select([terminal], [], [], 0)[0], process)
-                shown += os.read(terminal, 4096)
+        with subprocess.Popen([*LAUNCHER, *arguments], stderr=subprocess.DEVNULL) as process:
             wait_for(lambda before=before: len(parts()) > len(before), process)
             process.send_signal(number)
-        os.close(terminal)
-        os.close(stderr)
         assert process.returncode == status
         assert len(set(parts())) == len(parts())
         assert "cut short" in refusal(hipsweep("report", out, "--out", tmp_path))
@@ -135,3 +126,18 @@ def test_a_large_sweep_resumes_after_each_kind_of_signal(hipsweep, tmp_path):
     record = files.read(out).records[ADD]
     assert (record["verdict"], record["checked"], record["exhaustive"]) == ("pass", 2**32, True)
     assert list(tmp_path.iterdir()) == [out]
+
+
+def test_extreme_shows_progress_and_the_time_it_expects(tmp_path):
+    arguments = ["run", "arith/__hfma/half.half.half/x1", *EMU, "--level", "extreme"]
+    terminal, stderr = pty.openpty()
+    with subprocess.Popen([*LAUNCHER, *arguments, "--out", tmp_path / "run"], stderr=stderr) as it:
+        os.close(stderr)
+        shown = b""
+        try:
+            while b" left" not in shown:
+                shown += os.read(terminal, 4096)
+        finally:
+            it.terminate()
+    os.close(terminal)
+    assert b"expects to take about" in shown and b"0/1 cells, 0%" in shown
