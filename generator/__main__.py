@@ -17,11 +17,10 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python3 -m generator", description=__doc__)
     parser.set_defaults(matrix=[])
     commands = parser.add_subparsers(dest="command", required=True)
-    inputs = commands.add_parser("inputs", help="print the files that the output depends on")
     listing = commands.add_parser("units", help="print each unit and its family")
     render = commands.add_parser("render", help="write the units, manifests and Catch2 cases")
     render.add_argument("--out", type=Path, required=True, metavar="DIR")
-    for command in (inputs, listing, render):
+    for command in (listing, render):
         command.add_argument("--matrix", type=Path, action="append", default=[], metavar="FILE")
     commands.add_parser("check", help="fail if the committed files in generated/ are stale")
     commands.add_parser("update", help="rewrite the committed files in generated/")
@@ -29,11 +28,6 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(args: argparse.Namespace) -> int:
-    if args.command == "inputs":
-        root = specification.ROOT
-        code = sorted([*root.glob("generator/*.py"), *root.glob("templates/*.j2")])
-        print(*specification.source_files(args.matrix), *code, sep="\n")
-        return 0
     loaded = specification.load(args.matrix)
     if args.command == "units":
         for unit in units.partition(loaded.cells):

@@ -15,7 +15,7 @@ from generator import units
 from generator.families import FAMILIES
 from generator.specification import ROOT, Specification
 from generator.tables import coverage_markdown
-from generator.value import OPERAND_NAMES
+from generator.value import OPERAND_NAMES, control_cell
 
 TEMPLATES = ROOT / "templates"
 
@@ -30,6 +30,7 @@ def build_files(specification: Specification, templates: Path = TEMPLATES) -> di
         keep_trailing_newline=True,
     )
     environment.globals["operand_names"] = OPERAND_NAMES
+    environment.globals["control"] = control_cell(specification.catalog)
     every = units.partition(specification.cells)
     files = {"index.json": _json(units.index(every))}
     for unit in every:

@@ -6,6 +6,7 @@ Expands the entries of the arith, compare, convert, math and lanes families.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from common.patterns import matcher
@@ -50,6 +51,10 @@ class ValueCell(Cell):
     calls: Mapping[str, str]  # by platform
     constant: int | None  # the operand that is a compile-time constant
     rules: Mapping[str, Any]  # the manifest's reference and its optional keys
+
+    @property
+    def is_constructor(self) -> bool:
+        return self.id.split("/")[1].startswith("ctor")
 
     def source(self, platform: str) -> Source:
         *statements, value = (part.strip() for part in self.calls[platform].split(";"))
@@ -215,6 +220,12 @@ class ValueEntry:
         if "max_ulp" in entry:
             rules["max_ulp"] = entry.integer("max_ulp", 0, 2**31 - 1)
         return rules
+
+
+def control_cell(catalog: Catalog) -> ValueCell:
+    """The call that opens every unit, and that any working toolchain compiles."""
+    keys = {"name": "control", "signature": "uint -> uint", "call": "a", "reference": "bits"}
+    return next(iter(ValueEntry("lanes", Table(Path(__file__), "control", keys), catalog)))
 
 
 def _on_hip_vectors(shapes: Sequence[Shape]) -> bool:

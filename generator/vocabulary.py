@@ -10,18 +10,22 @@ from generator.table import Table
 
 TABLE_BITS = 16
 
-_BY_TABLE = "sin cos tanh exp exp2 exp10 log log2 log10 rsqrt ceil floor trunc rint".split()
-_WHOLE_OPERAND = "cmadd dot dot_low dot_high".split()
-_ON_INTEGERS = "rem and or xor shl shr halving_add halving_add_up".split()
-_UNARY = "convert bits neg abs increment decrement sqrt rcp not isnan isinf isinf_signed iszero"
-_BINARY = "add sub mul div max min max_nan min_nan fmax fmin"
-_COMPARISONS = "eq ne lt le gt ge equ neu ltu leu gtu geu"
+_BY_TABLE = (
+    *("sin", "cos", "tanh", "exp", "exp2", "exp10", "log", "log2", "log10", "rsqrt"),
+    *("ceil", "floor", "trunc", "rint"),
+)
+_WHOLE_OPERAND = ("cmadd", "dot", "dot_low", "dot_high")
+_ON_INTEGERS = ("rem", "and", "or", "xor", "shl", "shr", "halving_add", "halving_add_up")
 
 # The number of operands that each reference takes.
 REFERENCES: dict[str, int] = {
-    **dict.fromkeys(_UNARY.split() + _BY_TABLE, 1),
-    **dict.fromkeys(_BINARY.split() + _COMPARISONS.split() + _ON_INTEGERS, 2),
-    **dict.fromkeys(["fma", "mul_add", "mul_then_add", *_WHOLE_OPERAND], 3),
+    **dict.fromkeys(("convert", "bits", "neg", "abs", "increment", "decrement", "not"), 1),
+    **dict.fromkeys(("isnan", "isinf", "isinf_signed", "iszero", "sqrt", "rcp", *_BY_TABLE), 1),
+    **dict.fromkeys(("add", "sub", "mul", "div", *_ON_INTEGERS), 2),
+    **dict.fromkeys(("max", "min", "max_nan", "min_nan", "fmax", "fmin"), 2),
+    **dict.fromkeys(("eq", "ne", "lt", "le", "gt", "ge"), 2),
+    **dict.fromkeys(("equ", "neu", "ltu", "leu", "gtu", "geu"), 2),
+    **dict.fromkeys(("fma", "mul_add", "mul_then_add", *_WHOLE_OPERAND), 3),
 }
 
 RULES: dict[str, tuple[str, ...]] = {

@@ -31,12 +31,12 @@
                              void* __restrict__ result, unsigned count)
 
 // The kernel `name`, which applies `name_call`. The `Lanes` are the result's, then the operands'.
-#define HIPSWEEP_KERNEL(name, ...)                                                          \
-  HIPSWEEP_ENTRY(name) {                                                                    \
-    HIPSWEEP_EACH_CALL(i) {                                                                 \
-      hipsweep::cell::Apply<decltype(name##_call), __VA_ARGS__>::template run<name##_call>( \
-          a0, a1, a2, a3, result, i);                                                       \
-    }                                                                                       \
+// The size check stands here, and not in a template, so that it is reported for every cell.
+#define HIPSWEEP_KERNEL(name, ...)                                                        \
+  HIPSWEEP_ENTRY(name) {                                                                  \
+    using Applied = hipsweep::cell::Apply<decltype(name##_call), __VA_ARGS__>;            \
+    static_assert(Applied::kFits, "a C++ type does not have the size of its lanes here"); \
+    HIPSWEEP_EACH_CALL(i) { Applied::run<name##_call>(a0, a1, a2, a3, result, i); }       \
   }
 
 namespace hipsweep::cell {
@@ -89,6 +89,8 @@ struct Lanes {
   static constexpr bool kPadded = kLanes == 3 && sizeof(T) == 4 * kElementBytes;
   template <class T>
   static constexpr bool kNibbles = kBits == 4 && 2 * sizeof(T) == kLanes;
+  template <class T>
+  static constexpr bool kFits = sizeof(T) == kBytes || kPadded<T> || kNibbles<T>;
 
   template <class T>
   HIPSWEEP_CALL T load(const void* buffer, unsigned call) {
@@ -102,7 +104,6 @@ struct Lanes {
       copy_bytes(&value, bytes, kBytes);
       return value;
     } else {
-      static_assert(sizeof(T) == kBytes, "the C++ type's size is not that of its format and lanes");
       return static_cast<const T*>(buffer)[call];
     }
   }
@@ -116,7 +117,6 @@ struct Lanes {
     } else if constexpr (kPadded<T>) {
       copy_bytes(bytes, &value, kBytes);
     } else {
-      static_assert(sizeof(T) == kBytes, "the C++ type's size is not that of its format and lanes");
       static_cast<T*>(buffer)[call] = value;
     }
   }
@@ -128,6 +128,9 @@ struct Apply;
 
 template <class Result, class... Operands, class ResultLanes, class... OperandLanes>
 struct Apply<Exactly<Result>(Operands...), ResultLanes, OperandLanes...> {
+  static constexpr bool kFits =
+      ResultLanes::template kFits<Result> && (OperandLanes::template kFits<Operands> && ...);
+
   template <Exactly<Result> (*kCall)(Operands...)>
   HIPSWEEP_CALL void run(const void* a0, const void* a1, const void* a2, const void* a3,
                          void* result, unsigned call) {
