@@ -37,6 +37,7 @@ emu_retarget = executable(
   'retarget/model_library.cpp',
   'retarget/module_table.cpp',
   'retarget/survey.cpp',
+  'retarget/vector_hints.cpp',
   emu_embedded_models,
   include_directories: src_include,
   dependencies: llvm_dep,

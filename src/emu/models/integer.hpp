@@ -47,13 +47,13 @@ DOT_PRODUCTS(8)
 #undef DOT_PRODUCTS
 
 EXACT("llvm.amdgcn.sudot4")
-inline int32_t
-    mixed_dot4(bool a_signed, uint32_t a, bool b_signed, uint32_t b, int32_t c, bool clamp) {
+inline int32_t mixed_dot4(bool a_signed, uint32_t a, bool b_signed, uint32_t b, int32_t c,
+                          bool clamp) {
   return mixed_dot<4>(a_signed, a, b_signed, b, c, clamp);
 }
 EXACT("llvm.amdgcn.sudot8")
-inline int32_t
-    mixed_dot8(bool a_signed, uint32_t a, bool b_signed, uint32_t b, int32_t c, bool clamp) {
+inline int32_t mixed_dot8(bool a_signed, uint32_t a, bool b_signed, uint32_t b, int32_t c,
+                          bool clamp) {
   return mixed_dot<8>(a_signed, a, b_signed, b, c, clamp);
 }
 

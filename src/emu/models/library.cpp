@@ -15,4 +15,10 @@ extern "C" {
 }
 [[gnu::weak]] uint32_t hipsweep_emu_thread_x() noexcept { return hipsweep_emu_current()->thread.x; }
 [[gnu::weak]] uint32_t hipsweep_emu_site() noexcept { return 0; }
+
+// x86 carries a bf16 from block to block as a float, and narrows it back by this call, which libgcc
+// 12 lacks. Every narrowing that rounds has been lowered by then.
+__bf16 __truncsfbf2(float x) {
+  return std::bit_cast<__bf16>(uint16_t(std::bit_cast<uint32_t>(x) >> 16));
+}
 }

@@ -52,15 +52,15 @@ EXACT("hipsweep_emu_release") inline void release(uint64_t address) {
 
 EXACT("hipsweep_emu_message_begin") inline uint64_t message_begin() { return 0; }
 EXACT("hipsweep_emu_message_string")
-inline uint64_t
-    message_string(uint64_t message, const char* text, uint64_t /*length*/, uint32_t last) {
+inline uint64_t message_string(uint64_t message, const char* text, uint64_t /*length*/,
+                               uint32_t last) {
   hipsweep_emu_services->message_text(text, last != 0);
   return message;
 }
 EXACT("hipsweep_emu_message_numbers")
-inline uint64_t
-    message_numbers(uint64_t message, uint32_t count, uint64_t a, uint64_t b, uint64_t c,
-                    uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint32_t last) {
+inline uint64_t message_numbers(uint64_t message, uint32_t count, uint64_t a, uint64_t b,
+                                uint64_t c, uint64_t d, uint64_t e, uint64_t f, uint64_t g,
+                                uint32_t last) {
   const uint64_t numbers[] = {a, b, c, d, e, f, g};
   for (uint32_t index = 0; index < count; ++index) {
     hipsweep_emu_services->message_number(numbers[index], last != 0 && index + 1 == count);

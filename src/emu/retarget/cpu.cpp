@@ -3,8 +3,6 @@
 #include "emu/retarget/cpu.hpp"
 
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/CommandLine.h>
@@ -12,7 +10,7 @@
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/X86TargetParser.h>
 
-#include "emu/retarget/rewrite.hpp"
+#include "emu/retarget/vector_hints.hpp"
 
 namespace hipsweep::emu {
 using namespace llvm;
@@ -41,37 +39,6 @@ std::string features_of(const std::string& name) {
   return features + "-avx512fp16,-avx512bf16,-avxneconvert,+cx16";
 }
 
-MDNode* loop_property(LLVMContext& context, StringRef name, Metadata* value) {
-  return MDNode::get(context, {MDString::get(context, name), value});
-}
-
-// Work-items of a row are independent unless they share a private array, so the vectoriser needs no
-// alias checks. Rows are short: one vector an iteration is enough.
-void annotate_row_loop(Function& entry) {
-  const DominatorTree dominators(entry);
-  const LoopInfo loops(dominators);
-  LLVMContext& context = entry.getContext();
-  const bool independent = none_of(entry.getEntryBlock(), IsaPred<AllocaInst>);
-  for (Loop* loop : loops) {
-    if (!loop->isInnermost()) continue;
-    MDNode* group = MDNode::getDistinct(context, {});
-    for (BasicBlock* block : loop->blocks()) {
-      for (Instruction& instruction : *block) {
-        if (independent && isa<LoadInst, StoreInst>(instruction) && !instruction.isAtomic() &&
-            !instruction.isVolatile()) {
-          instruction.setMetadata(LLVMContext::MD_access_group, group);
-        }
-      }
-    }
-    auto* one = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), 1));
-    MDNode* id = MDNode::getDistinct(
-        context, {nullptr, loop_property(context, "llvm.loop.parallel_accesses", group),
-                  loop_property(context, "llvm.loop.interleave.count", one)});
-    id->replaceOperandWith(0, id);
-    loop->setLoopID(id);
-  }
-}
-
 using PassOptions =
     std::unique_ptr<LLVMOpaquePassBuilderOptions, decltype(&LLVMDisposePassBuilderOptions)>;
 
@@ -93,7 +60,8 @@ Cpu::Cpu(const std::string& name) {
   }
   InitializeNativeTarget();
   InitializeNativeTargetAsmPrinter();
-  const char* const settings[] = {"hipsweep-retarget", "-enable-epilogue-vectorization=false"};
+  const char* const settings[] = {"hipsweep-retarget", "-enable-epilogue-vectorization=false",
+                                  "-hints-allow-reordering=false"};
   cl::ParseCommandLineOptions(std::size(settings), settings);
 
   TargetOptions options;
@@ -132,14 +100,17 @@ void Cpu::optimise(const Entry& entry, bool vectorize) const {
   Function& function = *entry.function;
   function.addFnAttr("prefer-vector-width", "512");
   run(function, kClean);
-  const bool has_row_loop = entry.schedule == Schedule::kRows;
-  if (!vectorize || entry.schedule == Schedule::kInterleaved ||
-      (!has_row_loop && !entry.has_own_loops))
-    return;
-  if (entry.has_own_loops) run(function, kPrepareLoops);
-  if (has_row_loop && !entry.has_own_loops) annotate_row_loop(function);
-  run(function, kVectorize);
-  if (entry.has_own_loops) run(function, kFinishLoops);
+  if (!vectorize || entry.schedule == Schedule::kInterleaved) return;
+  if (entry.has_own_loops) {
+    if (unpack_short_vectors(function)) run(function, "scalarizer,early-cse");
+    run(function, kPrepareLoops);
+    hint_loops(function, /*is_row_loop=*/false);
+    run(function, kVectorize);
+    run(function, kFinishLoops);
+  } else if (entry.schedule == Schedule::kRows) {
+    hint_loops(function, /*is_row_loop=*/true);
+    run(function, kVectorize);
+  }
 }
 
 SmallVector<char, 0> Cpu::emit(Module& module) const {

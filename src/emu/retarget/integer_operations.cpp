@@ -96,6 +96,10 @@ Value* float_to_integer(Builder& builder, Instruction& conversion) {
 Value* lower_integer_operation(Builder& builder, Instruction& operation) {
   if (operation.isShift()) return masked_shift(builder, cast<BinaryOperator>(operation));
   if (isa<FPToSIInst, FPToUIInst>(operation)) return float_to_integer(builder, operation);
+  if (isa<StoreInst>(operation) && operation.getOperand(0)->getType()->isIntegerTy(1)) {
+    // LLVM leaves the byte's other bits open, and clang reads them in a bit cast from bool.
+    operation.setOperand(0, builder.CreateZExt(operation.getOperand(0), builder.getInt8Ty()));
+  }
   if (operation.isIntDivRem()) guard_divisor(builder, cast<BinaryOperator>(operation));
   if (is_contained({Intrinsic::ctlz, Intrinsic::cttz, Intrinsic::abs}, intrinsic_of(operation))) {
     operation.setOperand(1, builder.getFalse());  // no input is poison

@@ -5,6 +5,7 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "emu/models/embedded.hpp"
 #include "emu/retarget/rewrite.hpp"
@@ -81,6 +82,7 @@ ModelLibrary::ModelLibrary(Module& module, const Gpu& gpu) {
     throw RetargetError(
         "cannot link the models: rename any device symbol that starts with hipsweep_emu_");
   module.getNamedGlobal("llvm.compiler.used")->eraseFromParent();
+  appendToCompilerUsed(module, module.getFunction("__truncsfbf2"));  // only the back end calls it
 
   Builder builder(module.getContext());
   define_variable(module, "hipsweep_emu_wave_size", builder.getInt32(gpu.wave_size));
