@@ -10,7 +10,7 @@ from common.errors import UsageError
 from results import describe
 from results.describe import count
 from results.files import Run
-from results.records import Record, is_finding, is_new
+from results.records import Record, is_finding, is_known_finding, is_new
 
 _CAUSES_IN_FULL = 8
 _NEW_IN_FULL = 6
@@ -31,7 +31,7 @@ def print_summary(run: Run) -> None:
     print(f"{count(checked, 'input')} checked; every input in {count(exhaustive, 'cell')}")
     if approximate := sum(bool(record.get("approximate")) for record in records):
         print(f"Resting on a model of an approximate instruction: {count(approximate, 'cell')}")
-    known = f"{count(sum(record['known'] for record in records), 'cell')} with known findings"
+    known = f"{count(sum(map(is_known_finding, records)), 'cell')} with known findings"
     if new:
         print(styled(f"{count(len(new), 'cell')} with something new", "red") + f"; {known}")
     elif checked:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from results.files import Header, Run
-from results.records import Example, Record, is_finding, tally, telling_example
+from results.records import Example, Record, is_finding, is_known_finding, tally, telling_example
 
 _CAVEATS = {
     "emu": "emulated: AMD's headers and device libraries ran on the CPU, not on a GPU",
@@ -34,7 +34,9 @@ def causes(run: Run) -> list[Cause]:
     """The known findings that showed in a run, those with the most cells first."""
     groups: dict[tuple[str, str], list[Record]] = {}
     for _, record in sorted(run.records.items()):
-        unnamed = [{"id": "known", "cause": "No cause is recorded."}] if record["known"] else []
+        unnamed = (
+            [{"id": "known", "cause": "No cause is recorded."}] if is_known_finding(record) else []
+        )
         for entry in record.get("findings") or unnamed:
             groups.setdefault((entry["id"], entry["cause"]), []).append(record)
     found = []

@@ -14,23 +14,22 @@ from results import files
 from results.files import Header, Run
 from results.globs import cover
 from results.known import Table
-from results.records import Record, is_finding, telling_example
+from results.records import Record, has_wrong_type, is_finding, telling_example
 
 NO_CAUSE_YET = "Drafted from a run; the cause is not yet traced."
 
 
 def findings(run: Run, cells: Iterable[str], cause: str) -> Iterator[Table]:
-    """An entry for each of these cells that has a finding which is not known."""
+    """Entries for those of these cells that have a finding which is not known."""
+    toolchain = _toolchain(run.header)
     for cell in cells:
         record = run.records[cell]
-        if is_finding(record) and not record["known"]:
-            toolchain, bound = _toolchain(run.header), _bound(run.header, record)
-            witness: Table = {"cell": cell}
-            if "digest" in bound and (example := telling_example(record)):
-                witness.update({"in": example["in"], "got": example["got"]})
+        if not is_finding(record) or record["known"]:
+            continue
+        for witness, bound in _evidence(run.header, record):
             words = re.sub(r"[^a-z0-9]+", "-", cell.lower())
             mark = files.fingerprint([json.dumps([cell, toolchain, bound])])[:6]
-            facts = {"cause": cause, "witness": witness, "bound": bound}
+            facts = {"cause": cause, "witness": {"cell": cell, **witness}, "bound": bound}
             yield {"id": f"{words}-{mark}", "cells": [cell], **toolchain, **facts}
 
 
@@ -86,7 +85,13 @@ def _toolchain(header: Header) -> Table:
     return {**table, "flags": [facts["flags"]]} if facts["flags"] else table
 
 
-def _bound(header: Header, record: Record) -> Table:
+def _evidence(header: Header, record: Record) -> Iterator[tuple[Table, Table]]:
+    """A witness and a bound for each thing that is wrong in a cell."""
     if record["verdict"] in ("crash", "timeout") or "digest" not in record:
-        return {"verdict": record["verdict"]}
-    return {"level": header.get("level"), "seed": header.get("seed"), "digest": record["digest"]}
+        yield {}, {"verdict": record["verdict"]}
+        return
+    if has_wrong_type(record):
+        yield {}, {"result_type": record["result_type"]}
+    if example := telling_example(record):
+        inputs = {"level": header.get("level"), "seed": header.get("seed")}
+        yield {"in": example["in"], "got": example["got"]}, {**inputs, "digest": record["digest"]}

@@ -63,8 +63,7 @@ def _widen(cell: str, wanted: _Ids, others: _Ids, left: set[str]) -> str:
         return "".join([*pieces[:position], "*", *pieces[position + 1 :]])
 
     def safe(pattern: str) -> bool:
-        # A pattern also names the ids of which it matches the leading parts.
-        return not others.matching(pattern) and not others.matching(f"{pattern}/*")
+        return not others.matching(pattern)
 
     places = list(range(2, len(pieces), 2))
     while places := [place for place in places if safe(starred(place))]:

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 from common.errors import UsageError, nearest
-from common.patterns import matcher
 
 PROJECT_FOLDER = Path(__file__).resolve().parent.parent / "matrix" / "known"
 PLATFORMS = ("amd", "nvidia")
@@ -126,10 +125,10 @@ def _check(place: str, kind: str, entry: Table) -> None:
 def _check_evidence(place: str, entry: Table) -> None:
     witness, bound = entry["witness"], entry["bound"]
     _check_keys(f"{place}: witness", witness, {"cell": str}, {"in": list, "got": str})
-    if not any(matcher(pattern).match(witness["cell"]) for pattern in entry["cells"]):
+    if not any(fnmatchcase(witness["cell"], pattern) for pattern in entry["cells"]):
         raise UsageError(
             f"{place}: the witness's cell {witness['cell']} is not among its `cells`; "
-            "add it there, or choose another witness"
+            "write globs that match whole ids, or choose another witness"
         )
     if "digest" in bound:
         _check_choice(f"{place}: bound", "level", str(bound.get("level", "")), LEVELS)

@@ -15,12 +15,8 @@ from results.records import Record, is_new
 
 _TEMPLATES = Path(__file__).resolve().parent.parent / "templates"
 
-# What the page shows of a record. Most are absent or empty in a pass, and are then left out.
-_SHOWN = (
-    *("verdict", "known", "checked", "wrong", "unexplained", "undefined", "differing"),
-    *("exhaustive", "examples", "unexplained_examples", "stale", "reason", "rule", "approximate"),
-    *("result_type", "max_ulp", "max_abs", "max_rel", "ulp_by_input"),
-)
+# The page has these from elsewhere or has no use for them. Empty values are left out too.
+_NOT_SHOWN = ("cell", "findings", "drafted", "share", "digest", "seconds")
 
 
 def render(runs: Sequence[Run]) -> str:
@@ -57,5 +53,5 @@ def _run(run: Run) -> dict[str, Any]:
 
 
 def _record(record: Record) -> dict[str, Any]:
-    shown = {key: record[key] for key in _SHOWN if record.get(key)}
+    shown = {key: value for key, value in record.items() if value and key not in _NOT_SHOWN}
     return {**shown, "new": True} if is_new(record) else shown

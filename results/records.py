@@ -24,6 +24,15 @@ def is_finding(record: Record) -> bool:
     return record["verdict"] in FINDINGS
 
 
+def is_known_finding(record: Record) -> bool:
+    """`known` alone also holds for an `unsupported` cell that is on its toolchain's list."""
+    return is_finding(record) and bool(record["known"])
+
+
+def has_wrong_type(record: Record) -> bool:
+    return record.get("expected_type") not in (None, record.get("result_type"))
+
+
 def is_new(record: Record) -> bool:
     """Whether the record makes the exit status 1 even without `--strict`."""
     return bool(record.get("new")) or (is_finding(record) and not record["known"])
@@ -82,7 +91,8 @@ def settle(record: Record) -> Record:
         for entry in record.get("drafted", [])
         if int(entry["digest"], 16) == int(record.get("digest", "0"), 16)
     ]
-    if matches and record["verdict"] in ("fail", "diverges") and record["unexplained"]:
+    # A digest speaks for the values alone, so it must not excuse a wrong type with them.
+    if matches and record["verdict"] in ("fail", "diverges") and not has_wrong_type(record):
         whole.update(known=True, unexplained=0, unexplained_examples=[])
         whole["new"] = bool(record.get("stale"))
         whole["findings"] = _united(record.get("findings", []) + matches)

@@ -123,11 +123,17 @@ function list(group) {
   return paged(group, row, body, html("table", { class: "list" }, body));
 }
 
+function iso(cell) {
+  const type = cell.records.find((record) => record?.iso_type)?.iso_type;
+  return type && html("span", { class: "faint" }, `ISO ${type}`);
+}
+
 function grid(group, rowOf, columnOf, withType) {
   const columns = distinct(group.map(columnOf));
   const rows = groupBy(group, rowOf);
   const square = (inside) => html("td", {}, inside && html("button",
-    { class: "open", "aria-label": inside[0].id, click: () => openCells(inside) }, marks(inside, withType)));
+    { class: "open", "aria-label": inside[0].id, click: () => openCells(inside) }, marks(inside, withType),
+    withType && iso(inside[0])));
   const row = (name) => {
     const squares = groupBy(rows.get(name), columnOf);
     return html("tr", {}, html("th", { scope: "row" }, name), columns.map((column) => square(squares.get(column))));
@@ -159,14 +165,15 @@ function menus(group, keys) {
   return [row, group];
 }
 
-// The largest error in each 256th of the inputs, in the order of their bits. A cross is unbounded.
+// The largest error in each 256th of the inputs, in the order of their bits. A cross is off the scale.
 function plot(errors) {
   const [left, top, height] = [50, 10, 80];
-  const most = Math.max(1, ...errors.filter(Number.isFinite));
+  const bounded = (error) => error < 2 ** 16;
+  const most = Math.max(1, ...errors.filter(bounded));
   const path = (draw) => errors.map((error, position) => draw(error, left + position)).join("");
-  const bar = (error, x) => (Number.isFinite(error) && error > 0
+  const bar = (error, x) => (bounded(error) && error > 0
     ? `M${x} ${top + height}v${-Math.max(1, (height * error) / most)}h1V${top + height}z` : "");
-  const cross = (error, x) => (Number.isFinite(error) ? "" : `M${x - 2} 2l4 4m0 -4l-4 4`);
+  const cross = (error, x) => (bounded(error) ? "" : `M${x - 2} 2l4 4m0 -4l-4 4`);
   const label = (x, y, anchor, words) => svg("text", { x, y, "text-anchor": anchor }, words);
   const under = top + height + 12;
   return svg("svg", { class: "plot", viewBox: "0 0 320 118", role: "img", "aria-label": "ULP error by input" },
@@ -180,6 +187,11 @@ function plot(errors) {
 
 // One cell in full
 
+// A family's own keys, such as an atomic's outcome counts, are shown as they are.
+const SHOWN_BY_NAME = new Set(`verdict known new checked wrong unexplained undefined differing exhaustive
+  examples unexplained_examples stale reason rule approximate result_type expected_type iso_type
+  max_ulp max_abs max_rel ulp_by_input`.split(/\s+/));
+
 function recordDetail(cell, record, position) {
   const run = runs[position];
   const title = html("h3", {}, runTitle(run, position));
@@ -190,6 +202,8 @@ function recordDetail(cell, record, position) {
     Reason: record.reason,
     Rule: record.rule,
     "Result type": record.result_type,
+    "The rule's type": record.expected_type,
+    "ISO C++23's type": record.iso_type,
     "Inputs checked": record.checked && `${number(record.checked)} (${record.exhaustive ? "every input" : "a sample"})`,
     Wrong: record.wrong && `${number(record.wrong)}, of which ${number(record.unexplained)} unexplained`,
     "Not the reference's bits": record.differing && number(record.differing),
@@ -200,6 +214,8 @@ function recordDetail(cell, record, position) {
     "Rests on a model of": record.approximate?.join(", "),
     Cause: cell.causes.filter((cause) => cause.position === position).map((cause) => cause.cause).join(" "),
     "Stale entries": record.stale?.join(", "),
+    ...Object.fromEntries(Object.entries(record).filter(([key]) => !SHOWN_BY_NAME.has(key)).map(
+      ([key, value]) => [key.replaceAll("_", " "), typeof value === "string" ? value : JSON.stringify(value)])),
     Replay: html("code", {}, `./hipsweep run ${cell.id} ${run.replay}`),
   };
   const example = (each) => html("pre", {},
@@ -273,7 +289,7 @@ function math(group) {
       runs.length > 1 && `${letter(position)}: `, mark([record], runs[position]),
       ` at most ${+Number(record.max_ulp?.value || 0).toPrecision(3)} ULP; `.replace("NaN", "unbounded"),
       `${number(record.differing)} not correctly rounded`))));
-  return [note("The largest error in each 256th of the inputs. A cross marks one with no bound, such as a wrong NaN."),
+  return [note("The largest error in each 256th of the inputs. A cross marks one off the scale, such as a wrong NaN."),
     paged(group, figure, html("div", { class: "plots" }))];
 }
 

@@ -1,5 +1,6 @@
 """Known findings load or get a plain message, and drafts load back as they were meant."""
 
+import fnmatch
 import itertools
 import tomllib
 
@@ -8,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from common.errors import UsageError
-from common.patterns import matcher
 from results import drafts, findings_page, known
 from results.globs import cover
-from tests.run.samples import HEADER, idle, refusal, saved, seeded, swept
+from tests.run.samples import HEADER, idle, refusal, run_of, saved, seeded, swept
 
 ENTRY = """
 [[finding]]
@@ -102,7 +102,7 @@ IDS = [
 
 
 def named(pattern):
-    return {pattern} if pattern in IDS else set(filter(matcher(pattern).match, IDS))
+    return fnmatch.filter(IDS, pattern)
 
 
 @seeded
@@ -139,6 +139,15 @@ def test_accept_drafts_what_is_new_once(hipsweep, tmp_path):
     (table,) = tomllib.loads(hipsweep("accept", result, "--unsupported").stdout)["unsupported"]
     assert table["cells"] == ["toy/gone/half/x1", "toy/listed/half/x1"]
     assert "merge" in refusal(hipsweep("accept", saved(result, records, shard="1/2")))
+
+
+def test_a_wrong_type_is_drafted_apart_from_wrong_values():
+    types = {"verdict": "fail", "result_type": "float", "expected_type": "double"}
+    typed = {**swept("promote/a", {}), **types, "wrong": 1, "unexplained": 1}
+    both = {**swept("promote/b", {3: 1}), **types, "wrong": 2, "unexplained": 2}
+    run = run_of(None, [typed, both])
+    bounds = [list(entry["bound"]) for entry in drafts.findings(run, run.records, "Why.")]
+    assert bounds == [["result_type"], ["result_type"], ["level", "seed", "digest"]]
 
 
 def test_the_projects_findings_have_causes():
