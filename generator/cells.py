@@ -8,7 +8,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from generator.catalog import Catalog
 from generator.table import Table
@@ -17,6 +17,8 @@ from generator.types import Header
 
 @dataclass(frozen=True, eq=False)
 class Cell(ABC):
+    unit_size: ClassVar[int] = 200  # a larger batch is split
+
     id: str
     entry: Table  # where it is defined, for messages
     batch: str  # a family's cells of one batch share units; [a-z0-9_]+

@@ -3,7 +3,9 @@
 A family's name is also the key of its entries in the specification: `[[arith]]`.
 """
 
+from generator.atomic import AtomicEntry
 from generator.cells import Family
+from generator.promote import PromotionEntry
 from generator.value import ValueEntry
 
 _VALUE = Family(ValueEntry, "value_unit.hip.j2")
@@ -14,4 +16,6 @@ FAMILIES: dict[str, Family] = {
     "convert": _VALUE,
     "math": _VALUE,
     "lanes": _VALUE,
+    "promote": Family(PromotionEntry, "promotion_unit.hip.j2"),
+    "atomic": Family(AtomicEntry, "atomic_unit.hip.j2"),
 }

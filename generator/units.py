@@ -16,7 +16,6 @@ from generator.types import Header
 
 # Parsing the vendor's headers costs as much as about a hundred cells, so small batches are pooled.
 POOLED_BELOW = 60
-SPLIT_ABOVE = 200
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def _batch_name(cell: Cell, size: int) -> str:
 
 
 def _split(name: str, cells: Sequence[Cell]) -> list[Unit]:
-    count = math.ceil(len(cells) / SPLIT_ABOVE)
+    count = math.ceil(len(cells) / cells[0].unit_size)
     if count == 1:
         return [Unit(name, cells)]
     parts: dict[int, list[Cell]] = defaultdict(list)
