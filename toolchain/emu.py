@@ -9,7 +9,7 @@ from pathlib import Path
 Command = list[str]
 
 # The device pass leaves loops and scalars whole, so that the CPU's vectoriser can have them.
-# The rest keeps printf, assert, malloc and block votes as plain calls, which src/emu/models defines.
+# The rest keeps printf, assert, malloc and block votes as plain calls, for src/emu to define.
 DEVICE_FLAGS = (
     "-fno-unroll-loops",
     "-fno-vectorize",

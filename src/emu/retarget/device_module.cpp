@@ -47,7 +47,7 @@ Gpu describe_gpu(StringRef architecture, const std::vector<DeviceKernel>& kernel
 }
 
 DeviceKernel describe_kernel(Function& function) {
-  DeviceKernel kernel{&function, kMaxBlockSize, true, false, {}};
+  DeviceKernel kernel{function.getName().str(), &function, kMaxBlockSize, true, false, {}};
   const StringRef sizes = function.getFnAttribute("amdgpu-flat-work-group-size").getValueAsString();
   if (unsigned bound = 0; !sizes.split(',').second.getAsInteger(10, bound))
     kernel.max_block_size = bound;
@@ -81,6 +81,13 @@ void strip_gpu(Module& module) {
   for (const char* name : {"llvm.used", "llvm.compiler.used"}) {
     if (GlobalVariable* list = module.getNamedGlobal(name)) list->eraseFromParent();
   }
+  // Device code defines a malloc of its own, and may define an exp: the models need the C
+  // library's.
+  for (GlobalValue& value : module.global_values()) {
+    if (!value.isDeclaration() && !value.hasAppendingLinkage())
+      value.setName("device." + value.getName().str());
+  }
+  for (GlobalObject& object : module.global_objects()) object.setComdat(nullptr);
   for (Function& function : module) {
     if (function.isIntrinsic()) continue;
     strip_function_attributes(function);
@@ -151,7 +158,7 @@ DeviceModule read_device_module(const std::string& path, StringRef architecture,
     if (variable.isExternallyInitialized() && variable.hasInitializer() &&
         variable.getAddressSpace() != kSharedSpace) {
       variable.setConstant(false);  // the host writes __constant__ memory
-      device.variables.push_back(&variable);
+      device.variables.push_back({variable.getName().str(), &variable});
     }
   }
   device.gpu = describe_gpu(architecture, device.kernels);

@@ -32,6 +32,7 @@ struct Gpu {
 };
 
 struct DeviceKernel {
+  std::string name;
   llvm::Function* function;
   unsigned max_block_size;
   bool vectorize;
@@ -39,12 +40,17 @@ struct DeviceKernel {
   std::vector<uint64_t> argument_offsets;
 };
 
+struct DeviceVariable {
+  std::string name;
+  llvm::GlobalVariable* storage;
+};
+
 struct DeviceModule {
   std::unique_ptr<llvm::Module> ir;
   Gpu gpu;
   std::vector<DeviceKernel> kernels;
-  std::vector<llvm::Function*> functions;        // every one with a body, kernels included
-  std::vector<llvm::GlobalVariable*> variables;  // those that the host may name
+  std::vector<llvm::Function*> functions;  // every one with a body, kernels included
+  std::vector<DeviceVariable> variables;   // those that the host may name
 };
 
 DeviceModule read_device_module(const std::string& path, llvm::StringRef architecture,

@@ -64,7 +64,7 @@ void write_file(const std::string& path, llvm::function_ref<void(llvm::raw_ostre
 llvm::json::Value report_of(const std::vector<RetargetedKernel>& kernels) {
   llvm::json::Object by_name;
   for (const RetargetedKernel& kernel : kernels) {
-    by_name[kernel.name] =
+    by_name[kernel.device.name] =
         llvm::json::Object{{"unmodelled", llvm::json::Array(kernel.survey.unmodelled)},
                            {"approximate", llvm::json::Array(kernel.survey.approximate)}};
   }
@@ -124,8 +124,8 @@ void retarget(const Options& options) {
 
   std::vector<RetargetedKernel> kernels;
   for (const auto& [source, guard] : llvm::zip_equal(device.kernels, guards)) {
-    RetargetedKernel& kernel = kernels.emplace_back(RetargetedKernel{
-        source.function->getName().str(), source, survey(*source.function, models), {}});
+    RetargetedKernel& kernel =
+        kernels.emplace_back(RetargetedKernel{source, survey(*source.function, models), {}});
     if (kernel.survey.unmodelled.empty()) kernel.entry = enter(kernel, guard);
   }
   cpu.keep_only(write_module_table(device, kernels, static_shared_bytes));

@@ -79,8 +79,7 @@ ModelLibrary::ModelLibrary(Module& module, const Gpu& gpu) {
     if (!function.isDeclaration()) strip_function_attributes(function);
   }
   if (Linker::linkModules(module, std::move(library)))
-    throw RetargetError(
-        "cannot link the models: rename any device symbol that starts with hipsweep_emu_");
+    throw RetargetError("cannot link the models: report this fault of hipsweep");
   module.getNamedGlobal("llvm.compiler.used")->eraseFromParent();
   appendToCompilerUsed(module, module.getFunction("__truncsfbf2"));  // only the back end calls it
 

@@ -54,7 +54,7 @@ llvm::GlobalVariable& write_module_table(const DeviceModule& device,
   for (const RetargetedKernel& kernel : kernels) {
     Fields offsets(module);
     for (const uint64_t offset : kernel.device.argument_offsets) offsets.number(offset);
-    kernel_rows.text(kernel.name)
+    kernel_rows.text(kernel.device.name)
         .address(kernel.entry ? kernel.entry->function : nullptr)
         .text(llvm::join(kernel.survey.unmodelled, ", "))
         .number(uint64_t(kernel.entry ? kernel.entry->schedule : Schedule::kItems))
@@ -63,10 +63,9 @@ llvm::GlobalVariable& write_module_table(const DeviceModule& device,
         .address(offsets.finish());
   }
   Fields variable_rows(module);
-  for (llvm::GlobalVariable* variable : device.variables) {
-    variable_rows.text(variable->getName())
-        .address(variable)
-        .number(module.getDataLayout().getTypeAllocSize(variable->getValueType()));
+  for (const auto& [name, variable] : device.variables) {
+    variable_rows.text(name).address(variable).number(
+        module.getDataLayout().getTypeAllocSize(variable->getValueType()));
   }
   llvm::GlobalVariable* table = Fields(module)
                                     .number(kAbiVersion)

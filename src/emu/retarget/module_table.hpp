@@ -8,7 +8,6 @@
 namespace hipsweep::emu {
 
 struct RetargetedKernel {
-  std::string name;
   DeviceKernel device;
   Survey survey;
   std::optional<Entry> entry;  // none if something is unmodelled

@@ -1,0 +1,76 @@
+// What the self-checking test programs share: a check that names its line, and a way to run one
+// function on the device with operands that the compiler cannot see.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <vector>
+
+using Half = _Float16;
+using Half2 = _Float16 __attribute__((ext_vector_type(2)));
+
+// x86 moves a bf16 between blocks as a float, and libgcc 12 lacks the function that narrows it
+// back.
+extern "C" __bf16 __truncsfbf2(float x) {
+  return std::bit_cast<__bf16>(uint16_t(std::bit_cast<uint32_t>(x) >> 16));
+}
+
+inline int checks = 0, failures = 0;
+
+inline void check(bool holds, const char* claim, int line) {
+  ++checks;
+  if (holds) return;
+  ++failures;
+  std::printf("line %d: not true: %s\n", line, claim);
+}
+#define CHECK(...) check((__VA_ARGS__), #__VA_ARGS__, __LINE__)
+#define SUCCEEDS(...) CHECK((__VA_ARGS__) == hipSuccess)
+
+inline int verdict() {
+  std::printf("%d checks, %d failed\n", checks, failures);
+  return failures != 0;
+}
+
+template <typename T>
+uint64_t bits(T value) {
+  uint64_t result = 0;
+  std::memcpy(&result, &value, sizeof value);
+  return result;
+}
+inline Half half_of(uint16_t pattern) { return std::bit_cast<Half>(pattern); }
+inline __bf16 bf16_of(uint16_t pattern) { return std::bit_cast<__bf16>(pattern); }
+
+template <typename Function, typename Result, typename... Operands>
+__global__ void apply(Function function, unsigned count, Result* results,
+                      const Operands*... operands) {
+  const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index < count) results[index] = function(operands[index]...);
+}
+
+// Never called: it lets host code name the result type of a device function.
+template <typename Function, typename... Operands>
+__host__ __device__ auto result_of(Function function, Operands... operands) {
+  return function(operands...);
+}
+
+// emu's device can read the host's memory, which keeps these tests short.
+template <typename Function, typename... Operands>
+auto map_on_device(Function function, size_t count, const std::vector<Operands>&... operands) {
+  std::vector<decltype(result_of(function, Operands{}...))> results(count);
+  apply<<<(count + 255) / 256, 256>>>(function, count, results.data(), operands.data()...);
+  SUCCEEDS(hipGetLastError());
+  return results;
+}
+
+// 67 copies reach both the vectorised row loop and its scalar remainder, which must agree.
+template <typename Function, typename... Operands>
+auto on_device(Function function, Operands... operands) {
+  const auto results = map_on_device(function, 67, std::vector<Operands>(67, operands)...);
+  CHECK(bits(results.front()) == bits(results.back()));
+  return results.front();
+}
