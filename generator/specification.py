@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from generator import catalog
+from generator import audit_rules, catalog
 from generator.cells import Cell
 from generator.families import FAMILIES
 from generator.table import Table
@@ -15,15 +15,12 @@ from generator.table import Table
 ROOT = Path(__file__).resolve().parent.parent
 MAX_CELLS = 200_000
 
-# Read by generator.audit.
-_AUDIT_SECTIONS = ("audit", "exclude")
-
 
 @dataclass(frozen=True)
 class Specification:
-    files: Sequence[Table]
     catalog: catalog.Catalog
     cells: Sequence[Cell]  # by family, then as written
+    audit_rules: audit_rules.AuditRules
 
 
 def source_files(extra: Sequence[Path] = (), root: Path = ROOT) -> list[Path]:
@@ -35,7 +32,7 @@ def source_files(extra: Sequence[Path] = (), root: Path = ROOT) -> list[Path]:
 def load(extra: Sequence[Path] = (), root: Path = ROOT) -> Specification:
     files = [Table.read(file) for file in source_files(extra, root)]
     for file in files:
-        file.allow((*catalog.SECTIONS, *FAMILIES, *_AUDIT_SECTIONS))
+        file.allow((*catalog.SECTIONS, *FAMILIES, *audit_rules.SECTIONS))
     names = catalog.read_catalog(files)
 
     expansions = []
@@ -62,4 +59,4 @@ def load(extra: Sequence[Path] = (), root: Path = ROOT) -> Specification:
                     f"duplicate id {cell.id}, also made by {first.entry.place()}; "
                     "tell them apart by name or variant",
                 )
-    return Specification(files, names, list(cells.values()))
+    return Specification(names, list(cells.values()), audit_rules.read_audit_rules(files))

@@ -27,6 +27,12 @@ class Header:
     platform: str
     own: bool = False
 
+    @property
+    def directive(self) -> str:
+        if self.own:
+            return f'#include "{self.name}"'
+        return f"#if __has_include(<{self.name}>)\n#include <{self.name}>\n#endif"
+
 
 @dataclass(frozen=True, eq=False)
 class ElementType:

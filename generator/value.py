@@ -4,7 +4,7 @@ Expands the entries of the arith, compare, convert, math and lanes families.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -207,7 +207,7 @@ class ValueEntry:
 
     def _rules(self, scope: Scope, operands: Sequence[Shape], result: Shape) -> dict[str, Any]:
         entry = self._entry
-        named = {**vocabulary.RULES, "compute": self._catalog.types}
+        named: dict[str, Collection[str]] = {**vocabulary.RULES, "compute": self._catalog.types}
         reference = scope.text("reference")
         entry.check_choice("reference", reference, vocabulary.REFERENCES, "reference")
         vocabulary.check_fit(entry, reference, operands, result)

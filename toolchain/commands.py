@@ -3,11 +3,12 @@
 Nothing here runs a command.
 """
 
+import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from toolchain import emu, places
+from toolchain import emu, places, system
 from toolchain.emu import Command
 from toolchain.model import Toolchain
 
@@ -76,6 +77,16 @@ def program(
         runtime = [] if toolchain.is_nvcc else ["-lcudart_static", "-ldl", "-lrt", "-pthread"]
         return [[*_cuda(toolchain), *files, libraries, *runtime]]
     return emu.program_commands(tools, source, output, flags)
+
+
+def parse_options(toolchain: Toolchain) -> list[str]:
+    """The options with which libclang reads device code as this toolchain's headers declare it."""
+    clang = replace(toolchain, compiler="clang", arch=toolchain.arch.partition(",")[0])
+    on_cuda = toolchain.platform == "nvidia"
+    command = _cuda(clang) if on_cuda else _hip(clang, _emu_tools(clang, places.builds()))
+    # libclang does not find its own headers when it is loaded from the system's library folder.
+    asked = subprocess.check_output([system.HOST_CXX, "-print-resource-dir"], text=True)
+    return [*command[1:], "--offload-device-only", "-nogpulib", f"-resource-dir={asked.strip()}"]
 
 
 def _emu_tools(toolchain: Toolchain, build_dir: Path) -> emu.Tools:

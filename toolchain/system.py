@@ -3,7 +3,6 @@
 Each is recognised by what it provides, so another distribution passes with its own packages.
 """
 
-import functools
 import glob
 import os
 import platform
@@ -34,7 +33,7 @@ class Package:
         if self.program:
             return shutil.which(self.program)
         if self.module:
-            return python() if self.module in _modules(python()) else None
+            return python() if _has(python(), self.module) else None
         paths = (path for prefix in _PREFIXES for path in glob.glob(f"{prefix}/{self.file}"))
         return next(paths, None)
 
@@ -52,6 +51,7 @@ def clang_packages(major: int) -> list[Package]:
 
 
 JINJA2 = Package("python3-jinja2", module="jinja2")
+LIBCLANG = Package(f"python3-clang-{HOST_LLVM}", module="clang")
 BUILD = [
     *clang_packages(HOST_LLVM),
     Package(f"llvm-{HOST_LLVM}-dev", file=f"lib/llvm-{HOST_LLVM}/include/llvm/IR/Module.h"),
@@ -65,27 +65,22 @@ BUILD = [
     JINJA2,
 ]
 TEST = [
+    LIBCLANG,
     Package("python3-pytest", module="pytest"),
     Package("python3-hypothesis", module="hypothesis"),
 ]
 
 
-@functools.cache
-def _modules(interpreter: str) -> set[str]:
-    """Which of the project's third-party modules a recent enough interpreter has."""
-    script = (
-        "import importlib.util as u, sys\n"
-        "if sys.version_info >= (3, 11): print(*filter(u.find_spec, sys.argv[1:]))"
-    )
-    wanted = [package.module for package in BUILD + TEST if package.module]
-    asked = subprocess.run([interpreter, "-c", script, *wanted], capture_output=True, text=True)
-    return set(asked.stdout.split())
+def _has(interpreter: str, module: str) -> bool:
+    """Whether an interpreter has a module. One older than 3.11 refuses -P, and so has none."""
+    script = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec({module!r}))"
+    return subprocess.run([interpreter, "-P", "-c", script], capture_output=True).returncode == 0
 
 
 def python() -> str:
     """The python3 that has Jinja2. The system's comes first, since apt installs for that one."""
     candidates = [path for path in ("/usr/bin/python3", sys.executable) if os.path.exists(path)]
-    return next((path for path in candidates if "jinja2" in _modules(path)), candidates[0])
+    return next((path for path in candidates if _has(path, JINJA2.module)), candidates[0])
 
 
 def debian_release() -> str | None:
@@ -107,10 +102,8 @@ def ensure(packages: list[Package]) -> None:
     if not missing(packages):
         return
     with places.locked(places.deps(), "setting up"):
-        _modules.cache_clear()
         if names := missing(packages):
             _install(names)
-    _modules.cache_clear()
     if names := missing(packages):
         raise UsageError(f"{' '.join(names)}: installed, but not found; is /usr/bin on PATH?")
 

@@ -1,0 +1,42 @@
+"""`hipsweep coverage`: the coverage tables, and the audit against the headers in use.
+
+The audit runs under the system's Python, for which apt installs libclang's bindings.
+"""
+
+import argparse
+import subprocess
+import sys
+
+from cli.build import set_up
+from cli.options import add_toolchain_options, request_of
+from generator.specification import load
+from generator.tables import coverage_markdown
+from toolchain import commands, places, system
+
+HELP = "show what the cells cover, and audit them against the headers"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--check", action="store_true", help="show only totals and gaps, and exit 1 on a gap"
+    )
+    parser.epilog = "example: hipsweep coverage --check --hip 5.7.1"
+    add_toolchain_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    own = [args.matrix] if args.matrix else []
+    specification = load(own)
+    toolchain = set_up(request_of(args), [system.LIBCLANG])
+    if not args.check:
+        print(coverage_markdown(specification))
+    release = toolchain.hip if toolchain.platform == "nvidia" else f"HIP {toolchain.hip}"
+    print(f"# Audit of {release} for {toolchain.arch}\n")
+    sys.stdout.flush()
+
+    command = [system.python(), "-m", "generator", "audit", f"--platform={toolchain.platform}"]
+    command += [f"--matrix={file.resolve()}" for file in own]
+    command += ["--check"] if args.check else []
+    command += ["--", *commands.parse_options(toolchain)]
+    status = subprocess.run(command, cwd=places.ROOT).returncode
+    return status if status >= 0 else 128 - status
