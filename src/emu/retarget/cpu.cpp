@@ -80,10 +80,11 @@ void Cpu::adopt(Module& module) const {
   module.setDataLayout(machine_->createDataLayout());
 }
 
-void Cpu::keep_only(GlobalValue& root) const {
-  Module& module = *root.getParent();
+void Cpu::keep_only(ArrayRef<GlobalValue*> exports) const {
+  Module& module = *exports.front()->getParent();
   for (GlobalValue& value : module.global_values()) {
-    if (&value == &root || value.isDeclaration() || value.hasAppendingLinkage()) continue;
+    if (is_contained(exports, &value) || value.isDeclaration() || value.hasAppendingLinkage())
+      continue;
     value.setLinkage(GlobalValue::InternalLinkage);
     if (auto* object = dyn_cast<GlobalObject>(&value)) object->setComdat(nullptr);
   }

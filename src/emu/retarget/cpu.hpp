@@ -14,8 +14,8 @@ class Cpu {
   explicit Cpu(const std::string& name);
 
   void adopt(llvm::Module& module) const;
-  // Hides every symbol but `root`, and deletes what it does not reach.
-  void keep_only(llvm::GlobalValue& root) const;
+  // Hides every symbol but `exports`, and deletes what they do not reach.
+  void keep_only(llvm::ArrayRef<llvm::GlobalValue*> exports) const;
   void optimise(const Entry& entry, bool vectorize) const;
   [[nodiscard]] llvm::SmallVector<char, 0> emit(llvm::Module& module) const;
 

@@ -46,9 +46,9 @@ class Fields {
 
 }  // namespace
 
-llvm::GlobalVariable& write_module_table(const DeviceModule& device,
-                                         const std::vector<RetargetedKernel>& kernels,
-                                         uint64_t static_shared_bytes) {
+std::vector<llvm::GlobalValue*> write_module_table(const DeviceModule& device,
+                                                   const std::vector<RetargetedKernel>& kernels,
+                                                   uint64_t static_shared_bytes) {
   llvm::Module& module = *device.ir;
   Fields kernel_rows(module);
   for (const RetargetedKernel& kernel : kernels) {
@@ -80,7 +80,13 @@ llvm::GlobalVariable& write_module_table(const DeviceModule& device,
                                     .finish();
   table->setName(kModuleSymbol);
   table->setLinkage(llvm::GlobalValue::ExternalLinkage);
-  return *table;
+
+  // clang 19's host code spells the name otherwise, and wants a place to keep its handle.
+  auto* no_handle = llvm::Constant::getNullValue(table->getType());
+  return {table, llvm::GlobalAlias::create(std::string(kModuleSymbol) + "_", table),
+          new llvm::GlobalVariable(module, table->getType(), /*isConstant=*/false,
+                                   llvm::GlobalValue::ExternalLinkage, no_handle,
+                                   "__hip_gpubin_handle_")};
 }
 
 }  // namespace hipsweep::emu

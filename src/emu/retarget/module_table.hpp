@@ -1,4 +1,4 @@
-// Writes the one symbol that a retargeted module exports: the table of its kernels and variables,
+// Writes what a retargeted module exports: the table of its kernels and variables,
 // laid out as `ModuleTable` in abi.hpp.
 #pragma once
 
@@ -13,8 +13,9 @@ struct RetargetedKernel {
   std::optional<Entry> entry;  // none if something is unmodelled
 };
 
-llvm::GlobalVariable& write_module_table(const DeviceModule& device,
-                                         const std::vector<RetargetedKernel>& kernels,
-                                         uint64_t static_shared_bytes);
+// Returns the symbols to export.
+std::vector<llvm::GlobalValue*> write_module_table(const DeviceModule& device,
+                                                   const std::vector<RetargetedKernel>& kernels,
+                                                   uint64_t static_shared_bytes);
 
 }  // namespace hipsweep::emu
