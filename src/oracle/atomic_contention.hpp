@@ -1,0 +1,65 @@
+// Judges the steps of a contended launch, from what each returned and what memory held at the end.
+// No order of the steps is assumed, and no tolerance is needed.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "oracle/atomic_rule.hpp"
+
+namespace hipsweep {
+
+struct AtomicStep {
+  u128 operand;
+  u128 compare;  // this and the next two are known after the launch
+  u128 returned;
+  bool swapped;
+  u32 location;
+  u32 worker;
+};
+
+struct AtomicSchedule {
+  std::vector<u32> offsets;  // of each location, in bytes
+  u32 bytes;                 // of all locations and the gaps between; each block has an equal share
+  u128 start;
+  std::vector<AtomicStep> steps;  // by worker, then in the order taken; the host's are last
+};
+
+enum class Broken : u8 {
+  history,    // no serial order of the steps gives these values
+  total,      // the last value is not the one that every order gives
+  swap_flag,  // a compare-exchange's flag contradicts the value that it returned
+  unwritten,  // a value was read, or left, that no step stored: a torn one, say
+};
+
+struct ContentionFault {
+  Broken broken;
+  u32 location;
+  int lane;  // or -1 for the whole element
+  u128 value;
+  u32 made = 0, found = 0;  // as in HistoryBreak
+};
+
+struct ContentionVerdict {
+  std::vector<ContentionFault> faults;
+  u64 changing = 0;     // steps that changed the value
+  u64 interleaved = 0;  // steps that found another worker's value, though their own worker was last
+};
+
+// Whether every order of its steps leaves the same value.
+bool commutes(const AtomicRule& rule);
+
+// What each location holds at the end if the steps are taken in the order listed.
+std::vector<u128> serial_ends(const AtomicRule& rule, const AtomicSchedule& schedule);
+
+// For calls that return the old value, the steps must form one history at each location, lane by
+// lane. Other calls must commute, or have a location to themselves, and only `last` is judged.
+ContentionVerdict judge_steps(const AtomicRule& rule, const AtomicSchedule& schedule,
+                              std::span<const u128> last);
+
+// For loads and stores that take turns: `stores` says which each step was.
+ContentionVerdict judge_loads_and_stores(const AtomicSchedule& schedule,
+                                         const std::vector<bool>& stores,
+                                         std::span<const u128> last);
+
+}  // namespace hipsweep

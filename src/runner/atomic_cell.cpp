@@ -1,0 +1,142 @@
+#include "runner/atomic_cell.hpp"
+
+#include "runner/atomic_run.hpp"
+#include "runner/errors.hpp"
+
+namespace hipsweep {
+namespace {
+
+constexpr std::size_t examples_kept = 4;
+// Two blocks: enough to race across blocks, and few enough that compare-exchange loops get through.
+constexpr u32 emu_resident_items = 2 * atomic_block_size;
+// Contended checks stand after every input of the value check, when examples are put in order.
+constexpr u64 first_contended_index = u64{1} << 49;
+
+const Finding* returns_new_finding(const std::vector<const Finding*>& findings) {
+  const Finding* found = nullptr;
+  for (const Finding* finding : findings) {
+    if (finding->is_drafted() || finding->is_about_verdict()) continue;
+    if (finding->bound != Json{{"gives", "returns_new"}}) {
+      finding->reject("the one fault model for an atomic is bound = { gives = \"returns_new\" }");
+    }
+    found = finding;
+  }
+  return found;
+}
+
+Json choices_json(u32 choices) {
+  // In the order of AtomicChoice.
+  constexpr std::pair<const char*, const char*> names[] = {
+      {"subnormals", "kept"},     {"subnormals", "flushed"},  {"stored NaN", "kept"},
+      {"stored NaN", "replaced"}, {"NaN operand", "ignored"}, {"NaN operand", "stored"},
+      {"zeros", "ordered"},       {"zeros", "not ordered"},   {"weak", "fails spuriously"}};
+  Json json = Json::object();
+  for (std::size_t k = 0; k < std::size(names); ++k) {
+    if ((choices >> k & 1) != 0) json[names[k].first].push_back(names[k].second);
+  }
+  return json;
+}
+
+std::string level_name(Level level) {
+  return std::array{"quick", "full", "extreme"}.at(static_cast<std::size_t>(level));
+}
+
+// An entry whose witness has no inputs is stale once the whole cell passes.
+void try_witnesses(AtomicRun& run, const std::vector<const Finding*>& findings) {
+  for (const Finding* finding : findings) {
+    if (!finding->is_witnessed_by(run.cell.id) || finding->is_about_verdict()) continue;
+    const bool has_call = !finding->witness.value("in", Json::array()).empty();
+    if (has_call ? passes_witness(run, *finding) : run.record.wrong == 0) {
+      run.record.stale.push_back(finding);
+    }
+  }
+}
+
+void apply_drafted_entries(AtomicRun& run, const std::vector<const Finding*>& findings) {
+  Record& record = run.record;
+  for (const Finding* finding : findings) {
+    const Json& bound = finding->bound;
+    if (!finding->is_drafted() || bound.value("seed", u64{0}) != run.request.seed ||
+        bound.value("level", "") != level_name(run.request.level)) {
+      continue;
+    }
+    const u64 digest = std::strtoull(bound.value("digest", "").c_str(), nullptr, 16);
+    if (run.request.parts > 1) {
+      record.details["drafted"].push_back(
+          {{"id", finding->id}, {"cause", finding->cause}, {"digest", hex(digest, 16)}});
+    } else if (digest == run.digest && record.wrong != 0) {
+      record.unexplained = 0;
+      record.unexplained_examples = Json::array();
+      record.findings.push_back(finding);
+    }
+  }
+}
+
+}  // namespace
+
+void* AtomicRun::kernel(const std::string& suffix) const {
+  const std::string name = cell.descriptor.at("kernel").get<std::string>() + suffix;
+  void* const found = session.unit_kernel(cell, name);
+  if (found == nullptr) throw InternalFault(cell.id + " is built, but has no kernel " + name);
+  return found;
+}
+
+void AtomicRun::interleave(bool on) const {
+  device::interleave(seed(), on ? emu_resident_items : 0);
+}
+
+void AtomicRun::show(Json example, bool explained) {
+  example["replay"] = session.command("run", {cell.id, "--level", level_name(request.level),
+                                              "--seed", std::to_string(request.seed)});
+  if (record.examples.size() < examples_kept) record.examples.push_back(example);
+  if (!explained && record.unexplained_examples.size() < examples_kept) {
+    record.unexplained_examples.push_back(std::move(example));
+  }
+}
+
+void AtomicRun::count_wrong(const std::string& check, Json example, bool explained) {
+  Json& summary = checks.back();
+  const u64 earlier = summary.at("wrong");
+  summary["wrong"] = earlier + 1;
+  ++record.wrong;
+  record.unexplained += explained ? 0 : 1;
+  if (earlier == 0) {
+    for (const char letter : check) digest += mix(golden_step * checks.size() + letter);
+  }
+  if (earlier >= examples_kept && (explained || record.unexplained > examples_kept)) return;
+  example["check"] = check;
+  example["index"] = first_contended_index + record.wrong;
+  example["text"] = check + ": " + example.at("text").get<std::string>();
+  show(std::move(example), explained);
+}
+
+Record run_atomic_cell(Session& session, const Cell& cell, const RunRequest& request) {
+  const std::vector<const Finding*> findings = session.known().about(cell.id);
+  AtomicRun run{session, cell, request,
+                read_atomic_signature(cell.manifest, cell.descriptor, session.toolchain()),
+                returns_new_finding(findings)};
+  Record& record = run.record;
+  record.cell = cell.id;
+  check_values(run);
+  if (request.part == 0) {
+    check_contention(run);
+    if (run.signature.has_litmus) check_order(run);
+    try_witnesses(run, findings);
+    record.details["checks"] = run.checks;
+    record.details["choices"] = choices_json(run.choices);
+  }
+  record.verdict = record.wrong == 0 ? "pass" : "fail";
+  if (record.unexplained < record.wrong) record.findings.push_back(run.returns_new);
+  record.details["digest"] = hex(run.digest, 16);
+  record.details["rule"] =
+      "each call is one indivisible step that returns the old value and stores the exact result";
+  apply_drafted_entries(run, findings);
+  return std::move(record);
+}
+
+u64 atomic_cell_size(Session& session, const Cell& cell, Level level) {
+  return atomic_value_count(
+      read_atomic_signature(cell.manifest, cell.descriptor, session.toolchain()), level);
+}
+
+}  // namespace hipsweep

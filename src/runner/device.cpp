@@ -1,0 +1,89 @@
+#include "runner/device.hpp"
+
+#include <hip/hip_runtime_api.h>
+
+#include "emu/control.hpp"
+
+namespace hipsweep::device {
+namespace {
+
+void check(hipError_t status, const std::string& action) {
+  if (status != hipSuccess) throw DeviceError(action + ": " + hipGetErrorString(status));
+}
+
+}  // namespace
+
+Properties open(int ordinal) {
+  int count = 0;
+  check(hipGetDeviceCount(&count), "looking for a device");
+  if (ordinal >= count) {
+    throw DeviceError("there is no device " + std::to_string(ordinal) + " among " +
+                      std::to_string(count));
+  }
+  check(hipSetDevice(ordinal), "selecting the device");
+  hipDeviceProp_t properties{};
+  check(hipGetDeviceProperties(&properties, ordinal), "reading the device's properties");
+  // A runtime that does not know the attribute leaves it at "no".
+  int native_atomics = 0;
+  static_cast<void>(
+      hipDeviceGetAttribute(&native_atomics, hipDeviceAttributeHostNativeAtomicSupported, ordinal));
+  return {properties.name, properties.multiProcessorCount, native_atomics != 0};
+}
+
+void* load_module(const std::filesystem::path& file) {
+  hipModule_t module = nullptr;
+  check(hipModuleLoad(&module, file.c_str()), "loading " + file.filename().string());
+  return module;
+}
+
+void* find_kernel(void* module, const std::string& name) {
+  hipFunction_t kernel = nullptr;
+  const hipError_t status =
+      hipModuleGetFunction(&kernel, static_cast<hipModule_t>(module), name.c_str());
+  return status == hipSuccess ? kernel : nullptr;
+}
+
+void launch(void* kernel, Shape shape, void** arguments) {
+  check(hipModuleLaunchKernel(static_cast<hipFunction_t>(kernel), shape.blocks, 1, 1, shape.threads,
+                              1, 1, 0, nullptr, arguments, nullptr),
+        "launching a kernel");
+}
+
+void synchronize() { check(hipDeviceSynchronize(), "running a kernel"); }
+
+void interleave([[maybe_unused]] u64 seed, [[maybe_unused]] u32 resident_work_items) {
+#if defined(HIPSWEEP_TARGET_EMU)
+  hipsweep_emu_interleave(seed, resident_work_items);
+#endif
+}
+
+void* allocate(std::size_t bytes) {
+  void* memory = nullptr;
+  check(hipMalloc(&memory, bytes), "allocating device memory");
+  return memory;
+}
+
+void release(void* memory) { static_cast<void>(hipFree(memory)); }
+
+void* allocate_pinned(std::size_t bytes) {
+  void* memory = nullptr;
+  check(hipHostMalloc(&memory, bytes, hipHostMallocCoherent | hipHostMallocMapped),
+        "allocating pinned memory");
+  return memory;
+}
+
+void release_pinned(void* memory) { static_cast<void>(hipHostFree(memory)); }
+
+void copy_to_device(void* to, const void* from, std::size_t bytes) {
+  check(hipMemcpy(to, from, bytes, hipMemcpyHostToDevice), "copying to the device");
+}
+
+void copy_to_host(void* to, const void* from, std::size_t bytes) {
+  check(hipMemcpy(to, from, bytes, hipMemcpyDeviceToHost), "copying from the device");
+}
+
+void fill(void* memory, u8 byte, std::size_t bytes) {
+  check(hipMemset(memory, byte, bytes), "filling device memory");
+}
+
+}  // namespace hipsweep::device

@@ -1,0 +1,102 @@
+#include "runner/requests.hpp"
+
+#include <chrono>
+#include <cmath>
+
+#include "runner/atomic_cell.hpp"
+#include "runner/benchmark.hpp"
+#include "runner/errors.hpp"
+#include "runner/promotion.hpp"
+#include "runner/value_cell.hpp"
+
+namespace hipsweep {
+namespace {
+
+RunRequest read_run_request(const Json& json, const std::function<void(u64, u64)>& progress) {
+  const std::map<std::string, Level> levels{
+      {"quick", Level::quick}, {"full", Level::full}, {"extreme", Level::extreme}};
+  const std::string level = json.value("level", "quick");
+  if (!levels.contains(level)) {
+    throw UsageError("the level '" + level + "' is none of quick, full and extreme");
+  }
+  const Json part = json.value("part", Json::array({0, 1}));
+  RunRequest request{levels.at(level), json.value("seed", u64{1}),   part.at(0),
+                     part.at(1),       json.value("work_items", 0U), json.value("tuned", true),
+                     progress};
+  if (request.part >= request.parts) throw UsageError("there is no part " + part.dump());
+  return request;
+}
+
+// The record of a cell that cannot be run, if this is one.
+std::optional<Record> obstacle(Session& session, const Cell& cell) {
+  const std::string status = cell.built.at("status");
+  if (status != "built") return {{.cell = cell.id, .verdict = status, .reason = cell.built.at("reason")}};
+  if (session.device()) return std::nullopt;
+  return {{.cell = cell.id, .verdict = "not-run", .reason = session.absence()}};
+}
+
+// For the requests that have no verdict to give.
+Signature runnable_signature(Session& session, const Cell& cell) {
+  if (const std::optional<Record> record = obstacle(session, cell)) {
+    throw UsageError(cell.id + " is " + record->verdict + " here: " + record->reason);
+  }
+  const std::string kind = cell.descriptor.at("kind");
+  if (kind == "value") return signature_of(session, cell);
+  if (kind != "promotion") throw UsageError(cell.id + " is not a value cell; use `run` for it");
+  std::optional<Signature> signature = promoted_signature(session, cell);
+  if (!signature) throw UsageError(cell.id + " has a type that is none of the matrix's");
+  return *std::move(signature);
+}
+
+Record run_cell(Session& session, const Cell& cell, const RunRequest& request) {
+  if (std::optional<Record> record = obstacle(session, cell)) return *std::move(record);
+  const std::string kind = cell.descriptor.at("kind");
+  if (kind == "atomic") return run_atomic_cell(session, cell, request);
+  if (kind == "promotion") return run_promotion_cell(session, cell, request);
+  return run_value_cell(session, cell, signature_of(session, cell), request);
+}
+
+Json run(Session& session, const Cell& cell, const RunRequest& request) {
+  const auto start = std::chrono::steady_clock::now();
+  Record record = run_cell(session, cell, request);
+  const Json approximate = cell.built.value("approximate", Json::array());
+  if (!approximate.empty()) record.details["approximate"] = approximate;
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  record.details["seconds"] = std::round(taken.count() * 1e4) / 1e4;
+  return {{"record", finish(std::move(record), session.known())}};
+}
+
+// The calls that a run makes. Their number does not depend on the result's type, so no kernel runs.
+u64 size(Session& session, const Cell& cell, Level level) {
+  if (obstacle(session, cell)) return 0;
+  const std::string kind = cell.descriptor.at("kind");
+  if (kind == "atomic") return atomic_cell_size(session, cell, level);
+  return make_plan(signature_of(session, cell, kind == "promotion" ? "double" : ""), level, 1)
+      .calls();
+}
+
+}  // namespace
+
+Json answer(Session& session, const Json& request, const std::function<void(u64, u64)>& progress) {
+  const std::string op = request.at("op");
+  if (op == "device") {
+    if (session.device()) return {{"device", session.device()->name}};
+    return {{"device", nullptr}, {"reason", session.absence()}};
+  }
+  if (op == "time_mpfr") return time_mpfr(request.at("reference"));
+  const Cell cell = session.cell(request.at("unit"), request.at("cell"));
+  const RunRequest run_request = read_run_request(request, progress);
+  if (op == "run") return run(session, cell, run_request);
+  if (op == "size") return {{"inputs", size(session, cell, run_request.level)}};
+  if (op == "eval") {
+    return evaluate_value_cell(session, cell, runnable_signature(session, cell),
+                               request.at("inputs"));
+  }
+  if (op == "time") {
+    return time_sweep(session, cell, runnable_signature(session, cell), run_request,
+                      request.value("repeats", 1));
+  }
+  throw UsageError("the runner has no request '" + op + "'");
+}
+
+}  // namespace hipsweep

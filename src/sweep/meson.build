@@ -1,0 +1,11 @@
+shared_modules = []
+foreach name : ['checker', 'atomic_checker']
+  shared_modules += custom_target(name + '.module',
+    input: name + '.hip',
+    output: name + '.module',
+    depfile: name + '.module.d',
+    command: compile_module + ['@INPUT@', '@OUTPUT@', '@DEPFILE@'],
+    depends: module_tools,
+    build_by_default: true,
+  )
+endforeach
