@@ -42,9 +42,8 @@ std::vector<u64> integer_edges(const Format& format) {
                          format.largest / 2, format.largest / 2 + 1, u64(format.width - 1)}) {
     append(list, bits & format.mask());
   }
-  for (const u64 magnitude :
-       {257ULL, 2049ULL, 2051ULL, 65519ULL, 65520ULL, (1ULL << 24) + 1, (1ULL << 32) + 1,
-        (1ULL << 53) + 1}) {
+  for (const u64 magnitude : {257ULL, 2049ULL, 2051ULL, 65519ULL, 65520ULL, (1ULL << 24) + 1,
+                              (1ULL << 32) + 1, (1ULL << 53) + 1}) {
     if (magnitude > format.largest) continue;
     append(list, magnitude);
     if (format.sign_bit != 0) append(list, (0 - magnitude) & format.mask());

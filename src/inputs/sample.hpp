@@ -45,7 +45,8 @@ struct Sample {
 namespace detail {
 
 // A number of the format or a midpoint between two. Half are at the ends of its range.
-HIPSWEEP_OUTLINE Value draw_turning_point(Random& random, const Format& format, const Format& from) {
+HIPSWEEP_OUTLINE Value draw_turning_point(Random& random, const Format& format,
+                                          const Format& from) {
   const int least = greater(least_exponent(format), least_exponent(from)) - 2;
   const int most = lesser(greatest_exponent(format), greatest_exponent(from)) + 1;
   const int choice = random.below(4);
@@ -85,9 +86,10 @@ HIPSWEEP_INLINE Input hard_fused(Random& random, const Column* column, const For
   if (choice == 0) {
     // An addend so small that only a single rounding lets it break the tie.
     const int gap = precision + (random.coin() ? random.below(64) : random.below(256));
-    in.c = nearest(column[2].format,
-                   draw_value(random, greater(goal.exponent - gap, least_exponent(column[2].format)),
-                              precision));
+    in.c =
+        nearest(column[2].format,
+                draw_value(random, greater(goal.exponent - gap, least_exponent(column[2].format)),
+                           precision));
     return in;
   }
   const int first_exponent = goal.exponent / 2 + random.between(-3, 3);
@@ -130,9 +132,11 @@ HIPSWEEP_INLINE Input hard_case(Random& random, const Sample& sample, const Colu
   const Format& range = sample.aim == Aim::conversion ? column[0].format : sample.target;
   const Value goal = draw_turning_point(random, sample.target, range);
   switch (sample.aim) {
-    case Aim::conversion: return {near(random, column[0], goal), 0, 0};
+    case Aim::conversion:
+      return {near(random, column[0], goal), 0, 0};
     case Aim::sum:
-    case Aim::difference: return hard_sum(random, column, goal, sample.aim == Aim::difference);
+    case Aim::difference:
+      return hard_sum(random, column, goal, sample.aim == Aim::difference);
     case Aim::product:
       if (random.coin()) return tied_product(random, column, sample.target, goal.exponent);
       return {in.a, near(random, column[1], divide(goal, a, 53)), 0};
@@ -142,9 +146,12 @@ HIPSWEEP_INLINE Input hard_case(Random& random, const Sample& sample, const Colu
       const Value root{Class::finite, false, goal.exponent / 2, goal.significand};
       return {near(random, column[0], multiply(root, root)), 0, 0};
     }
-    case Aim::reciprocal: return {near(random, column[0], divide(power_of_two(0), goal, 53)), 0, 0};
-    case Aim::fused: return hard_fused(random, column, sample.target, goal);
-    default: return in;
+    case Aim::reciprocal:
+      return {near(random, column[0], divide(power_of_two(0), goal, 53)), 0, 0};
+    case Aim::fused:
+      return hard_fused(random, column, sample.target, goal);
+    default:
+      return in;
   }
 }
 

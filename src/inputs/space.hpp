@@ -65,7 +65,8 @@ struct Space {
     const u64 within = call & low_bits(row_bits);
     // Rotating the lanes keeps a lane from always seeing the same low bits.
     const u32 place = (static_cast<u32>(within & 0xFFFFFF) + lane) % static_cast<u32>(lanes);
-    return ((call >> row_bits) << lane_bits) | (((within * lanes + place) * golden_step) & lane_mask);
+    return ((call >> row_bits) << lane_bits) |
+           (((within * lanes + place) * golden_step) & lane_mask);
   }
 
   HIPSWEEP_INLINE Input lane_input(u64 call, int lane) const {

@@ -45,7 +45,8 @@ HIPSWEEP_INLINE Value scaled(bool negative, u64 magnitude, int scale) {
 
 HIPSWEEP_INLINE Value decode(const Format& format, u64 bits) {
   const bool negative = (bits & format.sign_bit) != 0;
-  if (!format.is_floating()) return scaled(negative, negative ? 0 - format.extended(bits) : bits, 0);
+  if (!format.is_floating())
+    return scaled(negative, negative ? 0 - format.extended(bits) : bits, 0);
   const u64 magnitude = bits & ~format.sign_bit;
   if (magnitude > format.largest) {
     return format.is_infinite(bits) ? infinity(negative) : not_a_number();

@@ -116,7 +116,8 @@ HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const C
   if ((result.facts & facts::undefined) != 0) return false;
   if (model.gives == Gives::low_bits) return mismatch.got == (result.want & rule.result.mask());
   if (mismatch.got == result.want || mismatch.got == result.alternative) return true;
-  return model.max_ulp != 0 && ulp_distance(rule.result, mismatch.got, result.want) <= model.max_ulp;
+  return model.max_ulp != 0 &&
+         ulp_distance(rule.result, mismatch.got, result.want) <= model.max_ulp;
 }
 
 }  // namespace hipsweep

@@ -51,21 +51,51 @@ HIPSWEEP_INLINE Expectation predicate(const Rule& rule, Value a, Value b) {
   const bool more = order == Order::greater;
   bool holds = false;
   switch (rule.reference) {
-    case eq: holds = equal; break;
-    case ne: holds = less || more; break;
-    case lt: holds = less; break;
-    case le: holds = less || equal; break;
-    case gt: holds = more; break;
-    case ge: holds = more || equal; break;
-    case equ: holds = !less && !more; break;
-    case neu: holds = !equal; break;
-    case ltu: holds = !more && !equal; break;
-    case leu: holds = !more; break;
-    case gtu: holds = !less && !equal; break;
-    case geu: holds = !less; break;
-    case isnan: holds = a.is_nan(); break;
-    case iszero: holds = a.is_zero(); break;
-    default: holds = a.is_infinite(); break;
+    case eq:
+      holds = equal;
+      break;
+    case ne:
+      holds = less || more;
+      break;
+    case lt:
+      holds = less;
+      break;
+    case le:
+      holds = less || equal;
+      break;
+    case gt:
+      holds = more;
+      break;
+    case ge:
+      holds = more || equal;
+      break;
+    case equ:
+      holds = !less && !more;
+      break;
+    case neu:
+      holds = !equal;
+      break;
+    case ltu:
+      holds = !more && !equal;
+      break;
+    case leu:
+      holds = !more;
+      break;
+    case gtu:
+      holds = !less && !equal;
+      break;
+    case geu:
+      holds = !less;
+      break;
+    case isnan:
+      holds = a.is_nan();
+      break;
+    case iszero:
+      holds = a.is_zero();
+      break;
+    default:
+      holds = a.is_infinite();
+      break;
   }
   if (holds && rule.reference == isinf_signed && a.negative) return exactly(rule.result.mask());
   return exactly(holds ? rule.truth : 0);
@@ -93,20 +123,45 @@ HIPSWEEP_INLINE Expectation floating_reference(const Rule& rule, Value a, Value 
   const Format& format = rule.working;
   Value exact{};
   switch (rule.reference) {
-    case R::increment: b = power_of_two(0); [[fallthrough]];
-    case R::add: exact = add(a, b, rule.rounding); break;
-    case R::decrement: b = power_of_two(0); [[fallthrough]];
-    case R::sub: exact = add(a, -b, rule.rounding); break;
-    case R::mul: exact = multiply(a, b); break;
-    case R::div: exact = divide(a, b, format.precision()); break;
-    case R::rcp: exact = divide(power_of_two(0), a, format.precision()); break;
-    case R::sqrt: exact = square_root(a, format.precision()); break;
+    case R::increment:
+      b = power_of_two(0);
+      [[fallthrough]];
+    case R::add:
+      exact = add(a, b, rule.rounding);
+      break;
+    case R::decrement:
+      b = power_of_two(0);
+      [[fallthrough]];
+    case R::sub:
+      exact = add(a, -b, rule.rounding);
+      break;
+    case R::mul:
+      exact = multiply(a, b);
+      break;
+    case R::div:
+      exact = divide(a, b, format.precision());
+      break;
+    case R::rcp:
+      exact = divide(power_of_two(0), a, format.precision());
+      break;
+    case R::sqrt:
+      exact = square_root(a, format.precision());
+      break;
     case R::mul_add:
-    case R::fma: exact = fused_multiply_add(a, b, c, rule.rounding); break;
-    case R::mul_then_add: return exactly(twice_rounded(rule, a, b, c));
-    case R::neg: exact = -a; break;
-    case R::abs: exact = a.with_sign(false); break;
-    default: exact = extremum(rule.reference, a, b); break;
+    case R::fma:
+      exact = fused_multiply_add(a, b, c, rule.rounding);
+      break;
+    case R::mul_then_add:
+      return exactly(twice_rounded(rule, a, b, c));
+    case R::neg:
+      exact = -a;
+      break;
+    case R::abs:
+      exact = a.with_sign(false);
+      break;
+    default:
+      exact = extremum(rule.reference, a, b);
+      break;
   }
   Expectation expected = rounded_result(format, exact, rule.rounding, rule.overflow);
   if (rule.reference == R::mul_add) expected.alternative = twice_rounded(rule, a, b, c);

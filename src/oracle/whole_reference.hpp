@@ -61,7 +61,8 @@ HIPSWEEP_OUTLINE Expectation floating_dot(const Rule& rule, Arguments in) {
   term[2] = decode(rule.operand[2], in.c);
   Value total{};
   for (int last = 0; last < 3; ++last) {
-    const Value pair = plain(format, add(term[(last + 1) % 3], term[(last + 2) % 3], rule.rounding));
+    const Value pair =
+        plain(format, add(term[(last + 1) % 3], term[(last + 2) % 3], rule.rounding));
     total = plain(format, add(pair, plain(format, term[last]), rule.rounding));
   }
   if (!judged) return not_judged();

@@ -1,0 +1,84 @@
+#include "oracle/fault_library.hpp"
+
+namespace hipsweep {
+namespace {
+
+// Each ordered comparison stands six places before its unordered twin.
+void swap_ordered(FaultModel& model) {
+  constexpr int apart = static_cast<int>(Reference::equ) - static_cast<int>(Reference::eq);
+  const Reference reference = model.rule.reference;
+  if (reference < Reference::eq || reference > Reference::geu) return;
+  const int step = reference < Reference::equ ? apart : -apart;
+  model.rule.reference = static_cast<Reference>(static_cast<int>(reference) + step);
+}
+
+// Converts to a 32-bit integer, clamping, and keeps the low bits.
+template <bool is_signed>
+void wrap_from_32_bits(FaultModel& model) {
+  model.gives = Gives::low_bits;
+  model.rule.result = integer_format(32, is_signed);
+  model.rule.overflow = Overflow::saturate;
+}
+
+}  // namespace
+
+FaultModel faithful_model(const Rule& rule) {
+  FaultModel model{};
+  model.gives = Gives::rule;
+  model.rule = rule;
+  model.only_lane = -1;
+  model.greatest_exponent = -1;
+  return model;
+}
+
+void compute_in(Rule& rule, const Format& format) {
+  rule.working = format;
+  rule.converts_operands = false;
+  for (int k = 0; k < rule.arity; ++k) rule.converts_operands |= !(rule.operand[k] == format);
+  rule.converts_result = !(rule.result == format);
+}
+
+const std::map<std::string, Fault>& named_faults() {
+  using M = FaultModel;
+  static const std::map<std::string, Fault> by_name{
+      {"truncates", [](M& m) { m.rule.rounding = Rounding::toward_zero; }},
+      {"rounds_to_nearest", [](M& m) { m.rule.rounding = Rounding::ties_to_even; }},
+      {"rounds_up", [](M& m) { m.rule.rounding = Rounding::upward; }},
+      {"rounds_down", [](M& m) { m.rule.rounding = Rounding::downward; }},
+      {"rounds_through_float", [](M& m) { compute_in(m.rule, binary32()); }},
+      {"fuses", [](M& m) { m.rule.reference = Reference::fma; }},
+      {"rounds_the_product", [](M& m) { m.rule.reference = Reference::mul_then_add; }},
+      {"skips_the_clamp", [](M& m) { m.rule.clamp = Clamp::none; }},
+      {"saturates", [](M& m) { m.rule.overflow = Overflow::saturate; }},
+      {"does_not_saturate", [](M& m) { m.rule.overflow = Overflow::standard; }},
+      {"wraps_from_int", wrap_from_32_bits<true>},
+      {"wraps_from_uint", wrap_from_32_bits<false>},
+      {"swaps_ordered_and_unordered", swap_ordered},
+      {"swaps_all_and_any",
+       [](M& m) {
+         if (m.rule.reduce == Reduce::none) return;
+         m.rule.reduce = m.rule.reduce == Reduce::all ? Reduce::any : Reduce::all;
+       }},
+      {"repeats_the_first_lane", [](M& m) { m.repeats_first_lane = true; }},
+      {"flushes_operands", [](M& m) { m.flushes_operands = true; }},
+      {"flushes_the_result", [](M& m) { m.flushes_result = true; }},
+  };
+  return by_name;
+}
+
+const std::map<std::string, u32>& named_facts() {
+  static const std::map<std::string, u32> by_name{
+      {"nan_operand", facts::nan_operand},
+      {"nan_result", facts::nan_result},
+      {"out_of_range", facts::out_of_range},
+      {"infinite_operand", facts::infinite_operand},
+      {"subnormal_operand", facts::subnormal_operand},
+      {"negative_operand", facts::negative_operand},
+      {"subnormal_result", facts::subnormal_result},
+      {"zero_result", facts::zero_result},
+      {"other_zero", facts::other_zero},
+  };
+  return by_name;
+}
+
+}  // namespace hipsweep

@@ -1,0 +1,17 @@
+// Correctly rounded math functions from MPFR, as tables over a format of 16 bits or fewer.
+// Host only; a kernel reads its references from a copy of the table.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "numeric/format.hpp"
+
+namespace hipsweep {
+
+bool is_math_function(const std::string& name);
+
+// The result, rounded to nearest, for each encoding of `from`. Tables are made once and kept.
+const std::vector<u16>& math_table(const std::string& name, const Format& from, const Format& to);
+
+}  // namespace hipsweep

@@ -1,0 +1,209 @@
+#include "runner/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "inputs/edges.hpp"
+
+namespace hipsweep {
+namespace {
+
+int bits_to_number(u64 count) { return static_cast<int>(std::bit_width(count - 1)); }
+
+Aim aim_of(const Rule& rule) {
+  using enum Reference;
+  if (takes_whole_operands(rule.reference)) return Aim::packed;
+  if (rule.reference == shl || rule.reference == shr) return Aim::shift;
+  if (is_predicate(rule.reference)) return rule.arity == 2 ? Aim::order : Aim::none;
+  switch (rule.reference) {
+    case convert:
+      return rule.result.kind == Kind::boolean ? Aim::none : Aim::conversion;
+    case add:
+      return Aim::sum;
+    case sub:
+      return Aim::difference;
+    case mul:
+      return Aim::product;
+    case div:
+      return Aim::quotient;
+    case sqrt:
+      return Aim::root;
+    case rcp:
+      return Aim::reciprocal;
+    case fma:
+    case mul_add:
+    case mul_then_add:
+      return Aim::fused;
+    default:
+      return rule.arity == 2 ? Aim::order : Aim::none;
+  }
+}
+
+// Edges in every lane of an operand that is taken whole: first all alike, then mixed.
+std::vector<u64> packed_edges(const Parameter& operand) {
+  const std::vector<u64> single = edges(operand.format);
+  std::vector<u64> list;
+  for (std::size_t i = 0; i < single.size(); ++i) {
+    u64 packed = 0;
+    for (int lane = 0; lane < operand.lanes; ++lane) {
+      const std::size_t which = i < single.size() / 2 ? i : (i + lane * 7) % single.size();
+      packed |= single[which] << (lane * operand.format.bytes() * 8);
+    }
+    list.push_back(packed);
+  }
+  return list;
+}
+
+bool has_scalar_beside_vector(const Signature& signature) {
+  const Calls& calls = signature.calls;
+  return !calls.routed && std::any_of(calls.operand, calls.operand + calls.operands,
+                                      [&](const Buffer& b) { return b.lanes < calls.lanes; });
+}
+
+// The columns and lanes of the cell's space; what is drawn from them is not yet set.
+Segment empty_segment(const Signature& signature) {
+  const bool whole = takes_whole_operands(signature.rule.reference);
+  Segment segment{};
+  Space& space = segment.space;
+  space.columns = signature.rule.arity;
+  for (int k = 0; k < 3; ++k) {
+    const Parameter& operand = signature.operands[k < space.columns ? k : 0];
+    space.column[k] = {operand.format, whole ? operand.lanes : 1, nullptr, 0,
+                       k < space.columns && !operand.values.empty()};
+    segment.lists.at(k) = operand.values;
+  }
+  for (const Parameter& operand : signature.operands) {
+    space.lanes = signature.calls.routed ? space.lanes + operand.lanes
+                                         : std::max(space.lanes, whole ? 1 : operand.lanes);
+  }
+  space.dealing =
+      space.lanes <= 2 || signature.calls.routed ? Dealing::every_lane : Dealing::spread;
+  return segment;
+}
+
+// The second operand is the lowest digit, where a tuned kernel needs it. Scalars beside vectors
+// are the highest, since all lanes of a call share them.
+Segment enumeration(const Signature& signature, Segment segment) {
+  Space& space = segment.space;
+  space.enumerated = true;
+  for (const bool shared : {false, true}) {
+    for (const int k : {1, 0, 2}) {
+      if (k >= space.columns) continue;
+      const bool is_scalar =
+          !signature.calls.routed && signature.calls.operand[k].lanes < space.lanes;
+      if (is_scalar != shared) continue;
+      const Column& column = space.column[k];
+      const int width = column.only_listed        ? bits_to_number(segment.lists.at(k).size())
+                        : column.packed_lanes > 1 ? 64  // too large for any level
+                                                  : column.format.width;
+      space.digit[k] = {space.index_bits, width};
+      space.index_bits += width;
+    }
+    if (!shared) space.lane_bits = space.index_bits;
+  }
+  return segment;
+}
+
+Segment sample(const Signature& signature, Level level, u64 seed) {
+  Segment segment = empty_segment(signature);
+  Space& space = segment.space;
+  const Rule& rule = signature.rule;
+  space.sample = {aim_of(rule), rule.working, 1, seed};
+  for (int k = 0; k < space.columns; ++k) {
+    std::vector<u64>& list = segment.lists.at(k);
+    if (list.empty()) {
+      list = space.sample.aim == Aim::conversion ? conversion_edges(rule.operand[0], rule.result)
+             : space.sample.aim == Aim::packed   ? packed_edges(signature.operands[k])
+                                                 : edges(rule.operand[k]);
+    }
+    space.sample.crossed *= list.size();
+  }
+  // Integer operations, copies and promotions have no rounding of their own to search.
+  const bool rounds = rule.reference != Reference::bits && !signature.is_promotion &&
+                      (rule.operand[0].is_floating() || rule.result.is_floating());
+  int index_bits = level != Level::quick ? 24 : rounds ? 17 : 15;
+  if (has_scalar_beside_vector(signature) && space.dealing == Dealing::spread) {
+    // A call's scalars come from its first lane, so every input must visit that one.
+    space.dealing = Dealing::every_lane;
+    index_bits -= std::bit_width(static_cast<unsigned>(space.lanes)) - 1;
+  }
+  space.index_bits = std::max(index_bits, bits_to_number(space.sample.crossed * 3 / 2));
+  space.lane_bits = space.index_bits;
+  return segment;
+}
+
+// A comparison of whole vectors hides a lane's result unless the other lanes leave it to decide.
+// So the inputs are run again in one lane at a time, beside edges that do.
+void add_deciding_lanes(const Signature& signature, Plan& plan) {
+  const Rule& rule = signature.rule;
+  Segment segment = plan.segments.front();
+  for (const u64 a : edges(rule.operand[0])) {
+    for (const u64 b : edges(rule.operand[1])) {
+      const bool holds = reference(rule, {a, b, 0}).want != 0;
+      if (holds == (rule.reduce == Reduce::all)) segment.neutral.push_back({a, b, 0});
+    }
+  }
+  Space& space = segment.space;
+  space.dealing = Dealing::one_lane;
+  for (int lane = 0; lane < (space.lanes == 2 ? 2 : 1); ++lane) {
+    space.chosen_lane = space.lanes == 2 ? lane : -1;
+    plan.segments.push_back(segment);
+  }
+}
+
+// For fma with an integer addend: every pair of factors with a few integers, and every integer of
+// up to 16 bits with the factors' edges.
+void add_headline_sweeps(const Signature& signature, Plan& plan) {
+  const Format& integer = signature.rule.operand[2];
+  Segment all_pairs = empty_segment(signature);
+  all_pairs.space.column[2].only_listed = true;
+  all_pairs.lists[2] = integer.kind == Kind::boolean
+                           ? std::vector<u64>{0, 1}
+                           : std::vector<u64>{3, std::min<u64>(2049, integer.largest / 2 + 2),
+                                              std::min<u64>(65519, integer.largest),
+                                              (0 - u64{2051}) & integer.mask()};
+  plan.segments.push_back(enumeration(signature, all_pairs));
+  if (integer.width > 16) return;
+  Segment all_integers = empty_segment(signature);
+  for (int k = 0; k < 2; ++k) {
+    all_integers.space.column[k].only_listed = true;
+    all_integers.lists.at(k) = edges(signature.rule.operand[k]);
+  }
+  plan.segments.push_back(enumeration(signature, all_integers));
+}
+
+}  // namespace
+
+Space Segment::on_host() const {
+  Space placed = space;
+  for (int k = 0; k < 3; ++k) {
+    placed.column[k].list = lists.at(k).data();
+    placed.column[k].listed = lists.at(k).size();
+  }
+  placed.neutral = neutral.data();
+  placed.neutrals = neutral.size();
+  return placed;
+}
+
+u64 Plan::calls() const {
+  u64 total = 0;
+  for (const Segment& segment : segments) total += segment.space.calls();
+  return total;
+}
+
+Plan make_plan(const Signature& signature, Level level, u64 seed) {
+  const int limit = level == Level::quick ? 16 : level == Level::full ? 32 : 48;
+  const Segment every_input = enumeration(signature, empty_segment(signature));
+  Plan plan{{}, every_input.space.index_bits <= limit};
+  plan.segments.push_back(plan.exhaustive ? every_input : sample(signature, level, seed));
+  if (signature.rule.reduce != Reduce::none && every_input.space.lanes > 1 &&
+      !has_scalar_beside_vector(signature)) {
+    add_deciding_lanes(signature, plan);
+  }
+  if (signature.is_headline && level != Level::quick && !plan.exhaustive) {
+    add_headline_sweeps(signature, plan);
+  }
+  return plan;
+}
+
+}  // namespace hipsweep

@@ -1,0 +1,127 @@
+#include "runner/promotion.hpp"
+
+#include <algorithm>
+
+#include "runner/operand_text.hpp"
+#include "runner/value_cell.hpp"
+
+namespace hipsweep {
+namespace {
+
+// Launched with no calls to make, a promotion kernel writes its result's type instead.
+std::optional<std::string> result_type_of(Session& session, const Cell& cell) {
+  const Workspace& workspace = session.workspace();
+  device::fill(workspace.results.data(), 0xFF, sizeof(u32));
+  launch_cell(session, session.unit_kernel(cell, cell.descriptor.at("kernel")), 0);
+  u32 code = 0;
+  device::copy_to_host(&code, workspace.results.data(), sizeof code);
+  const Json& types = cell.manifest.at("type_order");
+  if (code >= types.size()) return std::nullopt;
+  return types.at(code).get<std::string>();
+}
+
+// The types in which an implementation might plausibly compute.
+std::vector<std::string> candidate_types(const Cell& cell) {
+  std::vector<std::string> types;
+  for (const Json& operand : cell.descriptor.at("operands")) types.push_back(operand.at("type"));
+  types.insert(types.end(), {"float", "double", "int"});
+  std::vector<std::string> distinct;
+  for (const std::string& type : types) {
+    if (type != "bool" && std::ranges::count(distinct, type) == 0) distinct.push_back(type);
+  }
+  return distinct;
+}
+
+// A comparison's type does not show where it computes. With no rule to say, any one floating type
+// of its operands, or float or double, is accepted if it accounts for every result.
+std::string best_comparison_type(Session& session, const Cell& cell, const std::string& result) {
+  std::string best;
+  u64 fewest = ~u64{0};
+  for (const std::string& type : candidate_types(cell)) {
+    if (fewest == 0 || !format_named(cell.manifest, type).is_floating()) continue;
+    const Signature signature = signature_of(session, cell, result, type);
+    const Plan plan = make_plan(signature, Level::quick, 1);
+    const u64 wrong =
+        Pipeline(session, cell, signature, {}).sweep(plan, {0, plan.calls()}, {}).wrong;
+    if (wrong < fewest) std::tie(best, fewest) = std::pair(type, wrong);
+  }
+  return best;
+}
+
+// Adds to an example the computation types that would have given its result.
+void name_other_promotions(Session& session, const Cell& cell, const Signature& judged,
+                           Json& example) {
+  const int lane = example.at("lane");
+  const u64 got =
+      judged.result.format.canonical(parse_operand(judged.result, example.at("got"))[lane]);
+  std::string names;
+  for (const std::string& type : candidate_types(cell)) {
+    const Signature other = signature_of(session, cell, judged.result.type, type);
+    Batch batch(other, 1);
+    parse_call(batch, 0, example.at("in"));
+    const Expectation expected = reference(other.rule, batch.calls().arguments(0, lane));
+    if ((expected.facts & facts::undefined) != 0 || expected.want != got) continue;
+    names += (names.empty() ? "" : " or ") + type;
+  }
+  example["text"] = example.at("text").get<std::string>() +
+                    (names.empty() ? "; no other promotion explains it"
+                                   : "; computing in " + names + " would explain it");
+}
+
+void judge_type(Session& session, const Cell& cell, const std::string& type, Record& record) {
+  const Json& promotion = cell.descriptor.at("promotion");
+  const Json& expected =
+      promotion.at("expected").at(session.toolchain().at("platform").get<std::string>());
+  record.details["result_type"] = type;
+  record.details["expected_type"] = expected;
+  record.details["iso_type"] = promotion.at("iso");
+  const bool is_wrong = !expected.is_null() && expected != type;
+  bool explained = false;
+  for (const Finding* finding : session.known().about(cell.id)) {
+    if (!finding->bound.contains("result_type")) continue;
+    if (is_wrong && finding->bound.at("result_type") == type) {
+      record.findings.push_back(finding);
+      explained = true;
+    } else if (!is_wrong && finding->is_witnessed_by(cell.id)) {
+      record.stale.push_back(finding);
+    }
+  }
+  if (!is_wrong) return;
+  record.verdict = "fail";
+  record.reason = "the result is " + type + ", but must be " + expected.get<std::string>() + " (" +
+                  promotion.at("source").get<std::string>() + ")";
+  record.wrong += 1;
+  record.unexplained += explained ? 0 : 1;
+}
+
+}  // namespace
+
+std::optional<Signature> promoted_signature(Session& session, const Cell& cell) {
+  const std::optional<std::string> type = result_type_of(session, cell);
+  if (!type) return std::nullopt;
+  std::string compute = cell.descriptor.value("compute", "");
+  if (compute.empty()) {
+    const bool compares = is_predicate(reference_named(cell.descriptor.at("reference")));
+    compute = compares ? best_comparison_type(session, cell, *type) : *type;
+  }
+  return signature_of(session, cell, *type, compute);
+}
+
+Record run_promotion_cell(Session& session, const Cell& cell, const RunRequest& request) {
+  const std::optional<Signature> signature = promoted_signature(session, cell);
+  if (!signature) {
+    return {.cell = cell.id, .verdict = "not-run", .reason = "its type is none of the matrix's"};
+  }
+  Record record = run_value_cell(session, cell, *signature, request);
+  for (Json* examples : {&record.examples, &record.unexplained_examples}) {
+    for (Json& example : *examples) name_other_promotions(session, cell, *signature, example);
+  }
+  // The type is one check, so one part of a cell makes it.
+  Record typed = record;
+  judge_type(session, cell, signature->result.type, typed);
+  if (request.part == 0) return typed;
+  record.details = typed.details;
+  return record;
+}
+
+}  // namespace hipsweep

@@ -1,0 +1,14 @@
+// Passes requests to a worker, and turns its death or silence into a `crash` or `timeout` record.
+// The next request gets a fresh worker, so one bad kernel costs one cell.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runner/session.hpp"
+
+namespace hipsweep {
+
+int serve_as_supervisor(const Options& options, const std::vector<std::string>& worker_command);
+
+}  // namespace hipsweep

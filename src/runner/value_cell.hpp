@@ -1,0 +1,24 @@
+// Runs a value cell: sweeps its inputs, has MPFR recheck the examples and a sample of the rest,
+// applies the known findings, and writes the record.
+#pragma once
+
+#include "runner/pipeline.hpp"
+#include "runner/record.hpp"
+
+namespace hipsweep {
+
+// The cell's row as this session's platform reads it.
+Signature signature_of(Session& session, const Cell& cell, const std::string& result_type = "",
+                       const std::string& compute = "");
+
+// The calls of a plan that a request asks for.
+Range requested_range(const Plan& plan, const RunRequest& request);
+
+Record run_value_cell(Session& session, const Cell& cell, const Signature& signature,
+                      const RunRequest& request);
+
+// The answer to an `eval` request: a result for each list of operands, or the first bad one.
+Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& signature,
+                         const Json& inputs);
+
+}  // namespace hipsweep

@@ -1,0 +1,95 @@
+// Judges the lanes of one call against the reference, and accounts for each mismatch.
+// A match costs one reference and one comparison; all else is on the mismatch path.
+#pragma once
+
+#include "oracle/fault_model.hpp"
+#include "sweep/tally.hpp"
+
+namespace hipsweep {
+
+inline constexpr int max_fault_models = 32;
+
+struct Judge {
+  Rule rule;
+  Calls calls;
+  const FaultModel* models;
+  int model_count;
+
+  // Bit casts and packing must keep a NaN's payload; for all else any NaN matches any NaN. Bits
+  // beyond the format's width are kept, so a bool that holds 2 is wrong.
+  HIPSWEEP_INLINE u64 got(u32 call, int lane) const {
+    const u64 bits = calls.result.load(call, lane);
+    return rule.reference == Reference::bits ? bits : rule.result.canonical(bits);
+  }
+
+  HIPSWEEP_INLINE Expectation expected(u32 call, int lane) const {
+    return expect(rule, contributing_lanes(rule, calls, lane),
+                  [&](int from) { return calls.arguments(call, from); });
+  }
+};
+
+// What is known about one lane of one call.
+struct Judgement {
+  Expectation expected;
+  bool wrong;
+  bool diverges;  // wrong only by CUDA's documents
+  int model;      // the first fault model that explains it, or -1
+};
+
+HIPSWEEP_OUTLINE Judgement judge_mismatch(const Judge& judge, const Mismatch& mismatch) {
+  const Rule& rule = judge.rule;
+  Judgement judgement{mismatch.expected, false, false, -1};
+  if (mismatch.got == mismatch.expected.alternative) return judgement;
+  const u32 found = facts_of(rule, judge.calls, mismatch);
+  judgement.expected.facts = found;
+  if (rule.max_ulp != 0 && (found & facts::other_zero) == 0 &&
+      ulp_distance(rule.result, mismatch.got, mismatch.expected.want) <= rule.max_ulp) {
+    return judgement;
+  }
+  judgement.wrong = true;
+  judgement.diverges = only_diverges(rule, found);
+  for (int model = 0; model < judge.model_count && judgement.model < 0; ++model) {
+    if (explains(judge.models[model], rule, judge.calls, mismatch, found)) judgement.model = model;
+  }
+  return judgement;
+}
+
+// An error is infinite where one of the two results is NaN or infinite, or a relative error's
+// divisor is zero.
+HIPSWEEP_INLINE void tally_errors(Tally& tally, const Format& format, u64 got, u64 want, u64 call) {
+  const double infinite = to_double(infinity(false));
+  const u64 distance = ulp_distance(format, got, want);
+  if (distance == 0) return;
+  const bool has_nan = format.is_nan(got) || format.is_nan(want);
+  const double ulp = has_nan ? infinite : static_cast<double>(distance);
+  const double right = to_double(decode(format, want));
+  double absolute = ulp;
+  if (format.is_floating() && !has_nan)
+    absolute = __builtin_fabs(to_double(decode(format, got)) - right);
+  tally.ulp.merge({ulp, call});
+  tally.absolute.merge({absolute, call});
+  tally.relative.merge({absolute == infinite ? infinite : absolute / __builtin_fabs(right), call});
+}
+
+// `index` is the call's place in the whole sweep.
+HIPSWEEP_OUTLINE void tally_mismatch(Tally& tally, const Judge& judge, const Mismatch& mismatch,
+                                     u64 index) {
+  const Example example{Position::of(index, mismatch.lane), mismatch.got};
+  ++tally.differing;
+  tally.digest += mix(mix(example.at.code + golden_step) ^ mismatch.got);
+  if (mismatch.got == mismatch.expected.alternative) return;
+  tally_errors(tally, judge.rule.result, mismatch.got, mismatch.expected.want, index);
+  const Judgement judgement = judge_mismatch(judge, mismatch);
+  if (!judgement.wrong) return;
+  ++tally.wrong;
+  tally.failing += judgement.diverges ? 0 : 1;
+  tally.examples.offer(example);
+  if (judgement.model >= 0) {
+    tally.explaining |= 1U << judgement.model;
+  } else {
+    ++tally.unexplained;
+    tally.unexplained_examples.offer(example);
+  }
+}
+
+}  // namespace hipsweep

@@ -1,0 +1,86 @@
+// What a sweep keeps of its comparisons: counts, a digest, the largest errors and a few examples.
+// Merging is commutative and associative, so the total does not depend on how work was divided.
+#pragma once
+
+#include "numeric/bits.hpp"
+
+namespace hipsweep {
+
+// A lane of a call, ordered by call and then by lane.
+struct Position {
+  u64 code;
+
+  HIPSWEEP_INLINE static constexpr Position of(u64 call, int lane) { return {call * 32 + lane}; }
+  HIPSWEEP_INLINE constexpr u64 call() const { return code / 32; }
+  HIPSWEEP_INLINE constexpr int lane() const { return static_cast<int>(code % 32); }
+};
+
+struct Example {
+  Position at;
+  u64 got;
+};
+
+// The examples with the lowest positions, in order.
+struct FirstExamples {
+  static constexpr u32 capacity = 4;
+  Example kept[capacity];
+  u32 count;
+
+  HIPSWEEP_INLINE void offer(Example example) {
+    if (count == capacity && kept[capacity - 1].at.code < example.at.code) return;
+    u32 place = count < capacity ? count++ : capacity - 1;
+    for (; place > 0 && kept[place - 1].at.code > example.at.code; --place) {
+      kept[place] = kept[place - 1];
+    }
+    kept[place] = example;
+  }
+  HIPSWEEP_INLINE void merge(const FirstExamples& other) {
+    for (u32 i = 0; i < other.count; ++i) offer(other.kept[i]);
+  }
+};
+
+// The largest error above zero, and the first call that shows it.
+struct LargestError {
+  double value;
+  u64 call;
+
+  HIPSWEEP_INLINE void merge(LargestError other) {
+    if (other.value > value || (other.value == value && other.call < call)) *this = other;
+  }
+};
+
+// All zeros is the empty tally.
+struct Tally {
+  u64 checked;
+  u64 undefined;
+  u64 differing;  // from the reference's result, allowed or not
+  u64 wrong;
+  u64 failing;  // wrong, and more than a divergence from CUDA
+  u64 unexplained;
+  u64 digest;
+  u32 explaining;  // a bit for each fault model that explained a result
+  LargestError ulp;
+  LargestError absolute;
+  LargestError relative;
+  FirstExamples examples;
+  FirstExamples unexplained_examples;
+
+  HIPSWEEP_INLINE void merge(const Tally& other) {
+    checked += other.checked;
+    undefined += other.undefined;
+    if (other.differing == 0) return;
+    differing += other.differing;
+    wrong += other.wrong;
+    failing += other.failing;
+    unexplained += other.unexplained;
+    digest += other.digest;
+    explaining |= other.explaining;
+    ulp.merge(other.ulp);
+    absolute.merge(other.absolute);
+    relative.merge(other.relative);
+    examples.merge(other.examples);
+    unexplained_examples.merge(other.unexplained_examples);
+  }
+};
+
+}  // namespace hipsweep
