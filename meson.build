@@ -16,14 +16,16 @@ build_root = meson.project_build_root()
 
 # `env` rather than Meson's own wrapper, which would start a second Python for every unit.
 with_project = [find_program('env'), 'PYTHONPATH=' + source_root]
+if get_option('deps') != ''
+  with_project += 'HIPSWEEP_DEPS=' + get_option('deps')
+endif
 
 asked = []
 foreach name : ['target', 'arch', 'hip', 'compiler', 'flags', 'matrix']
   asked += '--@0@=@1@'.format(name, get_option(name))
 endforeach
 configured = run_command(
-  with_project, get_option('deps') == '' ? [] : ['HIPSWEEP_DEPS=' + get_option('deps')],
-  find_program('python3'), '-P', '-m', 'toolchain.configure', build_root, asked,
+  with_project, find_program('python3'), '-P', '-m', 'toolchain.configure', build_root, asked,
   check: false,
 )
 if configured.returncode() != 0
@@ -38,7 +40,7 @@ endforeach
 target = found['target'][0]
 python = find_program(found['python'][0])
 python_module = with_project + [python, '-P', '-m']
-compile_module = python_module + ['toolchain.module', build_root]
+compile_module = python_module + ['toolchain.shared', build_root]
 
 src_include = include_directories('src')
 threads_dep = dependency('threads')
@@ -87,25 +89,32 @@ else
     link_args: run_command(llvm_config, '--ldflags', '--libs', check: true).stdout().split(),
   )
   boost_context_dep = cpp.find_library('boost_context', static: true)
-  hip_runtime_dep = hip_headers_dep
-  if fs.exists('src/emu/meson.build')
-    subdir('src/emu')
-    hip_runtime_dep = declare_dependency(dependencies: [hip_headers_dep, emu_runtime_dep])
-    module_tools = emu_tools
-    alias_target('emu-tools', emu_tools)
-  endif
+  subdir('src/emu')
+  hip_runtime_dep = declare_dependency(dependencies: [hip_headers_dep, emu_runtime_dep])
+  module_tools = emu_tools
+  alias_target('emu-tools', emu_tools)
 endif
 
-shared_modules = []
-foreach folder : ['src/numeric', 'src/inputs', 'src/oracle', 'src/sweep', 'src/runner', 'bench',
-                  'generated', 'tests']
-  if fs.exists(folder / 'meson.build') and (folder != 'generated' or fs.exists('generator/__main__.py'))
-    subdir(folder)
-  endif
-endforeach
+subdir('src/inputs')
+subdir('src/oracle')
+subdir('src/sweep')
+subdir('src/runner')
+subdir('generated')
+subdir('tests')
 
 # All that running a unit needs, besides the unit.
-runtime = [get_variable('rendered', []), get_variable('known', []), shared_modules]
-if is_variable('rendered')
-alias_target('runtime', runtime)
-endif
+alias_target('runtime', runner, shared_modules, rendered, known)
+
+# An installed hipsweep is its sources: it builds for each toolchain in the user's cache.
+home = get_option('datadir') / 'hipsweep'
+install_data('hipsweep', 'meson.build', 'meson_options.txt', 'pyproject.toml', 'LICENSE', 'VERSION',
+  install_dir: home)
+byte_code = ['__pycache__', 'commands/__pycache__']
+foreach folder : found['pytest']
+  byte_code += fs.name(folder) / '__pycache__'
+endforeach
+foreach folder : found['package'] + ['docs', 'generated', 'matrix', 'src', 'templates', 'tests']
+  install_subdir(fs.name(folder), install_dir: home, exclude_directories: byte_code)
+endforeach
+install_symlink('hipsweep', install_dir: get_option('bindir'),
+  pointing_to: get_option('prefix') / home / 'hipsweep')

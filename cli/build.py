@@ -19,7 +19,7 @@ from typing import Any
 from cli import ninja
 from cli.options import request_of
 from common.errors import UsageError
-from toolchain import configure, devices, places, resolve, system
+from toolchain import commands, configure, devices, flags, module, places, resolve, system
 from toolchain.model import Request, Toolchain
 
 RUNNER = "src/runner/hipsweep-runner"
@@ -83,7 +83,7 @@ class MesonBuild(Build):
     def build_runner(self) -> None:
         if not self.runner.exists():
             places.say(f"building for {self.toolchain.target} in {self.directory}")
-        self.make([RUNNER, "runtime"])
+        self.make(["runtime"])
 
     def build_units(self, names: Iterable[str]) -> Iterator[str]:
         waiting = {f"generated/{name}": name for name in names}
@@ -208,8 +208,26 @@ def _configure(directory: Path, toolchain: Toolchain, matrix: Path | None) -> No
     ours = stamp.exists() or (directory / "meson-private").exists()
     if not ours and directory.exists() and any(directory.iterdir()):
         raise UsageError(f"{directory} holds other files; give --build-dir a new or empty folder")
+    if not ours:
+        _try_compiler(toolchain)
     with places.locked(directory, f"building in {directory}"):
         if not current():
             stamp.write_text("", encoding="utf-8")
             ninja.configure(directory, options)
             places.write_if_changed(stamp, settings)
+
+
+def _try_compiler(toolchain: Toolchain) -> None:
+    """Finds a bad architecture, flag or pairing of compiler and headers before a long build."""
+    with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
+        work = Path(scratch)
+        source = work / "empty.hip"
+        source.write_text("#include <hip/hip_runtime.h>\n", encoding="utf-8")
+        recipe = commands.module(
+            toolchain, work, source, work, flags.split(toolchain.flags), unit=True
+        )
+        if failure := module.run(recipe.compile, work):
+            raise UsageError(
+                f"{toolchain.compiler} cannot compile with these toolchain options "
+                f"({ninja.cause(failure.output)}); change them"
+            )

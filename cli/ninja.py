@@ -22,6 +22,7 @@ def environment() -> dict[str, str]:
     """The compiler cache lets a new build folder reuse the host programs of the others."""
     return {
         "CCACHE_DIR": str(places.deps() / "ccache"),
+        "CCACHE_BASEDIR": str(places.ROOT),
         **os.environ,
         "CXX": f"ccache {system.HOST_CXX}",
         "CXX_LD": "lld",

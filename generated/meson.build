@@ -41,7 +41,7 @@ known = custom_target('known',
   output: 'known.json',
   command: [python_module, 'results.known', '--toolchain', build_root / 'toolchain.json',
             '--out', '@OUTPUT@'],
-  depend_files: [files(found.get('known', [])), build_root / 'toolchain.json'],
+  depend_files: [files(found['known']), build_root / 'toolchain.json'],
   build_by_default: true,
 )
 
@@ -52,12 +52,11 @@ foreach unit : units
     output: [unit + '.module', unit + '.built.json'],
     depfile: unit + '.d',
     command: [python_module, 'toolchain.probe', build_root, '@INPUT0@', '@DEPFILE@'],
-    depends: module_tools,
+    depends: target == 'emu' ? module_tools : [],
     build_by_default: true,
   )}
 endforeach
 
-if is_variable('catch2_adapter_dep')
 foreach family, members : families
   # Thousands of one-line cases gain nothing from the optimiser.
   cases = executable('cases_' + family, rendered_file['cases_@0@.cpp'.format(family)],
@@ -68,11 +67,10 @@ foreach family, members : families
   foreach unit : members
     test(unit, cases,
       args: ['[@0@]'.format(unit)],
-      suite: family,
+      suite: [family, 'matrix'],
       env: {'HIPSWEEP_BUILD_DIR': build_root},
-      depends: [unit_module[unit], known, shared_modules],
+      depends: [unit_module[unit], known, shared_modules, runner],
       timeout: 1800,
     )
   endforeach
 endforeach
-endif

@@ -1,12 +1,10 @@
 # The project's own tests: each folder's Catch2 programs, and its pytest files as one test.
 
-foreach folder : ['core', 'emu']
-  if fs.exists(folder / 'meson.build') and (folder != 'emu' or target in ['emu', 'host'])
-    subdir(folder)
-  endif
+foreach folder : found.get('catch2_folder', [])
+  subdir(fs.name(folder))
 endforeach
 
-foreach folder : found.get('pytest', [])
+foreach folder : found['pytest']
   test('pytest-' + fs.name(folder), python,
     args: ['-m', 'pytest', '-q', folder],
     suite: 'python',

@@ -14,7 +14,7 @@ from toolchain.model import RECORD, Request
 
 
 def listed_inputs(matrix: Path | None) -> dict[str, list[Path]]:
-    """The files that generated code comes from. Meson has no globs, so it is told them."""
+    """The inputs of generated code, and folders of Python and tests. Meson has no globs."""
 
     def under(*patterns: str) -> list[Path]:
         return sorted(path for pattern in patterns for path in places.ROOT.glob(pattern))
@@ -24,6 +24,8 @@ def listed_inputs(matrix: Path | None) -> dict[str, list[Path]]:
         "specification": under("matrix/*.toml", "generator/**/*.py") + own,
         "template": under("templates/**/*.j2"),
         "known": under("matrix/known/*.toml", "results/known*.py"),
+        "package": [path.parent for path in under("*/__init__.py")],
+        "catch2_folder": [path.parent for path in under("tests/*/meson.build")],
         "pytest": sorted({path.parent for path in under("tests/*/test_*.py")}),
     }
 

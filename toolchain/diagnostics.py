@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 _ERROR = re.compile(
-    r"^(?!\s)(?:(?P<place>.*?)[:;] )??(?:ptxas )?(?:fatal error|catastrophic error|error|fatal)"
+    r"^(?!\s)(?:.*?[:;] )??(?:ptxas )?(?:fatal error|catastrophic error|error|fatal)"
     r"(?: #[\w-]+)? *: (?P<message>.*)$",
     re.M | re.I,
 )
@@ -45,7 +45,7 @@ def errors(output: str, unit_name: str) -> list[Error]:
         text = re.sub(r"^In file included from .*", "", text, flags=re.M)
         lines = tuple(int("".join(groups)) for groups in line_number.findall(text))
         symbols = re.findall(r"(?:\.o:\(|[Ii]n function:? '?)(\w+)", text)
-        found.append(Error(start["message"].strip(), lines, tuple(symbols)))
+        found.append(Error(start["message"].strip(": "), lines, tuple(symbols)))
     return found
 
 

@@ -1,6 +1,6 @@
 """Runs a recipe's commands and installs the module with its depfile.
 
-As a program, `BUILD_DIR SOURCE MODULE DEPFILE`, it compiles one of the project's device sources.
+It runs under Ninja, in the build folder.
 """
 
 import os
@@ -9,14 +9,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from toolchain import commands, emu
 from toolchain.commands import Recipe
-from toolchain.model import RECORD, Toolchain
+from toolchain.model import RECORD
 
 
 @dataclass(frozen=True)
@@ -72,21 +71,3 @@ def exit_on_termination() -> None:
     """Turns Ninja's signals into an exit, which kills the compiler and clears its files."""
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda caught, _: sys.exit(128 + caught))
-
-
-def main() -> int:
-    exit_on_termination()
-    build_dir, source, module, depfile = map(Path, sys.argv[1:5])
-    with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
-        work = Path(scratch)
-        toolchain = Toolchain.load(build_dir)
-        recipe = commands.module(toolchain, build_dir, source, work, sys.argv[5:], unit=False)
-        if failure := run(recipe.compile + recipe.retarget, work):
-            print(failure.output or f"{source}: error: status {failure.status}", file=sys.stderr)
-            return 1
-        install(recipe, module, depfile)
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -57,9 +57,9 @@ class Probe:
         """Drops cells until the rest compile, and says what became of each."""
         if self._unit.blocks != [CONTROL, *self._cells]:
             raise BrokenBuild("its blocks are not a control and then the manifest's cells")
-        while failure := self._attempt(rest := self._rest(self._cells)):
+        while failure := self._attempt(rest := self._rest()):
             self._narrow(rest, failure)
-            if self._rest(rest) == rest:
+            if self._rest() == rest:
                 raise BrokenBuild(
                     f"its cells compile apart but not together: {self._gist(failure)}"
                 )
@@ -69,8 +69,8 @@ class Probe:
             for cell in self._cells
         }
 
-    def _rest(self, cells: Sequence[str]) -> list[str]:
-        return [cell for cell in cells if cell not in self._dropped]
+    def _rest(self) -> list[str]:
+        return [cell for cell in self._cells if cell not in self._dropped]
 
     def _attempt(self, cells: Sequence[str]) -> Failure | None:
         return self._compile(self._unit.text(cells), len(cells))
@@ -96,11 +96,8 @@ class Probe:
             self._dropped[cells[0]] = self._verdict(failure)
         elif cells:
             for half in (cells[: len(cells) // 2], cells[len(cells) // 2 :]):
-                # A half is tried again only while blame, which may be partial, shrinks it.
-                while (rest := self._rest(half)) and (failed := self._attempt(rest)):
-                    self._narrow(rest, failed)
-                    if len(self._rest(rest)) in (len(rest), len(rest) - 1):
-                        break
+                if failed := self._attempt(half):
+                    self._narrow(half, failed)
 
     def _blame(self, failure: Failure) -> bool:
         if isinstance(failure, _NotRetargeted):
@@ -185,7 +182,7 @@ def _surveyed(surveys: list[Outcome]) -> Outcome:
         for key in ("unmodelled", "approximate")
     )
     # The device libraries are linked in by now, so what they lack would not link for a GPU.
-    if absent := [name for name in unmodelled if name.startswith("__ocml_")]:
+    if absent := [name for name in unmodelled if name.startswith(("__ocml_", "__ockl_"))]:
         return _refusal("unsupported", f"undefined symbol: {absent[0]}")
     if unmodelled:
         return _refusal("not-run", f"emu does not model {', '.join(unmodelled)}")

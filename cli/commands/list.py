@@ -1,13 +1,16 @@
 """`hipsweep list`: the ids of the cells, one a line.
 
-It reads only the specification, so it needs no set-up, no build and no Jinja2.
+It reads only the specification or a bundle's index, so it needs no set-up, build or Jinja2.
 """
 
 import argparse
 
+from cli.build import open_build
 from cli.options import add_toolchain_options
+from cli.session import units_by_cell
 from common.patterns import select
 from generator.specification import load
+from toolchain import places
 
 HELP = "print the ids of the cells, one a line"
 
@@ -19,6 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    cells = load([args.matrix] if args.matrix else []).cells
-    print("\n".join(select((cell.id for cell in cells), args.patterns)))
+    if places.BUNDLED_BUILD.is_dir():
+        ids = list(units_by_cell(open_build(args, needs_device=False)))
+    else:
+        ids = [cell.id for cell in load([args.matrix] if args.matrix else []).cells]
+    print("\n".join(select(ids, args.patterns)))
     return 0

@@ -23,10 +23,7 @@ from toolchain.model import RECORD
 HELP = "make a bundle for a machine with no compiler"
 
 FOLDER = Path("hipsweep-bundle")
-_SOURCES = (
-    *("hipsweep", "VERSION", "LICENSE", "matrix/**/*.toml", "templates/*"),
-    *(f"{name}/**/*.py" for name in ("cli", "common", "generator", "results", "toolchain")),
-)
+_SOURCES = ("hipsweep", "VERSION", "LICENSE", "matrix/**/*.toml", "templates/*")
 _MODES = {".tar": "w", ".gz": "w:gz", ".tgz": "w:gz", ".xz": "w:xz"}
 
 
@@ -68,7 +65,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _members(build: Build, units: dict[str, list[str]]) -> Iterator[tuple[Path, Path | bytes]]:
-    for pattern in _SOURCES:
+    packages = (path.parent.name for path in places.ROOT.glob("*/__init__.py"))
+    for pattern in (*_SOURCES, *(f"{name}/**/*.py" for name in packages)):
         for path in sorted(filter(Path.is_file, places.ROOT.glob(pattern))):
             yield path.relative_to(places.ROOT), path
     inside = Path(places.BUNDLED_BUILD.name)

@@ -1,0 +1,220 @@
+"""The steps of continuous integration, in the order in which they run.
+
+A step yields the outcome of each of its checks.
+"""
+
+import collections
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import layers
+import tidy
+
+from cli import ninja
+from cli.build import set_up
+from common.errors import UsageError, nearest
+from toolchain import devices, places, resolve, system
+from toolchain.model import Request
+from toolchain.system import Package
+
+PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
+Outcomes = Iterator[str]
+
+HIPSWEEP = (sys.executable, "hipsweep")
+RUFF = "0.16.9"  # pinned, since its formatting changes between releases
+
+# What the tests of clusters and of the report page need; without it they would skip.
+SERVICES = [
+    Package("slurmctld", file="sbin/slurmctld"),
+    Package("slurmd", file="sbin/slurmd"),
+    Package("slurm-client", program="sbatch"),
+    Package("munge", program="munge"),
+    Package("chromium", program="chromium"),
+    Package("chromium-driver", program="chromedriver"),
+    Package("python3-selenium", module="selenium"),
+]
+
+# A unit of arithmetic and one of atomics: small, and between them they reach every shared kernel.
+SLICE = ("arith/__hadd/half.half/x1", "atomic/atomicMin/float/x1/global")
+
+
+def check(*command: object, status: int = 0) -> str:
+    words = list(map(str, command))
+    done = subprocess.run(words, stdin=subprocess.DEVNULL)
+    if done.returncode != status:
+        print(f"exit status {done.returncode}, not {status}: {' '.join(words)[:200]}", flush=True)
+    return PASSED if done.returncode == status else FAILED
+
+
+def meson_tests(folder: Path, *command: object) -> Outcomes:
+    """Runs a command that ends in `meson test`, and counts the tests in its log."""
+    log = folder / "meson-logs/testlog.json"
+    log.unlink(missing_ok=True)
+    overall = check(*command)
+    lines = log.read_text(encoding="utf-8").splitlines() if log.exists() else []
+    results = [json.loads(line)["result"] for line in lines]
+    outcomes = [{"OK": PASSED, "SKIP": SKIPPED}.get(result, FAILED) for result in results]
+    yield from outcomes
+    if FAILED not in outcomes and (overall == FAILED or PASSED not in outcomes):
+        yield FAILED
+
+
+def sources(*patterns: str) -> list[str]:
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *patterns]
+    return list(filter(os.path.exists, subprocess.check_output(command, text=True).split("\0")))
+
+
+def cpp_sources() -> list[str]:
+    return sources("*.cpp", "*.hpp", "*.h", "*.hip")
+
+
+def built(*arguments: str) -> Path:
+    """Builds, and gives the build folder."""
+    folder = subprocess.check_output([*HIPSWEEP, "build", *arguments], text=True)
+    return Path(folder.strip())
+
+
+def ruff() -> Path:
+    """Debian 12 has no ruff, so it comes from conda-forge, or else through pip."""
+    prefix = places.deps() / f"ruff-{RUFF}"
+    program = prefix / "bin/ruff"
+    if not program.exists():
+        shutil.rmtree(prefix, ignore_errors=True)
+        if shutil.which("micromamba"):
+            where = ["--prefix", str(prefix), "--override-channels", "-c", "conda-forge"]
+            subprocess.check_call(["micromamba", "create", "-qy", *where, f"ruff={RUFF}"])
+        else:
+            system.ensure([Package("python3-venv", module="ensurepip")])
+            subprocess.check_call([system.python(), "-m", "venv", prefix])
+            subprocess.check_call([prefix / "bin/pip", "install", "-q", f"ruff=={RUFF}"])
+    return program
+
+
+def step_format() -> Outcomes:
+    formatter = f"clang-format-{system.HOST_LLVM}"
+    system.ensure([Package(formatter, program=formatter)])
+    yield check(formatter, "--dry-run", "--Werror", *cpp_sources())
+    yield check(ruff(), "format", "--check", *sources("*.py"), "hipsweep", ".ci/run")
+
+
+def step_python() -> Outcomes:
+    system.ensure([system.JINJA2, Package("mypy", module="mypy")])
+    yield check(ruff(), "check", *sources("*.py"), "hipsweep", ".ci/run")
+    yield check(system.python(), "-m", "mypy", *sources("*.py", ":!tests"))
+
+
+def step_layers() -> Outcomes:
+    faults = layers.faults(places.ROOT, cpp_sources() + sources("*.py"))
+    print("".join(f"{fault}\n" for fault in faults), end="")
+    yield FAILED if faults else PASSED
+
+
+def step_test() -> Outcomes:
+    system.ensure([*system.BUILD, *system.TEST, *SERVICES])
+    yield from meson_tests(built("build.ninja"), *HIPSWEEP, "test")
+
+
+def step_tidy() -> Outcomes:
+    system.ensure([Package(tidy.PROGRAM, program=tidy.PROGRAM)])
+    yield PASSED if tidy.clean(set_up(Request("emu")), cpp_sources()) else FAILED
+
+
+def step_releases() -> Outcomes:
+    for release in sorted(resolve.RELEASES.keys() - {resolve.DEFAULT_RELEASE}):
+        yield check(*HIPSWEEP, "run", *SLICE, "--target=emu", f"--hip={release}")
+    yield check(*HIPSWEEP, "run", SLICE[0], "--target=host")
+
+
+def gpu_slice(target: str) -> Outcomes:
+    """Compiles and links. With no device, the runner must say so, and no cell may pass."""
+    bundle = built("build.ninja", f"--target={target}") / "slice.tar"
+    yield check(*HIPSWEEP, "pack", *SLICE, f"--target={target}", "--force", f"--out={bundle}")
+    if devices.answering(target):
+        yield check(*HIPSWEEP, "run", *SLICE, f"--target={target}")
+        return
+    yield check(*HIPSWEEP, "run", *SLICE, f"--target={target}", status=2)
+    index = json.loads((bundle.parent / "generated/index.json").read_text(encoding="utf-8"))
+    unit = next(name for name, unit in index["units"].items() if SLICE[0] in unit["cells"])
+    request = {"op": "run", "unit": unit, "cell": SLICE[0], "level": "quick", "seed": 1}
+    runner = [bundle.parent / "src/runner/hipsweep-runner", bundle.parent]
+    answer = subprocess.check_output(runner, input=json.dumps(request) + "\n", text=True)
+    print(answer, end="")
+    yield PASSED if json.loads(answer)["record"]["verdict"] == "not-run" else FAILED
+
+
+def step_amd() -> Outcomes:
+    if shutil.which("micromamba") or resolve.installed_rocm():
+        yield from gpu_slice("amd")
+    else:
+        print("no ROCm, and no micromamba to fetch a HIP runtime with")
+        yield SKIPPED
+
+
+def step_nvidia() -> Outcomes:
+    if resolve.installed_nvcc():
+        yield from gpu_slice("nvidia")
+    else:
+        print("no nvcc")
+        yield SKIPPED
+
+
+def step_sanitize() -> Outcomes:
+    """The C++ tests and one unit under ASan and UBSan, by plain Meson."""
+    os.environ.update(ninja.environment(), UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1")
+    # LLVM's allocators poison memory in its headers, and its library never clears that.
+    os.environ["ASAN_OPTIONS"] = "allow_user_poisoning=0"
+    yield check(*HIPSWEEP, "setup", "--target=emu")
+    folder = places.builds() / "sanitized"
+    options = ["-Dtarget=emu", "-Db_sanitize=address,undefined", "-Doptimization=1"]
+    if not (folder / "build.ninja").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        yield check("meson", "setup", *options, folder)
+    command = ["meson", "test", "-C", folder, "--print-errorlogs", "--timeout-multiplier=5"]
+    yield from meson_tests(folder, *command, "--no-suite=python", "--no-suite=matrix")
+    yield from meson_tests(folder, *command, "arith_half")
+
+
+STEPS: dict[str, Callable[[], Outcomes]] = {
+    "format": step_format,
+    "python": step_python,
+    "layers": step_layers,
+    "test": step_test,
+    "tidy": step_tidy,
+    "releases": step_releases,
+    "amd": step_amd,
+    "nvidia": step_nvidia,
+    "sanitize": step_sanitize,
+}
+
+
+def main(names: list[str]) -> int:
+    for name in names:
+        if name not in STEPS:
+            hint = nearest(name, STEPS) or f"; the steps are {', '.join(STEPS)}"
+            print(f".ci/run: no step '{name}'{hint}", file=sys.stderr)
+            return 2
+    os.chdir(places.ROOT)
+    totals: collections.Counter[str] = collections.Counter()
+    summary = []
+    for name in names or STEPS:
+        print(f"== {name}", flush=True)
+        start = time.monotonic()
+        counts: collections.Counter[str] = collections.Counter()
+        try:
+            for outcome in STEPS[name]():
+                counts[outcome] += 1
+        except (UsageError, OSError, subprocess.CalledProcessError) as error:
+            print(error, flush=True)
+            counts[FAILED] += 1
+        totals += counts
+        state = "FAILED" if counts[FAILED] else "ok" if counts[PASSED] else "skipped"
+        summary.append(f"{name:9} {state:8} {time.monotonic() - start:5.0f} s")
+    print(*summary, sep="\n")
+    print(", ".join(f"{totals[outcome]} {outcome}" for outcome in (PASSED, FAILED, SKIPPED)))
+    return 1 if totals[FAILED] else 0

@@ -1,0 +1,42 @@
+"""Runs clang-tidy on every hand-written C++ source, and through them on the headers.
+
+One set of flags serves all host code, so nothing has to be built first.
+"""
+
+import os
+import subprocess
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from toolchain import emu, resolve, system
+from toolchain.model import Toolchain
+
+PROGRAM = f"clang-tidy-{system.HOST_LLVM}"
+
+# It embeds a file that only the build makes, and holds nothing else.
+_NEEDS_A_BUILD = "src/emu/models/embedded.cpp"
+
+
+def clean(toolchain: Toolchain, files: Iterable[str]) -> bool:
+    """Prints what it finds, and says whether that was nothing."""
+    hip_include = Path(toolchain.hip_root, "include")
+    ours = ["-std=c++20", "-Isrc", "-DHIPSWEEP_TARGET_EMU", "-w"]
+    libraries = [hip_include, f"/usr/lib/llvm-{system.HOST_LLVM}/include"]
+    host = ["-D__HIP_PLATFORM_AMD__", *(f"-isystem{folder}" for folder in libraries)]
+    host.append(f"-idirafter{resolve.catch2_prefix(set_up=False) / 'include'}")
+    libs = Path(toolchain.device_libs)
+    tools = emu.Tools(toolchain.cxx, hip_include, libs, "gfx942", Path(), Path())
+    device = [*emu.hip_command(tools)[1:], "--offload-device-only"]
+
+    def check(file: str) -> bool:
+        flags = device if file.endswith(".hip") else host
+        command = [PROGRAM, "--quiet", file, "--", *ours, *flags]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode != 0:
+            print(done.stdout or done.stderr, end="", flush=True)
+        return done.returncode == 0
+
+    sources = [f for f in files if f.endswith((".cpp", ".hip")) and f != _NEEDS_A_BUILD]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return all(list(pool.map(check, sources)))

@@ -1,0 +1,40 @@
+"""Fixtures for the tests of set-up and building."""
+
+import shutil
+
+import pytest
+
+from toolchain import places
+
+
+@pytest.fixture(scope="session")
+def shared_deps(hipsweep):
+    """The environment that lends this checkout's packages and compiler cache to a copy."""
+    assert hipsweep("setup", "--target", "emu").returncode == 0
+    return {"HIPSWEEP_DEPS": str(places.deps())}
+
+
+@pytest.fixture(scope="session")
+def copy_tree():
+    """Copies the sources to a folder."""
+
+    def copy(to):
+        made = shutil.ignore_patterns(".git", ".hipsweep", "build", ".*_cache", "__pycache__")
+        shutil.copytree(places.ROOT, to, ignore=made)
+        return to
+
+    return copy
+
+
+@pytest.fixture(scope="session")
+def refused():
+    """Asserts exit status 2 with one line that holds each of the given words."""
+
+    def check(done, *words):
+        assert done.returncode == 2, done.stdout + done.stderr
+        lines = [line for line in done.stderr.splitlines() if "hipsweep: waiting" not in line]
+        assert len(lines) == 1, done.stderr
+        for word in words:
+            assert word in lines[0]
+
+    return check

@@ -1,0 +1,60 @@
+"""`pack` and `exec`, on the default emu build."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+CELL = "arith/__hadd/half.half/x1"
+
+
+@pytest.fixture(scope="module")
+def bundle(hipsweep, tmp_path_factory):
+    """Runs an unpacked bundle with nothing on PATH, and a Python without site packages."""
+    folder = tmp_path_factory.mktemp("a bundle")
+    packed = hipsweep("pack", "arith/__hadd/half.*", "--target=emu", "--out", folder / "b.tar.gz")
+    assert packed.returncode == 0, packed.stderr
+    shutil.unpack_archive(folder / "b.tar.gz", folder / "un packed")
+    launcher = folder / "un packed/hipsweep-bundle/hipsweep"
+
+    def run(*arguments):
+        command = [sys.executable, "-S", launcher, *arguments]
+        return subprocess.run(command, env={"PATH": ""}, cwd=folder, capture_output=True, text=True)
+
+    return run
+
+
+def test_a_bundle_runs_and_evaluates_with_no_tools(bundle):
+    done = bundle("run")
+    assert done.returncode == 0, done.stderr
+    assert bundle("eval", CELL, "1.0", "2.0").stdout == "0x4200 0x4200 ok\n"
+
+
+def test_a_bundle_holds_only_the_cells_that_were_packed(bundle, refused):
+    listed = bundle("list").stdout.split()
+    assert CELL in listed and all(cell.startswith("arith/__hadd/half.") for cell in listed)
+    refused(bundle("run", "math"), "no cell matches")
+
+
+def test_a_bundle_refuses_what_needs_a_compiler(bundle, refused):
+    refused(bundle("run", "--hip", "5.7.1"), "not packed with --hip 5.7.1")
+    refused(bundle("test"), "a bundle compiles nothing")
+
+
+def test_exec_passes_arguments_and_status(hipsweep, tmp_path):
+    source = tmp_path / "my program.hip"
+    source.write_text(
+        "#include <hip/hip_runtime.h>\n"
+        '__global__ void greet() { printf("device\\n"); }\n'
+        "int main(int count, char**) { greet<<<1, 1>>>(); return hipDeviceSynchronize() + count; }"
+    )
+    done = hipsweep("exec", source, "a", "b", "--target=emu")
+    assert (done.returncode, done.stdout) == (3, "device\n")
+
+
+def test_exec_shows_the_compilers_errors(hipsweep, tmp_path):
+    (tmp_path / "bad.hip").write_text("int main() { return typo; }")
+    done = hipsweep("exec", tmp_path / "bad.hip", "--target=emu")
+    assert done.returncode == 2
+    assert "bad.hip:1:" in done.stderr and done.stderr.endswith("does not compile for emu\n")

@@ -1,0 +1,121 @@
+"""The launcher's answers to wrong usage, and how options choose a toolchain."""
+
+import shutil
+
+import pytest
+
+from cli.build import folder_name
+from common.errors import UsageError
+from toolchain import devices, flags, places, resolve
+from toolchain.model import Request
+
+
+def test_version_and_help(hipsweep):
+    assert hipsweep("--version").stdout == f"hipsweep {places.version()}\n"
+    overview = hipsweep("--help").stdout
+    assert "examples:" in overview
+    for module in (places.ROOT / "cli/commands").glob("[a-z]*.py"):
+        assert f"\n  {module.stem} " in overview
+        assert hipsweep(module.stem, "--help").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["lsit"], "did you mean 'list'"),
+        (["--traget", "emu"], "did you mean '--target'"),
+        (["--target", "gpu"], "invalid choice: 'gpu'"),
+        (["--target=emu", "--hip", "6.4"], "did you mean '6.4.3'"),
+        (["--target=emu", "--hip", "/usr/share"], "hip_version.h"),
+        (["--target=emu", "--arch", "sm_90"], "try --arch gfx90a"),
+        (["--target=emu", "--arch", "gfx999"], "gfx999"),
+        (["--target=emu", "--compiler", "no-such-cc"], "no compiler 'no-such-cc'"),
+        (["--target=emu", "--compiler", "g++"], "neither clang nor nvcc"),
+        (["--target=emu", "--flags", "-fno-such-flag"], "unknown argument: '-fno-such-flag'"),
+        (["--flags", "-ffast-math"], "-ffast-math allows fast math"),
+        (["--flags", "'-O1"], "no closing quotation"),
+        (["--matrix", "absent.toml"], "absent.toml: no such file"),
+        (["--known", "absent.toml"], "absent.toml: no such file"),
+        (["build", "--build-dir", places.ROOT / "src"], "holds other files"),
+        (["exec", "absent.hip"], "absent.hip: no such file"),
+        (["pack", "--out", places.ROOT / "LICENSE"], "--force"),
+        (["pack", "--out", "absent/x.tar"], "a folder that exists"),
+        (["test", "compaer"], "did you mean 'compare'"),
+    ],
+)
+def test_wrong_usage_gets_one_line(hipsweep, refused, shared_deps, arguments, said):
+    refused(hipsweep(*arguments), said)
+
+
+@pytest.mark.parametrize("target", ["amd", "nvidia"])
+def test_an_absent_target_is_refused_before_any_set_up(hipsweep, refused, tmp_path, target):
+    if devices.answering(target):
+        pytest.skip(f"an {target} GPU answers here")
+    place = {"HIPSWEEP_DEPS": str(tmp_path / "deps")}
+    done = hipsweep("run", "--target", target, "--build-dir", tmp_path / "build", env=place)
+    refused(done, f"no {target.upper()} GPU", "--target emu")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "-O2 -Ofast",
+        "--use_fast_math",
+        "--ftz true",
+        "-prec-div=false",
+        "-fgpu-flush-denormals-to-zero",
+        "-Xclang -fdenormal-fp-math-f32=preserve-sign,preserve-sign",
+        "-Xcompiler=-O2,-ffinite-math-only",
+    ],
+)
+def test_flags_that_change_the_contract_are_refused(given):
+    with pytest.raises(UsageError, match="rules would not hold"):
+        flags.check(given)
+
+
+def test_other_flags_pass_as_a_shell_splits_them():
+    given = "-O1 -fno-fast-math --ftz=false -munsafe-fp-atomics '-DNAME=a b'"
+    flags.check(given)
+    assert flags.split(given)[-2:] == ["-munsafe-fp-atomics", "-DNAME=a b"]
+
+
+def test_each_toolchain_has_one_folder(shared_deps, tmp_path):
+    def folder(**options):
+        return folder_name(resolve.resolve(Request("emu", **options), set_up=False), None)
+
+    headers = resolve.RELEASES["6.4.3"].headers.folder / "usr/include"
+    shutil.copytree(headers, tmp_path / "include")
+    assert folder() == folder(arch="gfx90a", hip="6.4.3")
+    assert folder(hip=str(tmp_path)) == folder(hip=f"{tmp_path}/../{tmp_path.name}")
+    others = [folder(arch="gfx942"), folder(flags="-O1"), folder(flags="-O2")]
+    assert len({folder(), folder(hip=str(tmp_path)), *others}) == 5
+
+
+def test_an_installed_rocm_is_used_whole(tmp_path, monkeypatch):
+    files = {
+        "include/hip/hip_version.h": "",
+        "lib/libamdhip64.so": "",
+        "amdgcn/bitcode/ocml.bc": "",
+        ".info/version": "7.0.1-42\n",
+        "llvm/bin/clang++": "#!/bin/sh\necho 'AMD clang version 20.0.0git'\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("ROCM_PATH", str(tmp_path))
+    toolchain = resolve.resolve(Request("amd", arch="gfx942"), set_up=False)
+    assert (toolchain.hip, toolchain.compiler, toolchain.packages) == ("7.0.1", "clang 20.0.0", {})
+    assert toolchain.device_libs == str(tmp_path / "amdgcn/bitcode")
+    assert toolchain.runtime_dir == str(tmp_path / "lib")
+
+
+@pytest.mark.parametrize(("version", "arch"), [(90010, "gfx90a"), (110000, "gfx1100"), (0, None)])
+def test_an_amd_gpu_is_read_from_the_drivers_topology(tmp_path, version, arch):
+    for node, number in enumerate([0, version]):
+        (tmp_path / f"nodes/{node}").mkdir(parents=True)
+        text = f"simd_count 4\ngfx_target_version {number}\n"
+        (tmp_path / f"nodes/{node}/properties").write_text(text)
+    assert devices.amd(tmp_path, node=str(tmp_path)) == arch
+    assert devices.amd(tmp_path, node=str(tmp_path / "absent")) is None

@@ -1,0 +1,139 @@
+"""The probe, on small hand-written units and the real compilers."""
+
+import dataclasses
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from toolchain import diagnostics, places, resolve
+from toolchain.model import Request
+
+GOOD = "*p = 1;"
+PREAMBLE = """\
+#include <hip/hip_runtime.h>
+#if defined(HIPSWEEP_TARGET_HOST)
+#define KERNEL extern "C" void
+#else
+#define KERNEL extern "C" __global__ void
+#endif
+template <class T> __host__ __device__ int member_of(T value) { return value.member; }
+extern "C" __host__ __device__ int nowhere_defined(int);
+"""
+needs_nvcc = pytest.mark.skipif(not resolve.installed_nvcc(), reason="no nvcc")
+
+
+@pytest.fixture
+def probe(tmp_path, shared_deps):
+    """Probes a unit with a cell for each body, through a compiler that counts its runs."""
+    folder = tmp_path / "a build"
+    folder.mkdir()
+
+    def run(bodies, target="host", control=GOOD, preamble=PREAMBLE, before="", seconds=120):
+        toolchain = resolve.resolve(Request("emu" if target == "amd" else target), set_up=False)
+        wrapper = folder / "compiler"
+        wrapper.write_text(f'#!/bin/sh\necho >>runs\n{before}\nexec "{toolchain.cxx}" "$@"\n')
+        wrapper.chmod(0o755)
+        toolchain = dataclasses.replace(toolchain, target=target, cxx=str(wrapper))
+        (folder / "toolchain.json").write_text(toolchain.as_json())
+        cells = [{"cell": cell, "kernel": f"k{n}"} for n, cell in enumerate(bodies)]
+        blocks = [("control", "control", control)]
+        blocks += [(row["cell"], row["kernel"], bodies[row["cell"]]) for row in cells]
+        text = "".join(
+            f"// cell {c}\nKERNEL {k}(int* p) {{\n{b}\n}}\n// end\n" for c, k, b in blocks
+        )
+        (folder / "unit.hip").write_text(preamble + text)
+        (folder / "unit.json").write_text(json.dumps({"cells": cells}))
+        done = subprocess.run(
+            [sys.executable, "-m", "toolchain.probe", folder, "unit.hip", "unit.d"],
+            cwd=folder,
+            env=os.environ
+            | {"PYTHONPATH": str(places.ROOT), "HIPSWEEP_COMPILE_SECONDS": str(seconds)},
+            capture_output=True,
+            text=True,
+        )
+        assert (folder / "unit.module").exists() == (done.returncode == 0)
+        if done.returncode:
+            return done.stderr
+        run.compilations = len((folder / "runs").read_text())
+        run.folder = folder
+        return json.loads((folder / "unit.built.json").read_text())["cells"]
+
+    return run
+
+
+def statuses(cells):
+    return {cell: outcome["status"] for cell, outcome in cells.items()}
+
+
+@pytest.mark.parametrize("target", ["host", "amd", pytest.param("nvidia", marks=needs_nvcc)])
+def test_each_kind_of_refusal_lands_on_its_own_cell(probe, target):
+    bodies = {
+        "good": GOOD,
+        "undeclared": "*p = no_such_function(1);",
+        "instantiates": "*p = member_of(1);",
+        "between": GOOD,
+        "instantiates/again": "*p = member_of(2);",
+        "unlinked": "*p = nowhere_defined(*p);",
+    }
+    cells = probe(bodies, target)
+    assert statuses(cells) == {
+        cell: "built" if body == GOOD else "unsupported" for cell, body in bodies.items()
+    }
+    assert "no_such_function" in cells["undeclared"]["reason"]
+    assert "nowhere_defined" in cells["unlinked"]["reason"]
+    assert "hip_runtime.h" in (probe.folder / "unit.d").read_text()
+
+
+@pytest.mark.parametrize("target", ["amd", pytest.param("nvidia", marks=needs_nvcc)])
+def test_hundreds_of_errors_are_dropped_in_one_round(probe, target):
+    cells = probe({f"c{n}": f"*p = absent{n};" for n in range(300)} | {"good": GOOD}, target)
+    assert list(statuses(cells).values()) == ["unsupported"] * 300 + ["built"]
+    assert probe.compilations == 2
+
+
+@needs_nvcc
+def test_nvcc_float16_is_unsupported_without_bisection(probe):
+    adds = "auto* h = (_Float16*)p; h[0] = h[1] + h[2];"
+    cells = probe({f"arith/op{n}/f16.f16/x1": adds for n in range(40)} | {"good": GOOD}, "nvidia")
+    assert list(statuses(cells).values()) == ["unsupported"] * 40 + ["built"]
+    assert "unsupported float variant" in cells["arith/op0/f16.f16/x1"]["reason"]
+    assert probe.compilations == 3
+
+
+def test_a_compiler_crash_is_one_cells(probe):
+    cells = probe({"a": GOOD, "b": "#pragma clang __debug crash", "c": GOOD})
+    assert statuses(cells) == {"a": "built", "b": "crash", "c": "built"}
+    assert "hipsweep-" not in cells["b"]["reason"]
+
+
+def test_a_compiler_hang_is_one_cells(probe):
+    stand_in = """
+    grep -qs HANG "$TMPDIR/unit.hip" && sleep 600
+    echo 'module: unit.hip' >"$TMPDIR/deps"; : >"$TMPDIR/module"; exit 0"""
+    cells = probe({"a": GOOD, "b": "// HANG"}, before=stand_in, seconds=2)
+    assert statuses(cells) == {"a": "built", "b": "timeout"}
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"control": "typo;"}, "the control does not compile"),
+        ({"preamble": PREAMBLE + "typo x;\n"}, "outside every cell, at line 9"),
+        ({"preamble": "#include <no/such.h>\n"}, "no/such.h"),
+        ({"before": "kill -SEGV $$"}, "the control does not compile"),
+        ({"before": "echo 'error: No space left on device'; exit 1"}, "No space left"),
+        ({"preamble": PREAMBLE + "// cell stray\n// end\n"}, "its blocks are not"),
+    ],
+)
+def test_what_is_no_cells_fault_fails_the_build(probe, change, said):
+    (line,) = probe({"a": GOOD}, **change).splitlines()
+    assert said in line
+
+
+def test_a_reason_names_no_folder():
+    message = "'(lambda at /my home/x/unit.hip:3:4)' of /usr/include/a.h: no operator/ for a/b"
+    plain = diagnostics.without_folders(message, ["/my home/x"])
+    assert plain == "'(lambda at unit.hip:3:4)' of a.h: no operator/ for a/b"
