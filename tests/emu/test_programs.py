@@ -5,6 +5,7 @@ Each prints the claims that did not hold, then a count.
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -97,3 +98,9 @@ def test_exec_reports_a_failed_device_assertion(hipsweep):
     assert (done.returncode, done.stdout) == (134, "before\n")
     assert "failing_assert.hip:9: void insist(unsigned int): Device-side assertion" in done.stderr
     assert "`threadIdx.x % 100 != forbidden' failed." in done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("clang++-19"), reason="HIP 5.7.1 needs clang 19")
+def test_exec_runs_what_clang_19_and_older_device_libraries_make(hipsweep):
+    source = PROGRAMS / "cooperation.hip"
+    assert_all_hold(hipsweep("exec", source, "--target", "emu", "--hip", "5.7.1"))
