@@ -18,7 +18,7 @@ _CAVEATS = {
 
 @dataclass(frozen=True)
 class Cause:
-    """A known finding, the cells in which it explained something, and one case of it."""
+    """A cause, the first entry that gives it, the cells that it explains, and one case of it."""
 
     id: str
     cause: str
@@ -32,20 +32,23 @@ class Cause:
 
 def causes(run: Run) -> list[Cause]:
     """The known findings that showed in a run, those with the most cells first."""
-    groups: dict[tuple[str, str], list[Record]] = {}
+    groups: dict[str, dict[str, Record]] = {}
+    ids: dict[str, str] = {}
     for _, record in sorted(run.records.items()):
         unnamed = (
             [{"id": "known", "cause": "No cause is recorded."}] if is_known_finding(record) else []
         )
         for entry in record.get("findings") or unnamed:
-            groups.setdefault((entry["id"], entry["cause"]), []).append(record)
+            groups.setdefault(entry["cause"], {})[record["cell"]] = record
+            ids.setdefault(entry["cause"], entry["id"])
     found = []
-    for (name, cause), records in groups.items():
+    for cause, by_cell in groups.items():
+        name, records = ids[cause], by_cell.values()
         # Only in a cell with no other cause is the first example sure to show this one.
         plain = min(records, key=lambda each: (not each["known"], len(each.get("findings", []))))
         example = run.witnesses.get(name) or next(iter(plain["examples"]), None)
         cell = (example or {}).get("cell", plain["cell"])
-        found.append(Cause(name, cause, [record["cell"] for record in records], cell, example))
+        found.append(Cause(name, cause, list(by_cell), cell, example))
     return sorted(found, key=lambda group: (-len(group.cells), group.id))
 
 

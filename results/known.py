@@ -17,7 +17,7 @@ from common.errors import UsageError, nearest
 
 PROJECT_FOLDER = Path(__file__).resolve().parent.parent / "matrix" / "known"
 PLATFORMS = ("amd", "nvidia")
-TARGETS = ("amd", "nvidia", "emu", "host")
+TARGETS = ("amd", "nvidia", "emu", "host", "lowering")
 LEVELS = ("quick", "full", "extreme")
 
 Table = dict[str, Any]

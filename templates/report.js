@@ -301,7 +301,7 @@ const VIEWS = [
   { name: "Math", draw: math, has: (cell) => cell.records.some((record) => record?.ulp_by_input) },
   { name: "Cells", draw: list, has: () => true },
 ].filter((view) => view.draw === findings || cells.some(view.has));
-let current = VIEWS[0];
+let current = VIEWS.find((view) => `#${encodeURI(view.name)}` === location.hash) || VIEWS[0];
 
 function show() {
   const terms = byId("search").value.toLowerCase().split(/[\s*]+/).filter(Boolean);

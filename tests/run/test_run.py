@@ -96,12 +96,12 @@ def test_eval_answers_each_line_up_to_a_bad_one(hipsweep):
 
 def test_shards_merge_to_the_unsharded_records(hipsweep, tmp_path):
     chosen = ["run", ADD, "convert/__half2int_r?/half/x1", *EMU, "--seed", "5"]
-    hipsweep(*chosen, "--jobs", "1", "--out", tmp_path / "whole")
+    whole = hipsweep(*chosen, "--jobs", "1", "--out", tmp_path / "whole")
     shards = [tmp_path / f"shard{number}" for number in (1, 2)]
     for number, out in enumerate(shards, 1):
         hipsweep(*chosen, "--shard", f"{number}/2", "--jobs", "3", "--out", out)
     assert [len(timeless(shard)) for shard in shards] == [3, 2]
-    assert hipsweep("merge", *shards, "--out", tmp_path / "merged").returncode == 0
+    assert hipsweep("merge", *shards, "--out", tmp_path / "merged").returncode == whole.returncode
     assert timeless(tmp_path / "merged") == timeless(tmp_path / "whole")
 
 

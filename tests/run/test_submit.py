@@ -49,7 +49,7 @@ def test_four_shards_with_one_killed_midway_merge_to_the_unsharded_run(
 def test_a_lost_shard_is_refused_by_name_and_submitted_again(cluster, bundle, hipsweep, tmp_path):
     def submit(*more):
         options = ["--bundle", bundle, "--shards", "2", "--out", tmp_path, "--wait", *more]
-        return hipsweep("submit", CELLS[1], *options, env=cluster.env)
+        return hipsweep("submit", CELLS[0], "convert/__half2int_rz", *options, env=cluster.env)
 
     assert "partition" in refusal(submit("--sbatch=--partition=none"))
     done = submit("--resume", "--sbatch=--array=1", "--merge-sbatch=--array=0")
@@ -57,7 +57,7 @@ def test_a_lost_shard_is_refused_by_name_and_submitted_again(cluster, bundle, hi
     assert "is not empty" in refusal(submit())
     assert "holds another run" in refusal(submit("--resume", "--seed", "2"))
     done = submit("--resume")
-    assert done.returncode == 0 and "4 cells" in done.stdout
+    assert done.returncode == 0 and "2 cells: 2 pass" in done.stdout
 
 
 def test_users_text_stays_text_in_a_script(tmp_path):
