@@ -11,6 +11,8 @@ using hipError_t = cudaError_t;
 using hipEvent_t = cudaEvent_t;
 using hipStream_t = cudaStream_t;
 
+#define hipDeviceAttributeHostNativeAtomicSupported cudaDevAttrHostNativeAtomicSupported
+#define hipDeviceGetAttribute cudaDeviceGetAttribute
 #define hipDeviceReset cudaDeviceReset
 #define hipDeviceSynchronize cudaDeviceSynchronize
 #define hipErrorNoDevice cudaErrorNoDevice
@@ -55,4 +57,27 @@ using hipStream_t = cudaStream_t;
 template <class T>
 hipError_t hipHostMalloc(T** memory, size_t bytes, unsigned flags = hipHostMallocDefault) {
   return cudaHostAlloc(memory, bytes, flags);
+}
+
+// CUDA's runtime calls a module a library.
+using hipFunction_t = cudaKernel_t;
+using hipModule_t = cudaLibrary_t;
+
+inline hipError_t hipModuleLoad(hipModule_t* module, const char* file) {
+  return cudaLibraryLoadFromFile(module, file, nullptr, nullptr, 0, nullptr, nullptr, 0);
+}
+
+inline hipError_t hipModuleGetFunction(hipFunction_t* kernel, hipModule_t module,
+                                       const char* name) {
+  return cudaLibraryGetKernel(kernel, module, name);
+}
+
+// Arguments packed into one buffer, through `extra`, have no counterpart there.
+inline hipError_t hipModuleLaunchKernel(hipFunction_t kernel, unsigned grid_x, unsigned grid_y,
+                                        unsigned grid_z, unsigned block_x, unsigned block_y,
+                                        unsigned block_z, unsigned shared_bytes, hipStream_t stream,
+                                        void** arguments, void** extra) {
+  if (extra != nullptr) return cudaErrorNotSupported;
+  return cudaLaunchKernel(static_cast<const void*>(kernel), dim3(grid_x, grid_y, grid_z),
+                          dim3(block_x, block_y, block_z), arguments, shared_bytes, stream);
 }
