@@ -12,12 +12,11 @@ from pathlib import Path
 import pytest
 
 PROGRAMS = Path(__file__).parent / "programs"
-ROUNDED = "-DOCML_BASIC_ROUNDED_OPERATIONS"
 BUILDS = [
     ("semantics", "gfx90a"),
     ("flushing", "gfx90a", "-fgpu-flush-denormals-to-zero"),
-    ("intrinsics", "gfx90a", ROUNDED),
-    ("intrinsics", "gfx1100", ROUNDED, "-O0"),
+    ("intrinsics", "gfx90a"),
+    ("intrinsics", "gfx1100", "-O0"),
     ("fp8", "gfx942"),
     ("fp8", "gfx1201"),
     ("ordinary", "gfx90a"),

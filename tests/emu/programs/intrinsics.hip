@@ -1,5 +1,5 @@
 // The arithmetic models, each against the behaviour that AMD's instruction set guides describe.
-// Compiled with OCML_BASIC_ROUNDED_OPERATIONS.
+// The same source serves gfx9 and gfx11, whose dot products differ.
 #include "check.hpp"
 
 #define UNARY(builtin, operand) on_device([] __device__(auto x) { return builtin(x); }, operand)
@@ -62,19 +62,20 @@ void median_and_truncation() {
 
 extern "C" __device__ Half __ocml_add_rtp_f16(Half, Half);
 
+// These stand behind __fadd_ru and its kin; they write the MODE register.
 void directed_rounding() {
-  CHECK(BINARY(__fadd_ru, 1.0F, 0x1p-80F) == 1 + 0x1p-23F &&
-        BINARY(__fadd_rd, 1.0F, 0x1p-80F) == 1);
-  CHECK(BINARY(__fsub_rz, 1.0F, 0x1p-80F) == 1 - 0x1p-24F &&
-        BINARY(__fsub_rn, 1.0F, 0x1p-80F) == 1);
-  CHECK(bits(BINARY(__fsub_rd, 1.0F, 1.0F)) == 0x80000000 &&
-        bits(BINARY(__fsub_ru, 1.0F, 1.0F)) == 0);
-  CHECK(bits(BINARY(__fmul_rd, 0.0F, 1.0F)) == 0 &&
-        bits(BINARY(__fmul_ru, -0.0F, 1.0F)) == 0x80000000);
-  CHECK(BINARY(__dmul_ru, 1e-300, 1e-300) == 0x1p-1074 &&
-        BINARY(__dmul_rz, 1e300, 1e300) == 0x1.fffffffffffffp1023);
-  CHECK(on_device([] __device__(double a, double c) { return __fma_ru(a, a, c); }, 0x1p-600, 1.0) ==
-        1 + 0x1p-52);
+  CHECK(BINARY(__ocml_add_rtp_f32, 1.0F, 0x1p-80F) == 1 + 0x1p-23F &&
+        BINARY(__ocml_add_rtn_f32, 1.0F, 0x1p-80F) == 1);
+  CHECK(BINARY(__ocml_sub_rtz_f32, 1.0F, 0x1p-80F) == 1 - 0x1p-24F &&
+        BINARY(__ocml_sub_rte_f32, 1.0F, 0x1p-80F) == 1);
+  CHECK(bits(BINARY(__ocml_sub_rtn_f32, 1.0F, 1.0F)) == 0x80000000 &&
+        bits(BINARY(__ocml_sub_rtp_f32, 1.0F, 1.0F)) == 0);
+  CHECK(bits(BINARY(__ocml_mul_rtn_f32, 0.0F, 1.0F)) == 0 &&
+        bits(BINARY(__ocml_mul_rtp_f32, -0.0F, 1.0F)) == 0x80000000);
+  CHECK(BINARY(__ocml_mul_rtp_f64, 1e-300, 1e-300) == 0x1p-1074 &&
+        BINARY(__ocml_mul_rtz_f64, 1e300, 1e300) == 0x1.fffffffffffffp1023);
+  CHECK(on_device([] __device__(double a, double c) { return __ocml_fma_rtp_f64(a, a, c); },
+                  0x1p-600, 1.0) == 1 + 0x1p-52);
   CHECK(bits(BINARY(__ocml_add_rtp_f16, Half(2048), half_of(1))) == 0x6801);
 }
 

@@ -10,10 +10,11 @@ int main(int, char** paths) {
 
   int in[] = {1, 2, 3}, out[3] = {};
   struct {
-    int *in, *out;
+    void *in, *out;
     unsigned count;
   } packed{in, out, 2};
-  void* arguments[] = {&packed.in, &packed.out, &packed.count};
+  void* arguments[] = {static_cast<void*>(&packed.in), static_cast<void*>(&packed.out),
+                       &packed.count};
   hipFunction_t function = nullptr;
   CHECK(hipModuleGetFunction(&function, module, "absent") == hipErrorNotFound);
   SUCCEEDS(hipModuleGetFunction(&function, module, "cube"));

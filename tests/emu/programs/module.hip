@@ -6,10 +6,13 @@
 __device__ int variable = 41;
 extern "C" __device__ float missing_function(float);
 
-#define KERNEL(name, type, value)                                             \
-  extern "C" __global__ void name(const type* a, type* out, unsigned count) { \
-    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;                 \
-    if (i < count) out[i] = value;                                            \
+template <typename T>
+using Pointer = T*;
+
+#define KERNEL(name, type, value)                                                             \
+  extern "C" __global__ void name(Pointer<const type> a, Pointer<type> out, unsigned count) { \
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;                                 \
+    if (i < count) out[i] = value;                                                            \
   }
 
 KERNEL(add_variable, int, a[i] + variable)

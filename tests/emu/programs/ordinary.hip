@@ -149,7 +149,8 @@ __global__ __launch_bounds__(64) void bounded() {}
 
 void bad_launches() {
   bounded<<<1, 2000>>>();
-  CHECK(hipGetLastError() == hipErrorInvalidConfiguration && hipGetLastError() == hipSuccess);
+  CHECK(hipGetLastError() == hipErrorInvalidConfiguration);
+  SUCCEEDS(hipGetLastError());
   bounded<<<0, 1>>>();
   CHECK(std::strcmp(hipGetErrorName(hipGetLastError()), "hipErrorInvalidConfiguration") == 0);
   bounded<<<1, 128>>>();
