@@ -5,6 +5,7 @@ The caller holds the folder's lock. The whole output of a failure is kept in fai
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -31,9 +32,11 @@ def environment() -> dict[str, str]:
 
 
 def configure(directory: Path, options: dict[str, str]) -> None:
-    again = ["--reconfigure"] if (directory / "meson-private/coredata.dat").exists() else []
+    """Starts Meson afresh, since it cannot mend a state that was cut short. Built files stay."""
+    shutil.rmtree(directory / "meson-private", ignore_errors=True)
+    (directory / "build.ninja").unlink(missing_ok=True)
     settings = [f"-D{name}={value}" for name, value in options.items()]
-    command = ["meson", "setup", *again, *settings, str(directory), str(places.ROOT)]
+    command = ["meson", "setup", *settings, str(directory), str(places.ROOT)]
     done = subprocess.run(
         command, env=environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
@@ -95,6 +98,8 @@ class Run:
 
 def _failure(directory: Path, output: str) -> UsageError:
     if _OUT_OF_SPACE in output:
+        # Ninja may have been running Meson, so the next command must configure again.
+        (directory / "build.ninja").unlink(missing_ok=True)
         return UsageError(f"no space left for {directory}; free some, or give --build-dir")
     log = directory / "failure.log"
     log.write_text(output, encoding="utf-8")

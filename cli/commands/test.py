@@ -15,7 +15,7 @@ from cli.options import add_toolchain_options
 from cli.session import units_by_cell
 from common.errors import UsageError, nearest
 from common.patterns import select
-from toolchain import system
+from toolchain import places, system
 
 HELP = "run the project's tests and the matrix at the quick level"
 
@@ -47,6 +47,7 @@ def run(args: argparse.Namespace) -> int:
     build.build_runner()
     files = {target["id"]: target["filename"] for target in _introspect(build, "targets")}
     needed = {files[target][0] for test in chosen.values() or tests for target in test["depends"]}
+    places.say(f"building what {len(chosen or tests)} tests need")
     build.make(sorted(os.path.relpath(path, build.directory) for path in needed))
     command = ["meson", "test", "-C", str(build.directory), "--no-rebuild", "--print-errorlogs"]
     environment = ninja.environment() | {"HIPSWEEP_KNOWN": str(build.known)}
