@@ -192,6 +192,12 @@ const SHOWN_BY_NAME = new Set(`verdict known new checked wrong unexplained undef
   examples unexplained_examples stale reason rule approximate result_type expected_type iso_type
   max_ulp max_abs max_rel ulp_by_input`.split(/\s+/));
 
+function inWords(value) {
+  if (value === null || typeof value !== "object") return value?.toLocaleString("en") ?? "none";
+  if (Array.isArray(value)) return value.map(inWords).join(typeof value[0] === "object" ? "\n" : " or ");
+  return Object.entries(value).map(([key, inner]) => `${key}: ${inWords(inner)}`).join("; ");
+}
+
 function recordDetail(cell, record, position) {
   const run = runs[position];
   const title = html("h3", {}, runTitle(run, position));
@@ -215,7 +221,7 @@ function recordDetail(cell, record, position) {
     Cause: cell.causes.filter((cause) => cause.position === position).map((cause) => cause.cause).join(" "),
     "Stale entries": record.stale?.join(", "),
     ...Object.fromEntries(Object.entries(record).filter(([key]) => !SHOWN_BY_NAME.has(key)).map(
-      ([key, value]) => [key.replaceAll("_", " "), typeof value === "string" ? value : JSON.stringify(value)])),
+      ([key, value]) => [key[0].toUpperCase() + key.slice(1).replaceAll("_", " "), inWords(value)])),
     Replay: html("code", {}, `./hipsweep run ${cell.id} ${run.replay}`),
   };
   const example = (each) => html("pre", {},

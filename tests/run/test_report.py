@@ -28,7 +28,7 @@ def report(hipsweep, tmp_path_factory):
         idle("arith/__hdiv/half.half/x1", "crash", reason=MARKUP),
         {**swept("arith/__hmax/half.half/x2", {}), "stale": ["mended"], "new": True},
         {**swept("math/hsin/half/x1", {}), "ulp_by_input": [0.5] * 255 + ["inf"]},
-        swept("atomic/atomicAdd/int/x1/shared", {}),
+        {**swept("atomic/atomicAdd/int/x1/shared", {}), "checks": [{"threads": 2048}]},
     ]
     emulated = saved(folder / "emu.jsonl", records + promotions)
     real = saved(folder / "gpu.jsonl", [swept(KNOWN, {})], target="nvidia", hip="CUDA 13.0")
@@ -133,6 +133,7 @@ def test_promotion_atomic_and_math_views(page):
     page.click("Atomics")
     page.marks("atomic/atomicAdd/int/x1/shared")[0].click()
     assert page.text("#detail h2") == "atomic/atomicAdd/int/x1/shared"
+    assert "threads: 2,048" in page.text("#detail")
     page.click("Close")
     page.click("Math")
     assert page.all(".plot .bars")[0].get_attribute("d").count("M") == 255

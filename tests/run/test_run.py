@@ -1,15 +1,21 @@
 """`run` and `eval` from the launcher, on a few half-precision cells under `emu`."""
 
+import argparse
 import os
 import pty
 import signal
 import subprocess
 import sys
+from functools import reduce
 from pathlib import Path
 
 import pytest
 
+from cli import session
+from cli.build import open_build
+from cli.options import add_toolchain_options
 from results import files
+from results.records import combine, settle
 from tests.run.samples import refusal, timeless, wait_for
 
 LAUNCHER = [sys.executable, str(Path(__file__).resolve().parents[2] / "hipsweep")]
@@ -141,3 +147,17 @@ def test_extreme_shows_progress_and_the_time_it_expects(tmp_path):
             it.terminate()
     os.close(terminal)
     assert b"expects to take about" in shown and b"0/1 cells, 0%" in shown
+
+
+@pytest.mark.parametrize("cell", [TO_INT, "arith/__hmax/half.half/x1"])
+def test_the_runners_parts_add_up_to_its_whole(cell):
+    parser = argparse.ArgumentParser()
+    add_toolchain_options(parser)
+    build = open_build(parser.parse_args(EMU), needs_device=True)
+    (unit,) = build.build_units([session.units_by_cell(build)[cell]])
+    request = {"op": "run", "unit": unit, "cell": cell, "level": "quick", "seed": 1}
+    with session.open_runners(build, None, 1) as (runner,):
+        whole = runner.ask(request)["record"]
+        parts = [runner.ask({**request, "part": [part, 7]})["record"] for part in range(7)]
+    assert whole["wrong"] > 0
+    assert {**settle(reduce(combine, parts)), "seconds": 0} == {**whole, "seconds": 0}
