@@ -94,4 +94,6 @@ def _evidence(header: Header, record: Record) -> Iterator[tuple[Table, Table]]:
         yield {}, {"result_type": record["result_type"]}
     if example := telling_example(record):
         inputs = {"level": header.get("level"), "seed": header.get("seed")}
-        yield {"in": example["in"], "got": example["got"]}, {**inputs, "digest": record["digest"]}
+        # A race has no operands that show it.
+        witness = {key: example[key] for key in ("in", "got")} if example["in"] else {}
+        yield witness, {**inputs, "digest": record["digest"]}

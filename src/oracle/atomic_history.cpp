@@ -17,7 +17,10 @@ class ValueGraph {
     u32 found = 0;
   };
 
-  explicit ValueGraph(std::size_t most_nodes) : slots_(std::bit_ceil(2 * most_nodes), vacant) {}
+  explicit ValueGraph(std::size_t most_nodes)
+      : slots_(std::bit_ceil(most_nodes + most_nodes / 4 + 1), vacant) {
+    nodes_.reserve(most_nodes / 2);
+  }
 
   // An open-addressed table, since allocating a node for each value would be most of a cell's time.
   u32 node(u32 history, u128 value) {

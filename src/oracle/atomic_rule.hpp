@@ -215,9 +215,23 @@ HIPSWEEP_INLINE AtomicJudgement judge_atomic(const AtomicRule& rule, const Atomi
   return {AtomicPart::none, 0, choices};
 }
 
-// The fault model "returns_new": all is right, but the call returns what it left in memory.
-HIPSWEEP_INLINE bool returns_new_value(const AtomicJudgement& judgement, const AtomicOutput& out) {
-  return judgement.wrong == AtomicPart::returned && out.returned == out.stored;
+// The fault models that can bound a known finding.
+enum class AtomicFault : u8 {
+  returns_new,          // all is right, but the call returns what it left in memory
+  subtracts_from_zero,  // a difference adds 0 - operand, which for +0 is +0 where -0 is needed
+  other,
+};
+
+// The model that accounts for a wrong call.
+HIPSWEEP_OUTLINE AtomicFault fault_of(const AtomicRule& rule, const AtomicInput& in,
+                                      const AtomicOutput& out, AtomicPart wrong) {
+  if (wrong == AtomicPart::returned && out.returned == out.stored) return AtomicFault::returns_new;
+  if (rule.operation != AtomicOperation::sub || !rule.format.is_floating() || in.operand != 0) {
+    return AtomicFault::other;
+  }
+  const bool adds_plus_zero =
+      judge_atomic(rule, {in.stored, rule.format.sign_bit, 0}, out).wrong == AtomicPart::none;
+  return adds_plus_zero ? AtomicFault::subtracts_from_zero : AtomicFault::other;
 }
 
 }  // namespace hipsweep

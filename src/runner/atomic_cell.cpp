@@ -1,5 +1,7 @@
 #include "runner/atomic_cell.hpp"
 
+#include <algorithm>
+
 #include "runner/atomic_run.hpp"
 #include "runner/errors.hpp"
 
@@ -12,16 +14,19 @@ constexpr u32 emu_resident_items = 2 * atomic_block_size;
 // Contended checks stand after every input of the value check, when examples are put in order.
 constexpr u64 first_contended_index = u64{1} << 49;
 
-const Finding* returns_new_finding(const std::vector<const Finding*>& findings) {
-  const Finding* found = nullptr;
+std::map<AtomicFault, const Finding*> known_faults(const std::vector<const Finding*>& findings) {
+  std::map<AtomicFault, const Finding*> faults;
   for (const Finding* finding : findings) {
     if (finding->is_drafted() || finding->is_about_verdict()) continue;
-    if (finding->bound != Json{{"gives", "returns_new"}}) {
-      finding->reject("the one fault model for an atomic is bound = { gives = \"returns_new\" }");
+    if (finding->bound == Json{{"gives", "returns_new"}}) {
+      faults[AtomicFault::returns_new] = finding;
+    } else if (finding->bound == Json{{"gives", "subtracts_from_zero"}}) {
+      faults[AtomicFault::subtracts_from_zero] = finding;
+    } else {
+      finding->reject("an atomic's bound has just `gives`: returns_new or subtracts_from_zero");
     }
-    found = finding;
   }
-  return found;
+  return faults;
 }
 
 Json choices_json(u32 choices) {
@@ -85,36 +90,49 @@ void AtomicRun::interleave(bool on) const {
   device::interleave(seed(), on ? emu_resident_items : 0);
 }
 
-void AtomicRun::show(Json example, bool explained) {
+void AtomicRun::count(AtomicFault fault, u64 wrong) {
+  record.wrong += wrong;
+  if (!known_faults.contains(fault)) {
+    record.unexplained += wrong;
+  } else if (wrong != 0 && std::ranges::count(record.findings, known_faults[fault]) == 0) {
+    record.findings.push_back(known_faults[fault]);
+  }
+}
+
+bool AtomicRun::wants_example(AtomicFault fault) const {
+  return record.examples.size() < examples_kept ||
+         (!known_faults.contains(fault) && record.unexplained_examples.size() < examples_kept);
+}
+
+void AtomicRun::show(Json example, AtomicFault fault) {
   example["replay"] = session.command("run", {cell.id, "--level", level_name(request.level),
                                               "--seed", std::to_string(request.seed)});
   if (record.examples.size() < examples_kept) record.examples.push_back(example);
-  if (!explained && record.unexplained_examples.size() < examples_kept) {
+  if (!known_faults.contains(fault) && record.unexplained_examples.size() < examples_kept) {
     record.unexplained_examples.push_back(std::move(example));
   }
 }
 
-void AtomicRun::count_wrong(const std::string& check, Json example, bool explained) {
+void AtomicRun::count_wrong(const std::string& check, Json example, AtomicFault fault) {
   Json& summary = checks.back();
   const u64 earlier = summary.at("wrong");
   summary["wrong"] = earlier + 1;
-  ++record.wrong;
-  record.unexplained += explained ? 0 : 1;
+  count(fault, 1);
   if (earlier == 0) {
     for (const char letter : check) digest += mix(golden_step * checks.size() + letter);
   }
-  if (earlier >= examples_kept && (explained || record.unexplained > examples_kept)) return;
+  if (!wants_example(fault)) return;
   example["check"] = check;
   example["index"] = first_contended_index + record.wrong;
   example["text"] = check + ": " + example.at("text").get<std::string>();
-  show(std::move(example), explained);
+  show(std::move(example), fault);
 }
 
 Record run_atomic_cell(Session& session, const Cell& cell, const RunRequest& request) {
   const std::vector<const Finding*> findings = session.known().about(cell.id);
   AtomicRun run{session, cell, request,
                 read_atomic_signature(cell.manifest, cell.descriptor, session.toolchain()),
-                returns_new_finding(findings)};
+                known_faults(findings)};
   Record& record = run.record;
   record.cell = cell.id;
   check_values(run);
@@ -126,7 +144,6 @@ Record run_atomic_cell(Session& session, const Cell& cell, const RunRequest& req
     record.details["choices"] = choices_json(run.choices);
   }
   record.verdict = record.wrong == 0 ? "pass" : "fail";
-  if (record.unexplained < record.wrong) record.findings.push_back(run.returns_new);
   record.details["digest"] = hex(run.digest, 16);
   record.details["rule"] =
       "each call is one indivisible step that returns the old value and stores the exact result";

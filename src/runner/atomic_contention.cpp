@@ -144,12 +144,15 @@ class ContendedLaunch {
              update_on_host(place, loading, {}) == schedule_.start) {
       }
       u128 seen = 0;
+      u128 left = 0;
       for (u32 call = device_calls(); call < schedule_.steps.size(); ++call) {
         AtomicStep& step = schedule_.steps[call];
         step.compare = seen;
         const AtomicRule& rule = !partnered_ ? rule_ : is_store(call) ? storing : loading;
         seen = step.returned = update_on_host(place, rule, step);
         step.swapped = step.returned == step.compare;
+        host_interleaved_ += call != device_calls() && seen != left ? 1 : 0;
+        left = element_after(rule, {seen, step.operand, step.compare});
       }
     });
     host_is_ready_.wait();
@@ -187,6 +190,7 @@ class ContendedLaunch {
         json["interleaved"] = verdict.interleaved;
       }
     }
+    if (plan_.host_steps != 0) json["host_interleaved"] = host_interleaved_;
     if (!plan_.operands.empty()) json["last"] = run_.signature.text(last_[0]);
     return json;
   }
@@ -220,8 +224,8 @@ class ContendedLaunch {
     const std::vector<u128> ends = serial_ends(rule_, schedule_);
     for (const ContentionFault& fault : faults) {
       const u128 end = ends[fault.location];
-      const bool explained = run_.returns_new != nullptr && fault.broken == Broken::history &&
-                             commutes(rule_) && last_[fault.location] == end;
+      const bool ends_right =
+          fault.broken == Broken::history && commutes(rule_) && last_[fault.location] == end;
       run_.count_wrong(
           plan_.name,
           {{"in", Json::array()},
@@ -230,7 +234,7 @@ class ContendedLaunch {
            {"first", run_.signature.text(schedule_.start)},
            {"lane", greater(fault.lane, 0)},
            {"text", "address " + std::to_string(fault.location) + ": " + describe(fault, end)}},
-          explained);
+          ends_right ? AtomicFault::returns_new : AtomicFault::other);
     }
   }
 
@@ -251,6 +255,7 @@ class ContendedLaunch {
   AtomicSchedule schedule_;
   bool partnered_;
   std::latch host_is_ready_{1};
+  u32 host_interleaved_ = 0;  // steps of the host that found the device had been there since
   std::vector<u128> last_;
   std::vector<u8> gaps_before_, gaps_after_;  // all of memory, with `start` at each target
 };
@@ -262,6 +267,19 @@ ContentionPlan plan_of(const AtomicSignature& signature, std::string name, Addre
   block_size = lesser(block_size, items);
   return {std::move(name), addresses,  items,
           steps,           block_size, signature.scope_items(items, block_size)};
+}
+
+// A wide cell takes more steps, and still needs two blocks.
+u32 at_least_two_blocks(const AtomicSignature& signature, u32 calls) {
+  return greater(calls, 2 * atomic_block_size * signature.width);
+}
+
+// A compare-exchange loop takes time with the square of its contenders. Across the bus, thousands
+// of them take seconds.
+ContentionPlan one_address_plan(const AtomicSignature& signature, std::string name) {
+  const bool few = signature.is_pinned();
+  return plan_of(signature, std::move(name), Addresses::one,
+                 at_least_two_blocks(signature, few ? short_calls / 4 : short_calls), few ? 4 : 2);
 }
 
 // A case on one address needs a scope that holds a whole block, and then takes the largest block.
@@ -290,8 +308,7 @@ void contend_with_host(AtomicRun& run) {
   }
   run.record.details["host_thread"] = obstacle.empty() ? "contended" : "not tried: " + obstacle;
   if (!obstacle.empty()) return;
-  ContentionPlan plan =
-      plan_of(run.signature, "with a host thread", Addresses::one, short_calls, 4);
+  ContentionPlan plan = one_address_plan(run.signature, "with a host thread");
   plan.host_steps = host_calls;
   ContendedLaunch(run, std::move(plan)).check();
 }
@@ -304,12 +321,9 @@ void check_contention(AtomicRun& run) {
   const auto launch = [&](const char* name, Addresses addresses, u32 calls, u32 steps) {
     ContendedLaunch(run, plan_of(signature, name, addresses, calls, steps)).check();
   };
-  // A wide cell takes more steps, and still needs two blocks.
-  const u32 calls = greater(short_calls, 2 * atomic_block_size * signature.width);
-  launch("one address", Addresses::one, calls, 2);
-  launch("several addresses", Addresses::several, calls, 4);
-  launch("neighbours", Addresses::adjacent,
-         greater(calls / 2, 2 * atomic_block_size * signature.width), 8);
+  ContendedLaunch(run, one_address_plan(signature, "one address")).check();
+  launch("several addresses", Addresses::several, at_least_two_blocks(signature, short_calls), 4);
+  launch("neighbours", Addresses::adjacent, at_least_two_blocks(signature, short_calls / 2), 8);
   if (signature.is_plain() || (run.request.level != Level::quick && !signature.is_pinned())) {
     // On one address, a 16-bit sum soon rounds its terms away, and these others soon settle.
     const bool keeps_changing =

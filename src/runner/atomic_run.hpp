@@ -16,7 +16,7 @@ struct AtomicRun {
   const Cell& cell;
   const RunRequest& request;
   AtomicSignature signature;
-  const Finding* returns_new = nullptr;  // the known finding with that bound, if there is one
+  std::map<AtomicFault, const Finding*> known_faults;  // the entries that have a fault model
   Record record = {};
   u64 digest = 0;
   u32 choices = 0;
@@ -34,11 +34,14 @@ struct AtomicRun {
   // A seed for each check, so that adding one does not change the others.
   u64 seed() const { return mix(request.seed) + checks.size(); }
 
+  // Counts wrong results, which are explained if a known finding has their fault as its bound.
+  void count(AtomicFault fault, u64 wrong);
+  bool wants_example(AtomicFault fault) const;
   // Keeps the example of a wrong result, if it is among the first few.
-  void show(Json example, bool explained);
+  void show(Json example, AtomicFault fault);
   // Counts a wrong result of a contended check. Which step goes wrong varies from run to run on a
   // GPU, so the digest takes only the check's name.
-  void count_wrong(const std::string& check, Json example, bool explained = false);
+  void count_wrong(const std::string& check, Json example, AtomicFault fault = AtomicFault::other);
 
   void interleave(bool on) const;
 };

@@ -91,7 +91,7 @@ class ValueSweep {
         stage_(run.session.atomic_stage()),
         steps_(greater(run.signature.width, 8U)),
         capacity_(std::clamp<u64>(calls, atomic_block_size * steps_, tile_calls(run))),
-        shared_shape_(run.session.on_gpu() ? device::Shape{lesser(capacity_ / 1024, 128U), 128}
+        shared_shape_(run.session.on_gpu() ? device::Shape{lesser(capacity_ / 1024, 256U), 128}
                                            : device::Shape{1, 1}),
         edges_(edges(rule_.format)) {
     const std::size_t bytes = std::size_t{capacity_} * rule_.bytes();
@@ -145,7 +145,8 @@ class ValueSweep {
 
  private:
   static u64 tile_calls(const AtomicRun& run) {
-    return run.session.on_gpu() && !run.signature.is_pinned() ? 1U << 21 : 1U << 14;
+    if (!run.session.on_gpu()) return 1U << 14;
+    return run.signature.is_pinned() ? 1U << 17 : 1U << 22;
   }
   u32 judges() const { return shared_shape_.blocks * shared_shape_.threads; }
 
@@ -172,28 +173,29 @@ class ValueSweep {
   }
 
   bool needs_examples(const AtomicTally& tally) const {
-    const u64 explained = run_.returns_new != nullptr ? tally.returning_new : 0;
-    return (tally.wrong != 0 && run_.record.examples.size() < 4) ||
-           (tally.wrong > explained && run_.record.unexplained_examples.size() < 4);
+    for (int k = 0; k < AtomicTally::faults; ++k) {
+      if (tally.wrong_by_fault[k] != 0 && run_.wants_example(static_cast<AtomicFault>(k)))
+        return true;
+    }
+    return false;
   }
 
   void show_examples(u64 first, u32 count, const AtomicTally& reported) {
     stage_.fetch_from(static_cast<u8*>(host_.before));
     AtomicTally tally{};
-    u32 shown[2] = {};
     for (u32 i = 0; i < count; ++i) {
       const AtomicInput in = host_.input(i);
       const AtomicOutput out = host_.output(rule_, i);
-      const AtomicJudgement judgement = judge_atomic(rule_, in, out);
-      tally.count(judgement, out, first + i);
-      const bool explained = run_.returns_new != nullptr && returns_new_value(judgement, out);
-      if (judgement.wrong == AtomicPart::none || ++shown[explained ? 1 : 0] > 4) continue;
+      const AtomicJudgement judgement = tally.count(rule_, in, out, first + i);
+      if (judgement.wrong == AtomicPart::none) continue;
+      const AtomicFault fault = fault_of(rule_, in, out, judgement.wrong);
+      if (!run_.wants_example(fault)) continue;
       ask_mpfr(in);
       Json example = call_json(run_.signature, in, out, judgement);
       example["index"] = first + i;
-      run_.show(std::move(example), explained);
+      run_.show(std::move(example), fault);
     }
-    if (!(tally == reported)) disagree("the host and the device judge the same calls differently");
+    if (tally != reported) disagree("the host and the device judge the same calls differently");
   }
 
   void recheck_sample(u32 count, const AtomicTally& tally) {
@@ -205,7 +207,7 @@ class ValueSweep {
       ask_mpfr(in);
       const AtomicOutput out = host_.output(rule_, i);
       const AtomicJudgement judgement = judge_atomic(rule_, in, out);
-      if (tally.wrong == 0 && judgement.wrong != AtomicPart::none) {
+      if (tally.wrong() == 0 && judgement.wrong != AtomicPart::none) {
         disagree("the device passed " + call_json(run_.signature, in, out, judgement).dump());
       }
     }
@@ -288,13 +290,14 @@ void check_values(AtomicRun& run) {
 
   Record& record = run.record;
   record.checked += tally.checked;
-  record.wrong += tally.wrong;
-  record.unexplained += tally.wrong - (run.returns_new != nullptr ? tally.returning_new : 0);
+  for (int k = 0; k < AtomicTally::faults; ++k) {
+    run.count(static_cast<AtomicFault>(k), tally.wrong_by_fault[k]);
+  }
   record.exhaustive = enumerated && bits == space_bits(run.signature.rule);
   run.digest += tally.digest;
   run.choices |= summary.choices;
   run.checks.push_back(
-      {{"check", "values"}, {"checked", summary.checked}, {"wrong", summary.wrong}});
+      {{"check", "values"}, {"checked", summary.checked}, {"wrong", summary.wrong()}});
   if (run.signature.rule.weak && summary.checked != 0 && summary.swaps == 0 && request.part == 0) {
     run.count_wrong("values", {{"in", Json::array()},
                                {"got", "0x0"},

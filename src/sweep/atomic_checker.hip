@@ -16,8 +16,7 @@ extern "C" __global__ void atomic_judge(AtomicRule rule, AtomicBuffers buffers, 
                                         u32 count, AtomicTally* tallies) {
   AtomicTally tally{};
   for (u32 call = work_item(); call < count; call += work_items()) {
-    const AtomicOutput out = buffers.output(rule, call);
-    tally.count(judge_atomic(rule, buffers.input(call), out), out, first + call);
+    tally.count(rule, buffers.input(call), buffers.output(rule, call), first + call);
   }
   tallies[work_item()] = tally;
 }

@@ -86,30 +86,42 @@ struct AtomicBuffers {
 
 // All zeros is the empty tally.
 struct AtomicTally {
+  static constexpr int faults = static_cast<int>(AtomicFault::other) + 1;
+
   u64 checked;
-  u64 wrong;
-  u64 returning_new;  // of the wrong
+  u64 wrong_by_fault[faults];
   u64 swaps;
   u64 digest;
   u32 choices;
 
-  HIPSWEEP_INLINE void count(const AtomicJudgement& judgement, const AtomicOutput& out, u64 index) {
+  HIPSWEEP_INLINE AtomicJudgement count(const AtomicRule& rule, const AtomicInput& in,
+                                        const AtomicOutput& out, u64 index) {
+    const AtomicJudgement judgement = judge_atomic(rule, in, out);
     ++checked;
     swaps += out.swapped ? 1 : 0;
     choices |= judgement.choices;
-    if (judgement.wrong == AtomicPart::none) return;
-    ++wrong;
-    returning_new += returns_new_value(judgement, out) ? 1 : 0;
+    if (judgement.wrong == AtomicPart::none) return judgement;
+    // Copies, so that the outlined call does not keep the arguments in memory on the common path.
+    const AtomicFault fault =
+        fault_of(AtomicRule{rule}, AtomicInput{in}, AtomicOutput{out}, judgement.wrong);
+    for (int k = 0; k < faults; ++k) wrong_by_fault[k] += k == static_cast<int>(fault) ? 1 : 0;
     const u128 got = judgement.wrong == AtomicPart::returned ? out.returned : out.stored;
-    digest += mix(mix(mix(index + golden_step) ^ static_cast<u64>(got)) + (got >> 64));
+    const u64 low =
+        rule.lanes == 1 ? rule.format.canonical(static_cast<u64>(got)) : static_cast<u64>(got);
+    digest += mix(mix(mix(index + golden_step) ^ low) + static_cast<u64>(got >> 64));
+    return judgement;
   }
-  HIPSWEEP_INLINE void merge(const AtomicTally& other) {
+  void merge(const AtomicTally& other) {
     checked += other.checked;
-    wrong += other.wrong;
-    returning_new += other.returning_new;
+    for (int k = 0; k < faults; ++k) wrong_by_fault[k] += other.wrong_by_fault[k];
     swaps += other.swaps;
     digest += other.digest;
     choices |= other.choices;
+  }
+  u64 wrong() const {
+    u64 total = 0;
+    for (const u64 count : wrong_by_fault) total += count;
+    return total;
   }
   bool operator==(const AtomicTally&) const = default;
 };
