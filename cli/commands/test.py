@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     build.build_runner()
     files = {target["id"]: target["filename"] for target in _introspect(build, "targets")}
     needed = {files[target][0] for test in chosen.values() or tests for target in test["depends"]}
-    places.say(f"building what {len(chosen or tests)} tests need")
+    places.say("building what the tests need")
     build.make(sorted(os.path.relpath(path, build.directory) for path in needed))
     command = ["meson", "test", "-C", str(build.directory), "--no-rebuild", "--print-errorlogs"]
     environment = ninja.environment() | {"HIPSWEEP_KNOWN": str(build.known)}
