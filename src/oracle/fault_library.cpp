@@ -20,6 +20,23 @@ void wrap_from_32_bits(FaultModel& model) {
   model.rule.overflow = Overflow::saturate;
 }
 
+// Converts each operand to the result's type, by way of `route`, before any other fault applies.
+void narrow_operands(FaultModel& model, const Format& route) {
+  model.narrows_operands = true;
+  model.route = route;
+  for (int k = 0; k < 3; ++k) {
+    model.given[k] = model.rule.operand[k];
+    model.rule.operand[k] = model.rule.result;
+  }
+}
+
+// As a signed integer of one bit, `true` is -1.
+void extend_sign_of_bool(FaultModel& model) {
+  for (Format& operand : model.rule.operand) {
+    if (operand.kind == Kind::boolean) operand = integer_format(1, true);
+  }
+}
+
 }  // namespace
 
 FaultModel faithful_model(const Rule& rule) {
@@ -46,6 +63,9 @@ const std::map<std::string, Fault>& named_faults() {
       {"rounds_up", [](M& m) { m.rule.rounding = Rounding::upward; }},
       {"rounds_down", [](M& m) { m.rule.rounding = Rounding::downward; }},
       {"rounds_through_float", [](M& m) { compute_in(m.rule, binary32()); }},
+      {"narrows_operands", [](M& m) { narrow_operands(m, m.rule.result); }},
+      {"narrows_operands_through_float", [](M& m) { narrow_operands(m, binary32()); }},
+      {"takes_true_for_minus_one", extend_sign_of_bool},
       {"fuses", [](M& m) { m.rule.reference = Reference::fma; }},
       {"rounds_the_product", [](M& m) { m.rule.reference = Reference::mul_then_add; }},
       {"skips_the_clamp", [](M& m) { m.rule.clamp = Clamp::none; }},

@@ -33,9 +33,12 @@ struct FaultModel {
   bool flushes_operands;
   bool flushes_result;
   bool repeats_first_lane;  // of the first operand, in every lane
-  u32 required_facts;       // one of these must hold, if any is set
-  int only_lane;            // or -1
-  int least_exponent;       // of the first operand, if it is finite and not zero
+  bool narrows_operands;    // from `given`, by way of `route`, to the formats of the rule's own
+  Format given[3];
+  Format route;
+  u32 required_facts;  // one of these must hold, if any is set
+  int only_lane;       // or -1
+  int least_exponent;  // of the first operand, if it is finite and not zero
   int greatest_exponent;
 };
 
@@ -84,6 +87,11 @@ HIPSWEEP_INLINE u64 flushed(const Format& format, u64 bits) {
   return format.is_subnormal(bits) ? bits & format.sign_bit : bits;
 }
 
+HIPSWEEP_OUTLINE u64 narrowed(const FaultModel& model, int operand, u64 bits) {
+  const u64 halfway = detail::implicit_conversion(model.given[operand], model.route, bits).want;
+  return detail::implicit_conversion(model.route, model.rule.operand[operand], halfway).want;
+}
+
 // What an implementation with this fault gives for a lane of a call.
 HIPSWEEP_OUTLINE Expectation modelled(const FaultModel& model, const Calls& calls, u32 call,
                                       int lane) {
@@ -91,6 +99,9 @@ HIPSWEEP_OUTLINE Expectation modelled(const FaultModel& model, const Calls& call
   Expectation result = expect(rule, contributing_lanes(rule, calls, lane), [&](int from) {
     Arguments in = calls.arguments(call, from);
     if (model.repeats_first_lane) in.a = calls.arguments(call, 0).a;
+    if (model.narrows_operands) {
+      in = {narrowed(model, 0, in.a), narrowed(model, 1, in.b), narrowed(model, 2, in.c)};
+    }
     if (!model.flushes_operands) return in;
     return Arguments{flushed(rule.operand[0], in.a), flushed(rule.operand[1], in.b),
                      flushed(rule.operand[2], in.c)};

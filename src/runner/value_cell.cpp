@@ -25,6 +25,14 @@ Json error_json(const LargestError& error) {
           {"index", error.call}};
 }
 
+// Adds the other result that the contract allows in a lane, if there is one.
+Json with_alternative(Json json, const Batch& batch, u32 call, int lane) {
+  if (lane < 0) return json;
+  const Expectation& expected = batch.judgement(call, lane).expected;
+  if (expected.alternative != expected.want) json["also_right"] = hex(expected.alternative, 1);
+  return json;
+}
+
 // One run of one cell, from its sweep to its record.
 class ValueRun {
  public:
@@ -89,13 +97,14 @@ class ValueRun {
     }
     std::vector<std::string> words{cell_.id};
     words.insert(words.end(), operands.begin(), operands.end());
-    return {{"in", operands},
-            {"got", bits_text(signature_.result, batch.got(call))},
-            {"want", bits_text(signature_.result, wanted(batch, call))},
-            {"index", at.call()},
-            {"lane", at.lane()},
-            {"text", describe_lane(batch, call, at.lane())},
-            {"replay", session_.command("eval", words)}};
+    Json example{{"in", operands},
+                 {"got", bits_text(signature_.result, batch.got(call))},
+                 {"want", bits_text(signature_.result, wanted(batch, call))},
+                 {"index", at.call()},
+                 {"lane", at.lane()},
+                 {"text", describe_lane(batch, call, at.lane())},
+                 {"replay", session_.command("eval", words)}};
+    return with_alternative(std::move(example), batch, call, at.lane());
   }
 
   // The calls of the examples, and a seeded sample of the others.
@@ -241,11 +250,12 @@ Json result_json(const Batch& batch, u32 call) {
     if ((batch.judgement(call, lane).expected.facts & facts::undefined) != 0) undefined_lane = lane;
   }
   const int shown = wrong_lane >= 0 ? wrong_lane : undefined_lane;
-  return {{"got", bits_text(result, batch.got(call))},
-          {"want", bits_text(result, wanted(batch, call))},
-          {"ok", wrong_lane < 0},
-          {"judged", undefined_lane < 0},
-          {"text", shown < 0 ? "" : describe_lane(batch, call, shown)}};
+  Json json{{"got", bits_text(result, batch.got(call))},
+            {"want", bits_text(result, wanted(batch, call))},
+            {"ok", wrong_lane < 0},
+            {"judged", undefined_lane < 0},
+            {"text", shown < 0 ? "" : describe_lane(batch, call, shown)}};
+  return with_alternative(std::move(json), batch, call, wrong_lane);
 }
 
 }  // namespace
