@@ -295,8 +295,10 @@ function math(group) {
       runs.length > 1 && `${letter(position)}: `, mark([record], runs[position]),
       ` at most ${+Number(record.max_ulp?.value || 0).toPrecision(3)} ULP; `.replace("NaN", "unbounded"),
       `${number(record.differing)} not correctly rounded`))));
+  const misrounded = (cell) => Math.max(...cell.records.map((record) => record?.differing || 0));
+  const worstFirst = [...group].sort((a, b) => misrounded(b) - misrounded(a));
   return [note("The largest error in each 256th of the inputs. A cross marks one off the scale, such as a wrong NaN."),
-    paged(group, figure, html("div", { class: "plots" }))];
+    paged(worstFirst, figure, html("div", { class: "plots" }))];
 }
 
 const VIEWS = [
