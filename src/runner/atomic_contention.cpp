@@ -133,19 +133,18 @@ class ContendedLaunch {
     gaps_before_.assign(memory, memory + schedule_.bytes);
   }
 
-  // The thread begins when the device first changes the value, or else when the launch ends.
+  // Before each step the thread lets the device change the value, for as long as the launch lasts.
   std::jthread start_host(u8* place) {
     if (plan_.host_steps == 0) return {};
     std::jthread thread([this, place](const std::stop_token& launch_ended) {
       const AtomicRule loading = with_operation(rule_, AtomicOperation::load);
       const AtomicRule storing = with_operation(rule_, AtomicOperation::store);
       host_is_ready_.count_down();
-      while (!launch_ended.stop_requested() &&
-             update_on_host(place, loading, {}) == schedule_.start) {
-      }
       u128 seen = 0;
-      u128 left = 0;
+      u128 left = schedule_.start;
       for (u32 call = device_calls(); call < schedule_.steps.size(); ++call) {
+        while (!launch_ended.stop_requested() && update_on_host(place, loading, {}) == left) {
+        }
         AtomicStep& step = schedule_.steps[call];
         step.compare = seen;
         const AtomicRule& rule = !partnered_ ? rule_ : is_store(call) ? storing : loading;
@@ -306,11 +305,16 @@ void contend_with_host(AtomicRun& run) {
   } else if (run.signature.rule.bytes() > 8) {
     obstacle = "the host's side has no 128-bit atomic";
   }
-  run.record.details["host_thread"] = obstacle.empty() ? "contended" : "not tried: " + obstacle;
-  if (!obstacle.empty()) return;
+  if (!obstacle.empty()) {
+    run.record.details["host_thread"] = "not tried: " + obstacle;
+    return;
+  }
   ContentionPlan plan = one_address_plan(run.signature, "with a host thread");
   plan.host_steps = host_calls;
   ContendedLaunch(run, std::move(plan)).check();
+  const bool overlapped = run.checks.back().at("host_interleaved") != 0;
+  run.record.details["host_thread"] =
+      overlapped ? "contended" : "took part, but its steps did not fall among the device's";
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "inputs/random.hpp"
 #include "oracle/atomic_contention.hpp"

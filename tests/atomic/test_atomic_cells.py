@@ -13,7 +13,8 @@ def run(hipsweep, tmp_path_factory):
         out = tmp_path_factory.mktemp("run") / "out.jsonl"
         done = hipsweep("run", *arguments, "--target", "emu", "--out", out)
         assert done.returncode == 0, done.stdout + done.stderr
-        return {r["cell"]: r for r in map(json.loads, out.read_text().splitlines()[1:])}
+        lines = map(json.loads, out.read_text().splitlines())
+        return {line["cell"]: line for line in lines if "cell" in line}
 
     return records
 
@@ -64,7 +65,10 @@ def test_a_record_says_which_legal_result_the_device_gives(sample):
 
 
 def test_a_record_says_whether_the_host_contended(sample):
-    assert sample["atomic/atomicMax_system/double/x1/pinned"]["host_thread"] == "contended"
+    pinned = sample["atomic/atomicMax_system/double/x1/pinned"]
+    check = checks(pinned)["with a host thread"]
+    assert check["checked"] == 1024 + 256
+    assert (pinned["host_thread"] == "contended") == (check["host_interleaved"] > 0)
     assert sample["atomic/atomicMax_system/double/x1/global"]["host_thread"].startswith("not tried")
 
 
