@@ -22,13 +22,7 @@ TEMPLATES = ROOT / "templates"
 
 def build_files(specification: Specification, templates: Path = TEMPLATES) -> dict[str, str]:
     """Everything that the build compiles or the runner reads, by file name."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(templates),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    environment = _environment(templates)
     environment.globals["operand_names"] = OPERAND_NAMES
     environment.globals["control"] = control_cell(specification.catalog)
     every = units.partition(specification.cells)
@@ -41,6 +35,11 @@ def build_files(specification: Specification, templates: Path = TEMPLATES) -> di
         members = [unit for unit in every if unit.family == family]
         files[f"cases_{family}.cpp"] = _render(environment, "cases.cpp.j2", units=members)
     return files
+
+
+def render_text(template: str, **context: Any) -> str:
+    """A template that is no part of the build, such as a reproducer."""
+    return _render(_environment(TEMPLATES), template, **context)
 
 
 def committed_files(specification: Specification) -> dict[str, str]:
@@ -70,6 +69,16 @@ def write(files: Mapping[str, str], folder: Path) -> list[str]:
     except OSError as error:
         raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
     return changed
+
+
+def _environment(templates: Path) -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(templates),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
 
 
 def _render(environment: jinja2.Environment, template: str, **context: Any) -> str:

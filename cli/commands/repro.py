@@ -1,0 +1,97 @@
+"""`hipsweep repro`: a standalone program for a cell's wrong result, to go with a bug report.
+
+It runs the cell and simplifies the input, or takes the example from a result file as it stands.
+"""
+
+import argparse
+import functools
+from pathlib import Path
+
+from cli import session
+from cli.build import open_build
+from cli.options import add_toolchain_options
+from cli.runner import Message, Runner
+from common.errors import UsageError, nearest
+from generator import specification
+from repro import program, simplify
+from repro.program import Subject
+from results import files
+from results.known import LEVELS
+from results.records import Example, Record, telling_example
+
+HELP = "print a standalone program that shows a cell's wrong result"
+_EXAMPLES = """examples:
+  ./hipsweep repro convert/__half2int_rn/half/x1 > bug.hip && ./hipsweep exec bug.hip
+  ./hipsweep repro atomic/atomicMin/float/x1/global --hip 5.2.3
+  ./hipsweep repro arith/__hmax/half.half/x1 --from mi300.jsonl"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
+    add = parser.add_argument
+    add("cell", metavar="CELL", help="the id of a value, promotion or atomic cell")
+    add("--from", dest="results", type=Path, metavar="FILE", help="take the result from this file")
+    add("--level", choices=LEVELS, default="quick", help="how many inputs (default: quick)")
+    seed = session.whole_number(0, 2**63 - 1)
+    add("--seed", type=seed, default=1, help="of the samples (default: 1)")
+    session.add_device_option(parser)
+    add_toolchain_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    loaded = specification.load([args.matrix] if args.matrix else [])
+    cells = {cell.id: cell for cell in loaded.cells}
+    if args.cell not in cells:
+        hint = nearest(args.cell, cells) or "; `hipsweep list` shows the ids"
+        raise UsageError(f"no cell is named '{args.cell}'{hint}")
+    if args.results:
+        saved = files.read_unfinished(args.results)
+        if args.cell not in saved.records:
+            raise UsageError(f"{args.results} has no result for {args.cell}; leave out --from")
+        subject = Subject(cells[args.cell], loaded.catalog, saved.header)
+        record = saved.records[args.cell]
+        print(_program(subject, record, telling_example(record)), end="")
+        return 0
+
+    build = open_build(args, needs_device=True)
+    (unit,) = build.build_units([session.units_by_cell(build)[args.cell]])
+    request = {"unit": unit, "cell": args.cell}
+    with session.open_runners(build, args.device, 1) as (runner,):
+        toolchain = build.toolchain.as_dict() | runner.ask({"op": "device"})
+        subject = Subject(cells[args.cell], loaded.catalog, toolchain)
+        record = runner.ask({"op": "run", **request, "level": args.level, "seed": args.seed})[
+            "record"
+        ]
+        example = telling_example(record)
+        # Beside a known fault, a simpler input might show that one and lose the new one.
+        has_one_kind = record["unexplained"] in (0, record["wrong"])
+        if example and has_one_kind and subject.row["kind"] != "atomic":
+            constants = [operand.get("values", []) for operand in subject.row["operands"]]
+            first_wrong = functools.partial(_first_wrong, runner, request)
+            example = simplify.simplest(example, subject.operands, constants, first_wrong)
+    print(_program(subject, record, example), end="")
+    return 0
+
+
+def _first_wrong(runner: Runner, request: Message, calls: list[list[str]]) -> Example | None:
+    results = runner.ask({"op": "eval", **request, "inputs": calls})["results"]
+    pairs = zip(calls, results, strict=True)
+    return next(({"in": call, **result} for call, result in pairs if not result["ok"]), None)
+
+
+def _program(subject: Subject, record: Record, example: Example | None) -> str:
+    if program.has_wrong_type(subject, record):
+        return program.for_type(subject, record)
+    if example and subject.row["kind"] == "atomic":
+        return program.for_atomic(subject, example)
+    if example:
+        return program.for_value(subject, record, example)
+    if record["verdict"] != "pass":
+        why = f" ({record['reason']})" if record.get("reason") else ""
+        raise UsageError(
+            f"{subject.cell.id} is {record['verdict']}{why}, so it has no wrong result"
+        )
+    mend = (
+        "it was right on every input" if record["exhaustive"] else "try --level full, or a --seed"
+    )
+    raise UsageError(f"{subject.cell.id} passes, so there is nothing to reproduce; {mend}")
