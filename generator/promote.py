@@ -203,6 +203,10 @@ class PromotionEntry:
 
     def _batch(self, types: Sequence[ElementType], lanes: int) -> str:
         if self.headline and self.headline.matches(types):
+            halves = len(types) == 3 and types[0] is types[1] and types[0].bits == 16
+            if not (halves and types[0].is_float and not types[2].is_float and lanes == 1):
+                problem = "is for two of a 16-bit floating type and then an integer, at one lane"
+                raise self._entry.error("headline", problem)
             return "headline"
         return "literals" if self._literals else "vectors" if lanes > 1 else types[0].name
 
