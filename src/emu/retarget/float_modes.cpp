@@ -1,6 +1,8 @@
 // Makes the GPU's floating-point modes explicit: contraction, directed rounding and flushing.
 // See lowering.hpp.
+#include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "emu/retarget/lowering.hpp"
 #include "emu/retarget/rewrite.hpp"
@@ -48,6 +50,22 @@ Value* fuse_sum(Builder& builder, Instruction& sum) {
   if (product.negated != (subtracts && !use_left)) factor = builder.CreateFNeg(factor);
   if (subtracts && use_left) addend = builder.CreateFNeg(addend);
   return create_fma(builder, factor, product.multiply->getOperand(1), addend);
+}
+
+// The device library writes the half rsqrt as 1 / sqrt(x), of which the back end makes v_rsq_f16.
+Value* fuse_reciprocal_root(Builder& builder, Instruction& quotient) {
+  using namespace PatternMatch;
+  Value* radicand = nullptr;
+  if (!quotient.getType()->isHalfTy() ||
+      !match(&quotient, m_FDiv(m_FPOne(), m_Sqrt(m_Value(radicand))))) {
+    return nullptr;
+  }
+  const auto* root = cast<Instruction>(quotient.getOperand(1));
+  if (!quotient.hasAllowContract() || !root->hasAllowContract() ||
+      root->getParent() != quotient.getParent()) {
+    return nullptr;
+  }
+  return builder.CreateUnaryIntrinsic(Intrinsic::amdgcn_rsq, radicand);
 }
 
 void mark_if_relaxed(Instruction& operation) {
@@ -153,6 +171,7 @@ void contract(Function& function, const Gpu& gpu) {
       return fuses(a->getType(), gpu) ? create_fma(builder, a, b, c)
                                       : builder.CreateFAdd(builder.CreateFMul(a, b), c);
     }
+    if (Value* fused = fuse_reciprocal_root(builder, instruction)) return fused;
     const bool is_sum = instruction.getOpcode() == Instruction::FAdd ||
                         instruction.getOpcode() == Instruction::FSub;
     if (!is_sum || !instruction.hasAllowContract() || !fuses(instruction.getType(), gpu))

@@ -39,6 +39,8 @@ void narrow_formats_round_once() {
                   bf16_of(2)) == 1);
 }
 
+extern "C" __device__ Half __ocml_rsqrt_f16(Half);
+
 // a * a is 1 + 2^-11 + 2^-24, so the sum is 2^-24 only if it is fused.
 void contraction_follows_the_source() {
   const float a = 1 + 0x1p-12F, c = 1 + 0x1p-11F;
@@ -57,6 +59,9 @@ void contraction_follows_the_source() {
   CHECK(on_device(apart, a, -c) == 0);
   CHECK(bits(on_device([] __device__(Half a, Half b, Half c) { return a * b + c; }, half_of(0x3C03),
                        half_of(0x3E00), half_of(1))) == 0x3E05);
+  // Rounding the root first would give 0x63C2.
+  const auto reciprocal_root = [] __device__(Half x) { return __ocml_rsqrt_f16(x); };
+  CHECK(bits(on_device(reciprocal_root, half_of(0x0011))) == 0x63C3);
 }
 
 template <typename T>
