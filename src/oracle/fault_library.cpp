@@ -12,11 +12,10 @@ void swap_ordered(FaultModel& model) {
   model.rule.reference = static_cast<Reference>(static_cast<int>(reference) + step);
 }
 
-// Converts to a 32-bit integer, clamping, and keeps the low bits.
-template <bool is_signed>
-void wrap_from_32_bits(FaultModel& model) {
-  model.gives = Gives::low_bits;
-  model.rule.result = integer_format(32, is_signed);
+// Converts to a 32-bit integer of the result's signedness, clamping, and cuts or extends that.
+void clamp_at_32_bits(FaultModel& model) {
+  model.gives = Gives::resized;
+  model.rule.result = integer_format(32, model.rule.result.sign_bit != 0);
   model.rule.overflow = Overflow::saturate;
 }
 
@@ -28,6 +27,14 @@ void narrow_operands(FaultModel& model, const Format& route) {
     model.given[k] = model.rule.operand[k];
     model.rule.operand[k] = model.rule.result;
   }
+}
+
+// The encoding is taken for an unsigned integer, which is then converted to the result's type.
+void read_bits_as_a_number(FaultModel& model) {
+  for (Format& operand : model.rule.operand) {
+    if (operand.is_floating() && operand.width != 0) operand = integer_format(operand.width, false);
+  }
+  narrow_operands(model, model.rule.result);
 }
 
 // As a signed integer of one bit, `true` is -1.
@@ -71,8 +78,13 @@ const std::map<std::string, Fault>& named_faults() {
       {"skips_the_clamp", [](M& m) { m.rule.clamp = Clamp::none; }},
       {"saturates", [](M& m) { m.rule.overflow = Overflow::saturate; }},
       {"does_not_saturate", [](M& m) { m.rule.overflow = Overflow::standard; }},
-      {"wraps_from_int", wrap_from_32_bits<true>},
-      {"wraps_from_uint", wrap_from_32_bits<false>},
+      {"clamps_at_32_bits", clamp_at_32_bits},
+      {"overflows_before_rounding", [](M& m) { m.misreading = Misreading::excess_as_infinity; }},
+      {"takes_nan_for_infinity", [](M& m) { m.misreading = Misreading::nan_as_infinity; }},
+      {"takes_infinity_for_largest", [](M& m) { m.misreading = Misreading::infinity_as_largest; }},
+      {"shifts_modulo_64", [](M& m) { m.misreading = Misreading::shift_modulo_64; }},
+      {"reads_bits_as_a_number", read_bits_as_a_number},
+      {"swaps_pairs", [](M& m) { m.swaps_pairs = true; }},
       {"swaps_ordered_and_unordered", swap_ordered},
       {"swaps_all_and_any",
        [](M& m) {

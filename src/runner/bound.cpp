@@ -39,6 +39,9 @@ bool apply_key(FaultModel& model, const std::string& key, const Json& value, con
   } else if (key == "where") {
     for (const u32 fact : look_up(value, named_facts())) model.required_facts |= fact;
     return false;
+  } else if (key == "perhaps") {
+    look_up(value, named_faults());  // only checked here; each makes a model of its own
+    return false;
   } else if (key == "lane") {
     model.only_lane = value.get<u8>();
     return false;
@@ -49,7 +52,7 @@ bool apply_key(FaultModel& model, const std::string& key, const Json& value, con
     return false;
   } else {
     throw UsageError(
-        "the keys are gives, reference, compute, max_ulp, value, where, lane and "
+        "the keys are gives, perhaps, reference, compute, max_ulp, value, where, lane and "
         "exponents");
   }
   return true;
@@ -62,7 +65,8 @@ bool has_fault_model(const Finding& finding) {
          !finding.bound.contains("result_type");
 }
 
-FaultModel read_fault_model(const Finding& finding, const Json& manifest, const Rule& rule) {
+std::vector<FaultModel> read_fault_models(const Finding& finding, const Json& manifest,
+                                          const Rule& rule) {
   FaultModel model = faithful_model(rule);
   bool says_what = false;
   for (const auto& [key, value] : finding.bound.items()) {
@@ -78,7 +82,11 @@ FaultModel read_fault_model(const Finding& finding, const Json& manifest, const 
                           model.least_exponent <= model.greatest_exponent;
   if (!says_what && !says_where) finding.reject("its bound is empty, and would excuse anything");
   if (!says_what) model.gives = Gives::anything;
-  return model;
+  std::vector<FaultModel> models{model};
+  for (const Fault fault : look_up(finding.bound.value("perhaps", Json::array()), named_faults())) {
+    fault(models.emplace_back(model));
+  }
+  return models;
 }
 
 }  // namespace hipsweep

@@ -2,6 +2,8 @@
 // The keys and names are listed in docs/accuracy.md.
 #pragma once
 
+#include <vector>
+
 #include "oracle/fault_model.hpp"
 #include "runner/known.hpp"
 
@@ -10,7 +12,9 @@ namespace hipsweep {
 // Whether the bound is about results, and not a drafted digest, a verdict or a result type.
 bool has_fault_model(const Finding& finding);
 
+// The bound's model, and one more for each fault that `perhaps` comes on top of it.
 // Throws UsageError, naming the entry, for a key or a name that is not known.
-FaultModel read_fault_model(const Finding& finding, const Json& manifest, const Rule& rule);
+std::vector<FaultModel> read_fault_models(const Finding& finding, const Json& manifest,
+                                          const Rule& rule);
 
 }  // namespace hipsweep

@@ -65,6 +65,7 @@ class ValueRun {
     for (std::size_t model = 0; model < modelled_.size(); ++model) {
       if (((tally_.explaining >> model) & 1) != 0) record_.findings.push_back(modelled_[model]);
     }
+    record_.findings.erase(std::ranges::unique(record_.findings).begin(), record_.findings.end());
     record_.details = {
         {"undefined", tally_.undefined},          {"differing", tally_.differing},
         {"digest", hex(tally_.digest, 16)},       {"max_ulp", error_json(tally_.ulp)},
@@ -83,9 +84,11 @@ class ValueRun {
     std::vector<FaultModel> models;
     for (const Finding* finding : findings_) {
       if (!has_fault_model(*finding)) continue;
-      if (models.size() == max_fault_models) finding->reject("too many entries name " + cell_.id);
-      models.push_back(read_fault_model(*finding, cell_.manifest, signature_.rule));
-      modelled_.push_back(finding);
+      for (const FaultModel& model : read_fault_models(*finding, cell_.manifest, signature_.rule)) {
+        models.push_back(model);
+        modelled_.push_back(finding);
+      }
+      if (models.size() > max_fault_models) finding->reject("too many entries name " + cell_.id);
     }
     return models;
   }
