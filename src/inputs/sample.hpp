@@ -57,8 +57,11 @@ HIPSWEEP_OUTLINE Value draw_turning_point(Random& random, const Format& format,
                          ? format.precision() - greater(format.min_exponent - exponent, 0)
                          : exponent + 1;
   const int length = lesser(greater(digits + 1, 1), 61);
-  return random.below(4) == 0 ? draw_value(random, exponent, length)
-                              : draw_odd_value(random, exponent, length);
+  Value point = random.below(4) == 0 ? draw_value(random, exponent, length)
+                                     : draw_odd_value(random, exponent, length);
+  // The last midpoint of a binade, where rounding carries into the exponent or overflows.
+  if (random.below(8) == 0) point.significand = ~low_bits(64 - length);
+  return point;
 }
 
 HIPSWEEP_INLINE u64 near(Random& random, const Column& column, Value value) {
@@ -81,8 +84,13 @@ HIPSWEEP_INLINE Input hard_fused(Random& random, const Column* column, const For
                                  Value goal) {
   constexpr Rounding mode = Rounding::ties_to_even;
   const int precision = lesser(target.precision(), 53);
-  const int choice = random.below(4);
+  const int choice = random.below(5);
   Input in = tied_product(random, column, target, goal.exponent);
+  if (choice == 4) {
+    // A short addend, which mostly leaves the tie standing.
+    in.c = nearest(column[2].format, draw_value(random, goal.exponent - random.between(1, 4), 3));
+    return in;
+  }
   if (choice == 0) {
     // An addend so small that only a single rounding lets it break the tie.
     const int gap = precision + (random.coin() ? random.below(64) : random.below(256));

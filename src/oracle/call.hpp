@@ -14,6 +14,8 @@ struct Buffer {
   int bytes;  // of an element
   int lanes;
 
+  bool operator==(const Buffer&) const = default;
+
   HIPSWEEP_INLINE u64 load(u32 call, int lane) const {
     const u32 element = call * lanes + lane;
     if (bytes == 2) return static_cast<const u16*>(data)[element];
@@ -42,6 +44,8 @@ struct Buffer {
 struct Slot {
   u8 operand;
   u8 lane;
+
+  bool operator==(const Slot&) const = default;
 };
 
 struct Calls {
@@ -51,6 +55,8 @@ struct Calls {
   int lanes;    // that the reference works through; a reduction has these and one result
   bool routed;  // each lane of the result comes from the one slot that `route` names
   Slot route[max_lanes];
+
+  bool operator==(const Calls&) const = default;
 
   HIPSWEEP_INLINE Arguments arguments(u32 call, int lane) const {
     if (routed) return {operand[route[lane].operand].load(call, route[lane].lane), 0, 0};
@@ -71,11 +77,11 @@ HIPSWEEP_INLINE LaneRange contributing_lanes(const Rule& rule, const Calls& call
 }
 
 // `arguments(lane)` gives the arguments of one lane of the call.
-template <class ArgumentsOfLane>
+template <Path known = Path::unknown, class ArgumentsOfLane>
 HIPSWEEP_INLINE Expectation expect(const Rule& rule, LaneRange lanes, ArgumentsOfLane arguments) {
   Expectation expected{};
   for (int lane = lanes.first; lane < lanes.end; ++lane) {
-    expected = reference(rule, arguments(lane), lane);
+    expected = reference<known>(rule, arguments(lane), lane);
     // The first false lane settles "all", and the first true one "any".
     if ((expected.want != 0) == (rule.reduce == Reduce::any)) break;
   }

@@ -9,6 +9,31 @@
 
 namespace hipsweep {
 
+// The part of the reference that a rule needs. A caller that knows it compiles that part alone.
+enum class Path : u8 {
+  unknown,
+  bits,
+  table,
+  whole,
+  conversion,
+  predicate,
+  integer,
+  extremum,
+  floating
+};
+
+HIPSWEEP_INLINE constexpr Path path_of(const Rule& rule) {
+  const Reference reference = rule.reference;
+  if (reference == Reference::bits) return Path::bits;
+  if (reference == Reference::table) return Path::table;
+  if (reference == Reference::convert) return Path::conversion;
+  if (is_predicate(reference)) return Path::predicate;
+  if (takes_whole_operands(reference)) return Path::whole;
+  if (!rule.working.is_floating()) return Path::integer;
+  const bool chooses = reference >= Reference::max && reference <= Reference::fmin;
+  return chooses ? Path::extremum : Path::floating;
+}
+
 HIPSWEEP_INLINE Expectation rounded_result(const Format& format, Value exact, Rounding mode,
                                            Overflow overflow) {
   const bool saturate = overflow == Overflow::saturate;
@@ -101,14 +126,22 @@ HIPSWEEP_INLINE Expectation predicate(const Rule& rule, Value a, Value b) {
   return exactly(holds ? rule.truth : 0);
 }
 
-HIPSWEEP_INLINE Value extremum(Reference reference, Value a, Value b) {
+HIPSWEEP_INLINE Expectation extremum(const Rule& rule, Value a, Value b) {
   using enum Reference;
-  if (a.is_nan() || b.is_nan()) {
-    return reference == max_nan || reference == min_nan ? not_a_number() : a.is_nan() ? b : a;
-  }
-  const bool a_is_less = a.negative != b.negative ? a.negative : compare(a, b) == Order::less;
+  const Reference reference = rule.reference;
   const bool wants_max = reference == max || reference == max_nan || reference == fmax;
-  return a_is_less == wants_max ? b : a;
+  const bool a_is_less = a.negative != b.negative ? a.negative : compare(a, b) == Order::less;
+  Value chosen = a_is_less == wants_max ? b : a;
+  if (a.is_nan() || b.is_nan()) {
+    chosen = reference == max_nan || reference == min_nan ? not_a_number() : a.is_nan() ? b : a;
+  }
+  Expectation expected = rounded_result(rule.working, chosen, rule.rounding, rule.overflow);
+  // C leaves the order of the two zeros open.
+  if ((reference == fmax || reference == fmin) && a.is_zero() && b.is_zero() &&
+      a.negative != b.negative) {
+    expected.alternative = expected.want ^ rule.working.sign_bit;
+  }
+  return expected;
 }
 
 HIPSWEEP_OUTLINE u64 twice_rounded(const Rule& rule, Value a, Value b, Value c) {
@@ -160,16 +193,10 @@ HIPSWEEP_INLINE Expectation floating_reference(const Rule& rule, Value a, Value 
       exact = a.with_sign(false);
       break;
     default:
-      exact = extremum(rule.reference, a, b);
-      break;
+      return not_judged();
   }
   Expectation expected = rounded_result(format, exact, rule.rounding, rule.overflow);
   if (rule.reference == R::mul_add) expected.alternative = twice_rounded(rule, a, b, c);
-  // C leaves the order of the two zeros open.
-  if ((rule.reference == R::fmax || rule.reference == R::fmin) && a.is_zero() && b.is_zero() &&
-      a.negative != b.negative) {
-    expected.alternative = expected.want ^ format.sign_bit;
-  }
   return expected;
 }
 
@@ -184,7 +211,7 @@ HIPSWEEP_INLINE Expectation clamped(const Rule& rule, Expectation expected) {
   return rule.clamp == Clamp::unit && want > one ? exactly(one, expected.facts) : expected;
 }
 
-HIPSWEEP_INLINE Expectation lane_reference(const Rule& rule, Arguments in) {
+HIPSWEEP_INLINE Expectation lane_reference(const Rule& rule, Path path, Arguments in) {
   if (rule.converts_operands) {
     const Expectation a = implicit_conversion(rule.operand[0], rule.working, in.a);
     const Expectation b = implicit_conversion(rule.operand[1], rule.working, in.b);
@@ -195,17 +222,19 @@ HIPSWEEP_INLINE Expectation lane_reference(const Rule& rule, Arguments in) {
   const auto format = [&](int operand) -> const Format& {
     return rule.converts_operands ? rule.working : rule.operand[operand];
   };
-  if (rule.reference == Reference::convert) {
+  if (path == Path::conversion) {
     return conversion(format(0), rule.result, in.a, rule.rounding, rule.overflow);
   }
   Expectation expected{};
-  if (!rule.working.is_floating() && !is_predicate(rule.reference)) {
+  if (path == Path::integer) {
     expected = integer_reference(rule, in.a, in.b);
   } else {
     const Value a = decode(format(0), in.a);
     const Value b = rule.arity > 1 ? decode(format(1), in.b) : a;
-    if (is_predicate(rule.reference)) return predicate(rule, a, b);
-    expected = floating_reference(rule, a, b, rule.arity > 2 ? decode(format(2), in.c) : a);
+    if (path == Path::predicate) return predicate(rule, a, b);
+    expected = path == Path::extremum
+                   ? extremum(rule, a, b)
+                   : floating_reference(rule, a, b, rule.arity > 2 ? decode(format(2), in.c) : a);
   }
   if (!rule.converts_result || (expected.facts & facts::undefined) != 0) return expected;
   const Expectation want = implicit_conversion(rule.working, rule.result, expected.want);
@@ -216,12 +245,14 @@ HIPSWEEP_INLINE Expectation lane_reference(const Rule& rule, Arguments in) {
 }  // namespace detail
 
 // `lane` is the lane of the result; it matters only where operands are taken whole.
+template <Path known = Path::unknown>
 HIPSWEEP_INLINE Expectation reference(const Rule& rule, Arguments in, int lane = 0) {
-  if (rule.reference == Reference::bits) return exactly(in.a);
-  if (rule.reference == Reference::table) return exactly(rule.table[in.a]);
+  const Path path = known == Path::unknown ? path_of(rule) : known;
+  if (path == Path::bits) return exactly(in.a);
+  if (path == Path::table) return exactly(rule.table[in.a]);
   Expectation expected{};
-  if (!takes_whole_operands(rule.reference)) {
-    expected = detail::lane_reference(rule, in);
+  if (path != Path::whole) {
+    expected = detail::lane_reference(rule, path, in);
   } else if (rule.reference == Reference::cmadd) {
     expected = complex_multiply_add(rule, in, lane);
   } else {

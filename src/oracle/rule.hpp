@@ -59,6 +59,8 @@ struct Rule {
   u64 truth;  // how the result says "true"
   u64 max_ulp;
   const u16* table;  // the result for each operand, where the reference is a table
+
+  bool operator==(const Rule&) const = default;
 };
 
 struct Arguments {

@@ -13,20 +13,31 @@
 
 namespace hipsweep {
 
-// The results over one row: the encodings of b that share a sign and an exponent. There x is linear
-// in b's fraction, and the encoding is linear in x within each binade. The slope halves from one
-// binade to the next, so across two of them the encoding is the lesser of two lines.
-struct LinearRow {
-  bool holds;  // false if the row meets zero or a special, or spans more than two binades
-  double first;
-  double step;
-  double slope[2];
-  double offset[2];
+// Within a binade, a result's encoding is linear in x.
+struct Line {
+  double slope;
+  double offset;
 
   HIPSWEEP_INLINE u32 encoding(double x) const {
-    return lesser(static_cast<u32>(same_bits<u64>(x * slope[0] + offset[0])),
-                  static_cast<u32>(same_bits<u64>(x * slope[1] + offset[1])));
+    return static_cast<u32>(same_bits<u64>(x * slope + offset));
   }
+};
+
+// The results over a stretch of a row: of the encodings of b that share a sign and an exponent.
+// There x is linear in b's fraction. The slope of the encoding halves from one binade to the next,
+// so across two of them the encoding is the lesser of their two lines.
+struct Stretch {
+  bool holds;  // false if it meets zero or a special, or spans more than two binades
+  double first;
+  double step;
+  double boundary;  // the magnitude at which the upper binade begins
+  Line lower;
+  Line upper;
+
+  HIPSWEEP_INLINE u32 encoding(double x) const {
+    return lesser(lower.encoding(x), upper.encoding(x));
+  }
+  HIPSWEEP_INLINE bool is_upper(double x) const { return __builtin_fabs(x) >= boundary; }
 };
 
 template <int fraction_bits>
@@ -56,25 +67,16 @@ class TunedReference {
     return x != x ? sign - 1 : lesser(magnitude, u32{infinite}) | sign_of(x);
   }
 
-  // `b` is the first encoding of a row of finite numbers.
-  HIPSWEEP_INLINE LinearRow row(u32 b) const {
+  // The encodings from `b` on, `length` of them, are finite and in one row.
+  HIPSWEEP_INLINE Stretch stretch(u32 b, u32 length) const {
     const double product = scale_ * widen(b);
-    LinearRow row{};
-    row.first = product + addend_beside(product);
-    row.step = scale_ * widen(b + 1) - product;
-    const double last = row.first + (row_length - 1) * row.step;
-    const int low = greater(lesser(exponent_of(row.first), exponent_of(last)), min_exponent);
-    const int high = greater(exponent_of(row.first), exponent_of(last));
-    row.holds = row.first * last > 0 && high < 1024 && (high <= low + 1 || low >= max_exponent);
-    for (int line = 0; line < 2; ++line) {
-      const int exponent = low + line;
-      const bool overflows = exponent > max_exponent;
-      const double slope = overflows ? 0.0 : power(fraction_bits - exponent);
-      row.slope[line] = row.first < 0 ? -slope : slope;
-      const u32 offset = (overflows ? infinite : field(exponent)) | sign_of(row.first);
-      row.offset[line] = same_bits<double>(same_bits<u64>(0x1p52) | offset);
-    }
-    return row;
+    const double first = product + addend_beside(product);
+    const double step = scale_ * widen(b + 1) - product;
+    const double last = first + (length - 1) * step;
+    const int low = greater(lesser(exponent_of(first), exponent_of(last)), min_exponent);
+    const int high = greater(exponent_of(first), exponent_of(last));
+    const bool holds = first * last > 0 && high < 1024 && (high <= low + 1 || low >= max_exponent);
+    return {holds, first, step, power(low + 1), line(low, first), line(low + 1, first)};
   }
 
  private:
@@ -92,6 +94,14 @@ class TunedReference {
   }
   HIPSWEEP_INLINE static u32 field(int exponent) {
     return static_cast<u32>(exponent - min_exponent) << fraction_bits;
+  }
+
+  // For results of this exponent, and of the sign of x.
+  HIPSWEEP_INLINE static Line line(int exponent, double x) {
+    const bool overflows = exponent > max_exponent;
+    const double slope = overflows ? 0.0 : power(fraction_bits - exponent);
+    const u32 offset = (overflows ? infinite : field(exponent)) | sign_of(x);
+    return {x < 0 ? -slope : slope, same_bits<double>(same_bits<u64>(0x1p52) | offset)};
   }
 
   // The significand becomes a double by standing in the low bits of 2^52, so no subnormal double

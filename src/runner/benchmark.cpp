@@ -36,7 +36,8 @@ Json time_mpfr(const std::string& reference) {
   constexpr Format half = floating_format(5, 10, 15);
   std::vector<Real> halves;
   for (u64 bits = 0; bits <= half.mask(); ++bits) {
-    mpfr_set(halves.emplace_back(half.precision()).get(), Real(half, bits).get(), MPFR_RNDN);
+    const Real wide(half, bits);
+    mpfr_set(halves.emplace_back(half.precision()).get(), wide.get(), MPFR_RNDN);
   }
   const mpfr_exp_t least_exponent = mpfr_get_emin();
   const mpfr_exp_t greatest_exponent = mpfr_get_emax();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runner/errors.hpp"
+#include "sweep/specialties.hpp"
 #include "sweep/tuned_launch.hpp"
 
 namespace hipsweep {
@@ -20,26 +21,24 @@ std::span<const u16> table_of(const Rule& rule) {
 }
 
 // A CPU traps on the integer divisions that C++ leaves undefined. They are not judged, so on `host`
-// the cell divides by 1 in their place; the judge still sees, and counts, the real operands.
+// one of their operands is 1 for the call; the judge still sees, and counts, the real operands.
 void launch_without_traps(Session& session, void* kernel, const Judge& judge, u32 count) {
+  const Buffer& dividend = judge.calls.operand[0];
   const Buffer& divisor = judge.calls.operand[1];
-  const auto* const bytes = static_cast<const u8*>(divisor.data);
-  const std::vector<u8> real(bytes, bytes + std::size_t{count} * divisor.lanes * divisor.bytes);
+  std::vector<std::tuple<const Buffer*, u32, int, u64>> replaced;
   for (u32 call = 0; call < count; ++call) {
     for (int lane = 0; lane < judge.calls.lanes; ++lane) {
       if ((judge.expected(call, lane).facts & facts::undefined) == 0) continue;
-      divisor.store(call, divisor.lanes == 1 ? 0 : lane, 1);
+      // An overflow is mended in an operand that no other lane shares.
+      const bool by_zero = divisor.load_or_broadcast(call, lane) == 0;
+      const Buffer& operand = by_zero || divisor.lanes == judge.calls.lanes ? divisor : dividend;
+      const int place = operand.lanes == 1 ? 0 : lane;
+      replaced.emplace_back(&operand, call, place, operand.load(call, place));
+      operand.store(call, place, 1);
     }
   }
   launch_cell(session, kernel, count);
-  // A shared divisor that was replaced changed the other lanes' results too.
-  for (u32 call = 0; call < count; ++call) {
-    const Buffer original{const_cast<u8*>(real.data()), divisor.bytes, divisor.lanes};
-    for (int lane = 0; lane < divisor.lanes; ++lane) {
-      const u64 value = original.load(call, lane);
-      if (divisor.lanes == judge.calls.lanes || value == 0) divisor.store(call, lane, value);
-    }
-  }
+  for (const auto& [operand, call, lane, bits] : replaced) operand->store(call, lane, bits);
 }
 
 }  // namespace
@@ -128,12 +127,18 @@ void Pipeline::apply(u32 count) {
 // `range` is within the segment, whose first call is call `base` of the plan.
 void Pipeline::sweep_tiles(const Space& space, u64 base, Range range, const RunRequest& request) {
   void* const judge = session_.shared_kernel("checker", "judge");
+  const int specialty = request.tuned ? specialty_of(judge_) : specialty_count;
+  void* const enumerate = session_.shared_kernel("checker", "enumerate");
   for (u64 first = range.begin, tiles = 1; first < range.end; first += capacity_, ++tiles) {
     const auto count = static_cast<u32>(std::min<u64>(capacity_, range.end - first));
     const device::Shape shape = shape_for(count);
-    generate(space, judge_.calls, first, nullptr, count);
+    if (request.tuned && space.enumerated && !judge_.calls.routed) {
+      device::launch(enumerate, shape, space, judge_.calls, first, count);
+    } else {
+      generate(space, judge_.calls, first, nullptr, count);
+    }
     apply(count);
-    device::launch(judge, shape, judge_, base + first, count, workspace_.tallies.data());
+    device::launch(judge, shape, judge_, specialty, base + first, count, workspace_.tallies.data());
     tallies_used_ = std::max(tallies_used_, shape.blocks * shape.threads);
     if (tiles % 32 != 0) continue;
     device::synchronize();

@@ -39,7 +39,7 @@ struct RunRequest {
   u64 part = 0;  // of `parts` equal ranges of the cell's inputs
   u64 parts = 1;
   u32 work_items = 0;  // of the shared kernels; 0 leaves it to the device
-  bool tuned = true;   // whether a cell's tuned kernel is used
+  bool tuned = true;   // false keeps to the general kernels, which the others are tested against
   // Long work calls this at least every few seconds; silence is taken for a hang.
   std::function<void(u64 done, u64 total)> progress = [](u64, u64) {};
 };

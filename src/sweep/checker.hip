@@ -3,41 +3,45 @@
 #include "inputs/space.hpp"
 #include "sweep/judge.hpp"
 #include "sweep/kernel.hpp"
+#include "sweep/specialties.hpp"
 
 using namespace hipsweep;
 
-// Makes the operands of calls `first` onward, or of the calls that `indices` lists.
-extern "C" __global__ void generate(HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE Calls calls,
-                                    u64 first, const u64* indices, u32 count) {
-  for (u32 call = work_item(); call < count; call += work_items()) {
-    const u64 index = indices != nullptr ? indices[call] : first + call;
-    int operand = 0;
-    int within = 0;
-    for (int lane = 0; lane < space.lanes; ++lane) {
-      const Input in = space.lane_input(index, lane);
-      if (calls.routed) {
-        // The space has one column, dealt over the lanes of all operands in turn.
-        calls.operand[operand].store(call, within, in.a);
-        if (++within == calls.operand[operand].lanes) within = 0, ++operand;
-        continue;
-      }
-      if (lane < calls.operand[0].lanes) calls.operand[0].store(call, lane, in.a);
-      if (lane < calls.operand[1].lanes) calls.operand[1].store(call, lane, in.b);
-      if (lane < calls.operand[2].lanes) calls.operand[2].store(call, lane, in.c);
-    }
+// The rare paths would otherwise take so many registers that few work-items were resident.
+#define HIPSWEEP_SWEEP_KERNEL extern "C" __global__ void __launch_bounds__(256, 4)
+
+namespace {
+
+__device__ inline void store_lane(const Calls& calls, u32 call, int lane, Input in) {
+  if (lane < calls.operand[0].lanes) calls.operand[0].store(call, lane, in.a);
+  if (lane < calls.operand[1].lanes) calls.operand[1].store(call, lane, in.b);
+  if (lane < calls.operand[2].lanes) calls.operand[2].store(call, lane, in.c);
+}
+
+// A work-item takes a lane at a time, so that neighbours write neighbouring elements.
+__device__ inline __attribute__((always_inline)) void enumerate_lanes(Space space, Dealing dealing,
+                                                                      const Calls& calls, u64 first,
+                                                                      u32 count, u32 lanes) {
+  space.enumerated = true;
+  space.dealing = dealing;
+  for (u32 element = work_item(); element < count * lanes; element += work_items()) {
+    const u32 call = element / lanes;
+    const int lane = static_cast<int>(element % lanes);
+    store_lane(calls, call, lane, space.lane_input(first + call, lane));
   }
 }
 
-// Each work-item adds to a tally of its own, so no verdict rests on the atomics under test.
-extern "C" __global__ void judge(HIPSWEEP_IN_PLACE Judge judge, u64 first, u32 count,
-                                 Tally* tallies) {
-  Tally tally{};
+// `fast` is `judge`, perhaps with parts of it known to the compiler.
+template <Path known>
+__device__ inline __attribute__((always_inline)) void judge_calls(const Judge& fast,
+                                                                  const Judge& judge, u64 first,
+                                                                  u32 count, Tally& tally) {
   u32 checked = 0;
   u32 undefined = 0;
   for (u32 call = work_item(); call < count; call += work_items()) {
-    for (int lane = 0; lane < judge.calls.result.lanes; ++lane) {
-      const u64 got = judge.got(call, lane);
-      const Expectation expected = judge.expected(call, lane);
+    for (int lane = 0; lane < fast.calls.result.lanes; ++lane) {
+      const u64 got = fast.got(call, lane);
+      const Expectation expected = fast.expected<known>(call, lane);
       if ((expected.facts & facts::undefined) != 0) {
         ++undefined;
         continue;
@@ -50,6 +54,60 @@ extern "C" __global__ void judge(HIPSWEEP_IN_PLACE Judge judge, u64 first, u32 c
   }
   tally.checked = checked;
   tally.undefined = undefined;
+}
+
+template <int number = 0>
+__device__ inline __attribute__((always_inline)) void judge_as(int wanted, const Judge& judge,
+                                                               u64 first, u32 count, Tally& tally) {
+  if constexpr (number == specialty_count) {
+    judge_calls<Path::unknown>(judge, judge, first, count, tally);
+  } else if (wanted == number) {
+    constexpr Specialty fixed = specialty(number);
+    judge_calls<fixed.path>(specialised(judge, fixed), judge, first, count, tally);
+  } else {
+    judge_as<number + 1>(wanted, judge, first, count, tally);
+  }
+}
+
+}  // namespace
+
+// Makes the operands of calls `first` onward, or of the calls that `indices` lists.
+HIPSWEEP_SWEEP_KERNEL generate(HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE Calls calls,
+                               u64 first, const u64* indices, u32 count) {
+  for (u32 call = work_item(); call < count; call += work_items()) {
+    const u64 index = indices != nullptr ? indices[call] : first + call;
+    int operand = 0;
+    int within = 0;
+    for (int lane = 0; lane < space.lanes; ++lane) {
+      const Input in = space.lane_input(index, lane);
+      if (!calls.routed) {
+        store_lane(calls, call, lane, in);
+        continue;
+      }
+      // The space has one column, dealt over the lanes of all operands in turn.
+      calls.operand[operand].store(call, within, in.a);
+      if (++within == calls.operand[operand].lanes) within = 0, ++operand;
+    }
+  }
+}
+
+// The same as `generate`, for an enumeration that is not routed.
+HIPSWEEP_SWEEP_KERNEL enumerate(HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE Calls calls,
+                                u64 first, u32 count) {
+  if (space.dealing != Dealing::every_lane) {
+    enumerate_lanes(space, space.dealing, calls, first, count, space.lanes);
+  } else if (space.lanes == 1) {
+    enumerate_lanes(space, Dealing::every_lane, calls, first, count, 1);
+  } else {
+    enumerate_lanes(space, Dealing::every_lane, calls, first, count, 2);
+  }
+}
+
+// Each work-item adds to a tally of its own, so no verdict rests on the atomics under test.
+HIPSWEEP_SWEEP_KERNEL judge(HIPSWEEP_IN_PLACE Judge judge, int specialty, u64 first, u32 count,
+                            Tally* tallies) {
+  Tally tally{};
+  judge_as(specialty, judge, first, count, tally);
   tallies[work_item()].merge(tally);
 }
 
@@ -64,8 +122,7 @@ extern "C" __global__ void fold(Tally* tallies, u32 count) {
 }
 
 // Keeps the judgement of every lane, for the few calls that the host looks at one by one.
-extern "C" __global__ void explain(HIPSWEEP_IN_PLACE Judge judge, u32 count,
-                                   Judgement* judgements) {
+HIPSWEEP_SWEEP_KERNEL explain(HIPSWEEP_IN_PLACE Judge judge, u32 count, Judgement* judgements) {
   const int lanes = judge.calls.result.lanes;
   for (u32 call = work_item(); call < count; call += work_items()) {
     for (int lane = 0; lane < lanes; ++lane) {

@@ -22,9 +22,10 @@ struct Judge {
     return rule.reference == Reference::bits ? bits : rule.result.canonical(bits);
   }
 
+  template <Path known = Path::unknown>
   HIPSWEEP_INLINE Expectation expected(u32 call, int lane) const {
-    return expect(rule, contributing_lanes(rule, calls, lane),
-                  [&](int from) { return calls.arguments(call, from); });
+    return expect<known>(rule, contributing_lanes(rule, calls, lane),
+                         [&](int from) { return calls.arguments(call, from); });
   }
 };
 

@@ -11,6 +11,8 @@ namespace hipsweep {
 
 namespace detail {
 
+inline constexpr int run_length = 32;
+
 // `call(b)` gives the result's bits. Each of these returns zero if all its results were right.
 template <int fraction_bits, class Call>
 __device__ inline u32 check_nan(u32 first, u32 count, Call call) {
@@ -30,36 +32,70 @@ __device__ inline u32 check_each(const TunedReference<fraction_bits>& reference,
   return differences;
 }
 
-template <int count, class Call>
-__device__ inline u32 check_linear(const LinearRow& row, u32 first, Call call) {
-  // A CPU vectorises one long loop. A GPU is slow to make a double of a counter, so it unrolls
-  // short runs in which the counter is a constant.
+// A CPU vectorises one long loop. A GPU is slow to make a double of a counter, so it unrolls short
+// runs in which the counter is a constant, and it spares the second line where a run needs one.
 #if defined(HIPSWEEP_TARGET_EMU)
-  constexpr int run = count;
-#else
-  constexpr int run = 32;
-#endif
+template <class Call>
+__device__ inline u32 check_stretch(const Stretch& stretch, u32 first, int count, Call call) {
   u32 differences = 0;
-  double x = row.first;
-#pragma unroll 1
-  for (u32 b = first; b < first + count; b += run, x += run * row.step) {
-#if !defined(HIPSWEEP_TARGET_EMU)
+  for (int k = 0; k < count; ++k) {
+    differences |= call(first + k) ^ stretch.encoding(stretch.first + k * stretch.step);
+  }
+  return differences;
+}
+#else
+template <class Encoder, class Call>
+__device__ inline u16 check_run(const Encoder& encoder, double x, double step, u32 first,
+                                Call call) {
+  u16 differences = 0;
 #pragma unroll
-#endif
-    for (int k = 0; k < run; ++k) differences |= call(b + k) ^ row.encoding(x + k * row.step);
+  for (int k = 0; k < run_length; ++k) {
+    differences |= call(first + k) ^ static_cast<u16>(encoder.encoding(x + k * step));
   }
   return differences;
 }
 
-template <int fraction_bits, class Call>
-__device__ inline u32 check_row(const TunedReference<fraction_bits>& reference, u32 b, Call call) {
-  constexpr u32 length = TunedReference<fraction_bits>::row_length;
-  if (reference.is_always_nan()) return check_nan<fraction_bits>(b, length, call);
-  if (reference.is_nan(b + 1)) {
-    return check_each(reference, b, 1, call) | check_nan<fraction_bits>(b + 1, length - 1, call);
+template <class Call>
+__device__ inline u32 check_stretch(const Stretch& stretch, u32 first, int count, Call call) {
+  u16 differences = 0;
+  double x = stretch.first;
+#pragma unroll 1
+  for (u32 b = first; b < first + count; b += run_length, x += run_length * stretch.step) {
+    const bool is_upper = stretch.is_upper(x);
+    if (is_upper == stretch.is_upper(x + (run_length - 1) * stretch.step)) {
+      differences |=
+          check_run(is_upper ? Line{stretch.upper} : Line{stretch.lower}, x, stretch.step, b, call);
+    } else {
+      differences |= check_run(stretch, x, stretch.step, b, call);
+    }
   }
-  const LinearRow row = reference.row(b);
-  return row.holds ? check_linear<length>(row, b, call) : check_each(reference, b, length, call);
+  return differences;
+}
+#endif
+
+// A row that is no one stretch is tried again in runs, and what is left goes input by input.
+template <int fraction_bits, class Call>
+__device__ inline u32 check_row(const TunedReference<fraction_bits>& reference, u32 first,
+                                Call call) {
+  constexpr u32 row_length = TunedReference<fraction_bits>::row_length;
+  if (reference.is_always_nan()) return check_nan<fraction_bits>(first, row_length, call);
+  if (reference.is_nan(first + 1)) {
+    return check_each(reference, first, 1, call) |
+           check_nan<fraction_bits>(first + 1, row_length - 1, call);
+  }
+  u32 differences = 0;
+  u32 length = row_length;
+  for (u32 b = first; b < first + row_length;) {
+    const Stretch stretch = reference.stretch(b, length);
+    if (!stretch.holds && length > run_length) {
+      length = run_length;
+      continue;
+    }
+    differences |= stretch.holds ? check_stretch(stretch, b, length, call)
+                                 : check_each(reference, b, run_length, call);
+    b += length;
+  }
+  return differences;
 }
 
 }  // namespace detail
@@ -82,7 +118,7 @@ __device__ inline void tuned_sweep(const TunedLaunch& launch, Call call) {
   u32 compared = 0;
   for (; compared < 1U << launch.piece_bits; compared += reference.row_length) {
     differences |= detail::check_row(reference, first + compared,
-                                     [&](u32 b) -> u32 { return call(a, static_cast<u16>(b), c); });
+                                     [&](u32 b) -> u16 { return call(a, static_cast<u16>(b), c); });
   }
   TunedReport& report = *launch.report;
   if (differences == 0) {
