@@ -1,0 +1,178 @@
+"""Deliberately wrong kernels fail with the right example, through the path of real cells."""
+
+import json
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+MATRIX = Path(__file__).parent / "planted" / "faults.toml"
+TOOLCHAIN = ("--target", "emu", "--matrix", MATRIX)
+TRUNCATING = "arith/planted_truncating_add/half.half/x1"
+
+
+def half(text):
+    return struct.unpack("<e", struct.pack("<H", int(text, 16)))[0]
+
+
+def bits(value):
+    return f"0x{struct.unpack('<H', struct.pack('<e', value))[0]:04X}"
+
+
+@pytest.fixture
+def run(hipsweep, tmp_path):
+    def records(*arguments, env=None, status=1):
+        out = tmp_path / "run.jsonl"
+        done = hipsweep("run", *arguments, *TOOLCHAIN, "--out", out, "--force", env=env)
+        assert done.returncode == status, done.stderr
+        lines = map(json.loads, out.read_text().splitlines())
+        return [line for line in lines if "cell" in line]
+
+    return records
+
+
+@pytest.fixture(scope="module")
+def ask(hipsweep):
+    """Sends a `run` request straight to the runner, for what the command line does not offer."""
+    assert hipsweep("eval", TRUNCATING, "1.0", "1.0", *TOOLCHAIN).returncode == 0
+    build = Path(hipsweep("build", "runtime", *TOOLCHAIN).stdout.strip())
+    units = json.loads((build / "generated/index.json").read_text())["units"]
+
+    def record(cell, **keys):
+        (unit,) = (name for name in units if cell in units[name]["cells"])
+        request = json.dumps({"op": "run", "unit": unit, "cell": cell, **keys})
+        answers = subprocess.check_output(
+            [build / "src/runner/hipsweep-runner", build], input=request, text=True
+        )
+        return json.loads(answers.splitlines()[-1])["record"] | {"seconds": 0}
+
+    return record
+
+
+def test_a_truncating_add_fails(run):
+    (record,) = run(TRUNCATING)
+    assert (record["verdict"], record["known"]) == ("fail", False)
+    assert 0 < record["wrong"] == record["unexplained"] < record["checked"]
+    for example in record["examples"]:
+        assert example["want"] == bits(sum(map(half, example["in"])))
+        assert int(example["got"], 16) == int(example["want"], 16) - 1
+
+
+def test_a_failure_shows_values_and_replays(run, hipsweep):
+    (record,) = run(TRUNCATING)
+    example = record["examples"][0]
+    assert all(word in example["text"] for word in (*example["in"], example["got"], "to nearest"))
+    assert " ".join(["eval", TRUNCATING, *example["in"]]) in example["replay"]
+    replayed = hipsweep("eval", TRUNCATING, *example["in"], *TOOLCHAIN)
+    assert replayed.stdout == f"{example['got']} {example['want']} wrong\n"
+    assert replayed.returncode == 1
+
+
+def test_an_fma_through_float_fails(run):
+    (record,) = run("arith/planted_fma_through_float")
+    assert (record["verdict"], record["max_ulp"]["value"]) == ("fail", 1)
+    for example in record["examples"]:
+        a, b, c = map(half, example["in"])
+        (single,) = struct.unpack("f", struct.pack("f", a * b + c))
+        assert (example["got"], example["want"]) == (bits(single), bits(a * b + c))
+
+
+def test_swapped_lanes_fail(run):
+    (record,) = run("arith/planted_add_with_swapped_lanes")
+    example = record["examples"][0]
+    assert record["verdict"] == "fail"
+    assert example["got"][2:] == example["want"][6:] + example["want"][2:6]
+    assert example["text"].startswith("lane 0: ")
+
+
+def test_a_lost_sign_of_zero_fails(run):
+    (record,) = run("arith/planted_mul_without_negative_zero")
+    assert record["verdict"] == "fail"
+    assert {(e["got"], e["want"]) for e in record["examples"]} == {("0x0000", "0x8000")}
+
+
+def test_an_ignored_lane_of_a_reduction_fails(run):
+    (record,) = run("arith/planted_equal_in_first_lane")
+    assert record["verdict"] == "fail"
+    assert record["wrong"] > record["checked"] // 4
+
+
+def test_one_wrong_pair_among_all_is_found(run):
+    (record,) = run("arith/planted_add_wrong_once", "--level", "full")
+    assert (record["checked"], record["wrong"], record["exhaustive"]) == (2**32, 1, True)
+    (example,) = record["examples"]
+    assert example["in"] == ["0xB2E7", "0x4D19"]
+    assert example["want"] == bits(half("B2E7") + half("4D19"))
+
+
+def test_one_wrong_triple_is_found_by_the_tuned_sweep(ask):
+    cell = "arith/planted_fma_wrong_once/half.half.half/x1"
+    record = ask(cell, level="extreme", part=[0x2F0B * 4, 2**18])
+    assert (record["checked"], record["wrong"]) == (2**30, 1)
+    assert record["examples"][0]["in"] == ["0x3A71", "0xC5D3", "0x2F0B"]
+
+
+@pytest.mark.parametrize("name", ["truncating_add", "mul_without_negative_zero", "add_wrong_once"])
+def test_the_tuned_sweep_gives_the_record_of_the_general_one(ask, name):
+    cell = f"arith/planted_{name}/half.half/x1"
+    part = {"level": "full", "part": [0xB2E7 // 16, 4096]}
+    tuned = ask(cell, **part)
+    assert tuned["wrong"] > 0
+    assert tuned == ask(cell, tuned=False, **part)
+
+
+@pytest.mark.parametrize("cell", [TRUNCATING, "arith/planted_equal_in_first_lane/half.half/x2"])
+def test_a_specialised_judge_gives_the_record_of_the_general_one(ask, cell):
+    assert ask(cell) == ask(cell, tuned=False)
+
+
+def test_the_launch_shape_does_not_change_a_record(ask):
+    alone = ask(TRUNCATING)
+    assert alone == ask(TRUNCATING, work_items=7) == ask(TRUNCATING, work_items=1024)
+
+
+def test_a_crash_or_a_hang_costs_one_cell(run):
+    records = run(
+        *("arith/planted_neg_that_*", "arith/planted_right_neg", "--jobs", "1"),
+        env={"HIPSWEEP_TIMEOUT": "3"},
+    )
+    assert {record["cell"].split("/")[1]: record["verdict"] for record in records} == {
+        "planted_neg_that_crashes": "crash",
+        "planted_neg_that_hangs": "timeout",
+        "planted_right_neg": "pass",
+    }
+
+
+@pytest.fixture
+def known(tmp_path):
+    def write(bound, witness='["0x3C00", "0x1200"]'):
+        path = tmp_path / "known.toml"
+        path.write_text(
+            f'[[finding]]\nid = "planted"\ncells = ["{TRUNCATING}"]\nplatform = "amd"\n'
+            f'versions = ["6.4.3"]\ncause = "Planted."\nbound = {{ {bound} }}\n'
+            f'witness = {{ cell = "{TRUNCATING}", in = {witness}, got = "0x3C00" }}\n'
+        )
+        return path
+
+    return write
+
+
+def test_a_bound_excuses_only_what_it_explains(run, known):
+    (exact,) = run(TRUNCATING, "--known", known('gives = "truncates"'), status=0)
+    assert (exact["verdict"], exact["known"], exact["unexplained"]) == ("fail", True, 0)
+    (narrow,) = run(TRUNCATING, "--known", known('gives = "rounds_down"'))
+    assert 0 < narrow["unexplained"] < narrow["wrong"]
+    assert all(half(example["want"]) < 0 for example in narrow["unexplained_examples"])
+
+
+def test_an_entry_whose_witness_passes_is_stale(run, known):
+    (record,) = run(TRUNCATING, "--known", known("max_ulp = 1", '["0x3C00", "0x3C00"]'))
+    assert (record["stale"], record["unexplained"]) == (["planted"], 0)
+
+
+def test_a_misspelt_fault_model_is_refused(hipsweep, known):
+    done = hipsweep("run", TRUNCATING, *TOOLCHAIN, "--known", known('gives = "truncate"'))
+    assert done.returncode == 2
+    assert "known.toml: finding 'planted': bound.gives" in done.stderr
+    assert "truncates" in done.stderr
