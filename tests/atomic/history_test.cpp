@@ -81,8 +81,8 @@ TEST_CASE("histories do not borrow one another's steps") {
 }
 
 TEST_CASE("every order of 4,096 halves is legal, however far apart their sums") {
-  std::vector<u64> operands;
-  for (u64 i = 0; i < 4096; ++i) operands.push_back(nearest(half, scaled(false, i % 10, -1)));
+  std::vector<u64> operands(4096);
+  for (u64 i = 0; i < 4096; ++i) operands[i] = nearest(half, scaled(false, i % 10, -1));
   std::vector<double> sums;
   for (int order = 0; order < 3; ++order) {
     if (order == 1) std::ranges::sort(operands);
