@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from lowering.reading import Breach, Reading
 
-# Moves, waits and control flow. Calls and changes of the rounding mode are shown.
+# Moves, waits and control flow. A change of the rounding mode is shown.
 _PLUMBING = re.compile(
-    r"s_(?!swappc|setreg|round|denorm)|v_(dual_)?mov_|(buffer|scratch|flat)_(load|store)"
+    r"s_(?!setreg|round|denorm)|v_(dual_)?mov_|(buffer|scratch|flat)_(load|store)"
     r"|(ld|st|mov)\.|bra|ret$"
 )
 _AMD_STEP = re.compile(

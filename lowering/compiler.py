@@ -75,9 +75,11 @@ def _to_assembly(command: Command, platform: str) -> Command:
 
 def _read(
     call: Call, platform: str, listings: dict[str, listing.Listing], ir: dict[str, str]
-) -> Reading:
+) -> Reading | Refusal:
     if missing := [name for name in call.functions if name not in listings]:
         raise UsageError(f"a fault of hipsweep, please report it: no code for {missing[0]}")
+    if undefined := [symbol for name in call.functions for symbol in listings[name].undefined]:
+        return Refusal("unsupported", f"undefined symbol: {undefined[0]}")
     if call.row["kind"] == "atomic":
         code = listings[call.cell.kernel]
         accesses = (

@@ -4,35 +4,57 @@ Only mnemonics are kept of instructions, since their operands say nothing that i
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _ASSEMBLY_FUNCTION = re.compile(r"^(\w+):.*?^\.Lfunc_end", re.MULTILINE | re.DOTALL)
 _IR_FUNCTION = re.compile(r"^define [^@\n]*@(\w+)\(.*?^}", re.MULTILINE | re.DOTALL)
 _PTX_HEAD = re.compile(r"^[\w. \t]*\.(?:entry|func)\s+(?:\([^)]*\)\s*)?([\w$]+)", re.MULTILINE)
 _PTX_INSTRUCTION = re.compile(r"(?:@!?%?\w+\s+)?([a-z][\w.:]*)(?:\s+(\S+)|$)")
 _PTX_LABEL = re.compile(r"([\w$]+):(?!:)")
+_LIBRARY_CALL = re.compile(r"\b(__oc[mk]l_\w+)@")
 _ENCODING = re.compile(r"_(e32|e64|sdwa|dpp)$")
 
 
 @dataclass(frozen=True)
 class Listing:
-    """A function's instructions in order, and whether any branch leads backwards."""
+    """A function's instructions in order, then those of the functions that it calls."""
 
     mnemonics: tuple[str, ...]
     branches_back: bool
+    undefined: tuple[str, ...] = ()  # functions of the device libraries that those lack
 
 
 def from_assembly(text: str) -> dict[str, Listing]:
-    return {found[1]: _assembly(found[0]) for found in _ASSEMBLY_FUNCTION.finditer(text)}
+    bodies = {found[1]: found[0] for found in _ASSEMBLY_FUNCTION.finditer(text)}
+    labels = set(re.findall(r"^(\w+):", text, re.MULTILINE))
+    listings = {}
+    for name, code in _with_callees(bodies).items():
+        undefined = sorted(set(_LIBRARY_CALL.findall(code)) - labels)
+        listings[name] = replace(_assembly(code), undefined=tuple(undefined))
+    return listings
 
 
 def from_ptx(text: str) -> dict[str, Listing]:
     _, *pieces = _PTX_HEAD.split(re.sub(r"//.*", "", text))
-    return {name: _ptx(body) for name, body in zip(pieces[::2], pieces[1::2], strict=True)}
+    pairs = zip(pieces[::2], pieces[1::2], strict=True)
+    bodies = {name: rest.partition("{")[2] + ";" for name, rest in pairs}
+    return {name: _ptx(code) for name, code in _with_callees(bodies).items()}
 
 
 def ir_functions(text: str) -> dict[str, str]:
-    return {found[1]: found[0] for found in _IR_FUNCTION.finditer(text)}
+    return _with_callees({found[1]: found[0] for found in _IR_FUNCTION.finditer(text)})
+
+
+def _with_callees(bodies: dict[str, str]) -> dict[str, str]:
+    """Each function's text, followed by that of every function that it names or reaches."""
+    named = {name: bodies.keys() & re.findall(r"[\w$]+", body) for name, body in bodies.items()}
+    joined = {}
+    for name in bodies:
+        reached = [name]
+        for caller in reached:
+            reached += sorted(named[caller].difference(reached))
+        joined[name] = "\n".join(bodies[each] for each in reached)
+    return joined
 
 
 def _assembly(body: str) -> Listing:
@@ -50,11 +72,11 @@ def _assembly(body: str) -> Listing:
     return Listing(tuple(mnemonics), branches_back)
 
 
-def _ptx(function: str) -> Listing:
+def _ptx(body: str) -> Listing:
     mnemonics: list[str] = []
     labels: set[str] = set()
     branches_back = False
-    for piece in function.partition("{")[2].split(";"):
+    for piece in body.split(";"):
         labels.update(_PTX_LABEL.findall(piece))
         statement = re.sub(r"^(?:[\s{}]|[\w$]+:(?!:))*", "", piece).strip()
         if found := _PTX_INSTRUCTION.match(statement):

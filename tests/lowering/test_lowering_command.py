@@ -63,6 +63,13 @@ def test_native_or_loop_differs_by_architecture(hipsweep):
     assert "gfx942   native, agent relaxed: global_atomic_add_f32" in done.stdout
 
 
+def test_a_call_into_the_device_libraries_is_followed(hipsweep):
+    done = hipsweep("lowering", "arith/__fmaf_rz", "arith/__fdiv_rz", "--arch", "gfx90a")
+    assert done.returncode == 0, done.stdout
+    assert "fused in f32: s_setreg_imm32_b32*2 v_fma_f32\n" in done.stdout
+    assert "unsupported: undefined symbol: __ocml_div_rtz_f32" in done.stdout
+
+
 @pytest.mark.skipif(not resolve.installed_nvcc(), reason="there is no nvcc")
 def test_ptx_keeps_its_promises(hipsweep):
     ordered = "atomic/__hip_atomic_fetch_add/int/x1/global/system/seq_cst"
