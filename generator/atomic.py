@@ -136,11 +136,7 @@ class AtomicCell(Cell):
             "returns": self.returns,
             "litmus": self.has_litmus,
             **self.rules,
-            "source": {
-                platform: {"headers": self.header_names(platform), "defines": self.defines}
-                | vars(self.source(platform))
-                for platform in PLATFORMS
-            },
+            "source": self.describe_sources(),
         }
 
     def probe(self, platform: str) -> tuple[Sequence[str], Sequence[str]]:

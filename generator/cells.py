@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Protocol
 
 from generator.catalog import Catalog
 from generator.table import Table
-from generator.types import Header
+from generator.types import PLATFORMS, Header
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,18 @@ class Cell(ABC):
 
     def header_names(self, platform: str) -> list[str]:
         return list(dict.fromkeys(h.name for h in self.headers if h.platform == platform))
+
+    def describe_sources(self) -> dict[str, Any]:
+        """Its call on each platform, from which `repro` and `lowering` write programs."""
+        return {
+            platform: {"headers": self.header_names(platform), "defines": self.defines}
+            | vars(self.source(platform))
+            for platform in PLATFORMS
+        }
+
+    @abstractmethod
+    def source(self, platform: str) -> object:
+        """Its call as the platform spells it, in a dataclass of its family's."""
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:

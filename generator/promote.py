@@ -77,11 +77,7 @@ class PromotionCell(Cell):
             **self.origin.judging_keys,
             **self._type_keys(),
             **({"headline": True} if self.is_headline else {}),
-            "source": {
-                platform: {"headers": self.header_names(platform), "defines": self.defines}
-                | vars(self.source(platform))
-                for platform in PLATFORMS
-            },
+            "source": self.describe_sources(),
         }
 
     def probe(self, platform: str) -> tuple[Sequence[str], Sequence[str]]:

@@ -75,11 +75,7 @@ class ValueCell(Cell):
             "operands": operands,
             "result": self.result.describe(),
             **self.rules,
-            "source": {
-                platform: {"headers": self.header_names(platform), "defines": self.defines}
-                | vars(self.source(platform))
-                for platform in PLATFORMS
-            },
+            "source": self.describe_sources(),
         }
 
     def probe(self, platform: str) -> tuple[Sequence[str], Sequence[str]]:
