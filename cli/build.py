@@ -167,7 +167,7 @@ def _chosen(toolchain: Toolchain) -> dict[str, str]:
     """The toolchain as Meson's options."""
     words = toolchain.options
     given = {option[2:]: value for option, value in zip(words[::2], words[1::2], strict=True)}
-    return dataclasses.asdict(Request(**{**given, "arch": toolchain.arch}))
+    return dataclasses.asdict(Request()) | given | {"arch": toolchain.arch}
 
 
 def _require_device(target: str) -> None:
@@ -185,7 +185,7 @@ def _open_bundle(args: argparse.Namespace, needs_device: bool) -> Build:
     asked = dataclasses.asdict(request_of(args))
     asked |= {"matrix": args.matrix, "build-dir": args.build_dir}
     for name, value in asked.items():
-        if value and value != packed.get(name):
+        if value and str(value) != packed.get(name):
             raise UsageError(f"this bundle was not packed with --{name} {value}; leave that out")
     if needs_device:
         _require_device(build.toolchain.target)

@@ -47,6 +47,8 @@ def main() -> int:
     except UsageError as error:
         print(error, file=sys.stderr)
         return 2
+    if args.matrix:
+        toolchain.options.extend(["--matrix", args.matrix])
     places.write_if_changed(args.build_dir / RECORD, toolchain.as_json())
     found = {
         "target": toolchain.target,
