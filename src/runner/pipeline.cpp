@@ -85,7 +85,8 @@ Pipeline::Pipeline(Session& session, const Cell& cell, const Signature& signatur
       work_items_(workspace_.work_items) {
   if (kernel_ == nullptr) throw InternalFault(cell.id + " was built, but its kernel is missing");
   // The tuned reference is compiled with the cell, so the user's flags could change it.
-  if (signature.is_tuned && !session.on_host() && session.toolchain().at("flags") == "") {
+  const bool has_flags = !session.toolchain().at("flags").get<std::string>().empty();
+  if (signature.is_tuned && !session.on_host() && !has_flags) {
     tuned_kernel_ =
         session.unit_kernel(cell, cell.descriptor.at("kernel").get<std::string>() + "_tuned");
   }

@@ -94,9 +94,9 @@ class ValueRun {
   }
 
   Json example_json(const Batch& batch, u32 call, Position at) const {
-    std::vector<std::string> operands;
-    for (std::size_t k = 0; k < signature_.operands.size(); ++k) {
-      operands.push_back(bits_text(signature_.operands[k], batch.operand(call, k)));
+    std::vector<std::string> operands(signature_.operands.size());
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      operands[k] = bits_text(signature_.operands[k], batch.operand(call, k));
     }
     std::vector<std::string> words{cell_.id};
     words.insert(words.end(), operands.begin(), operands.end());

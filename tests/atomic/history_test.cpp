@@ -83,7 +83,7 @@ TEST_CASE("histories do not borrow one another's steps") {
 TEST_CASE("every order of 4,096 halves is legal, however far apart their sums") {
   std::vector<u64> operands(4096);
   for (u64 i = 0; i < 4096; ++i) operands[i] = nearest(half, scaled(false, i % 10, -1));
-  std::vector<double> sums;
+  std::vector<double> sums(3);
   for (int order = 0; order < 3; ++order) {
     if (order == 1) std::ranges::sort(operands);
     if (order == 2) std::ranges::reverse(operands);
@@ -92,7 +92,7 @@ TEST_CASE("every order of 4,096 halves is legal, however far apart their sums") 
     std::ranges::shuffle(schedule.steps, std::mt19937(order));
     CHECK(is_legal(adding(half), schedule, last));
     CHECK_FALSE(is_legal(adding(half), schedule, last + 1));
-    sums.push_back(to_double(decode(half, static_cast<u64>(last))));
+    sums[order] = to_double(decode(half, static_cast<u64>(last)));
   }
   CHECK(std::ranges::max(sums) - std::ranges::min(sums) > 2000);
 }

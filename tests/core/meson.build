@@ -2,4 +2,4 @@ core_tests = executable('core_tests',
   'inputs_test.cpp', 'reference_test.cpp', 'testfloat_test.cpp', 'tuned_reference_test.cpp',
   dependencies: [oracle_dep, inputs_dep, catch2_dep],
 )
-test('core', core_tests, suite: 'core', timeout: 1800, priority: 1)
+test('core', core_tests, suite: 'core', workdir: source_root, timeout: 1800, priority: 1)

@@ -1,4 +1,4 @@
-// The reference against output of Berkeley TestFloat, where HIPSWEEP_VECTORS names a folder of it.
+// The reference against output of Berkeley TestFloat, where there is a folder of it.
 // A line of a file holds the operands and then the result, as hexadecimal bit patterns.
 #include <cstdlib>
 #include <filesystem>
@@ -30,9 +30,10 @@ Rule rule_of(const std::string& name) {
 }
 
 TEST_CASE("the reference agrees with TestFloat") {
-  const char* const folder = std::getenv("HIPSWEEP_VECTORS");
-  if (folder == nullptr || !std::filesystem::is_directory(folder)) {
-    SKIP("HIPSWEEP_VECTORS names no folder of TestFloat output");
+  const char* const named = std::getenv("HIPSWEEP_VECTORS");
+  const std::string folder = named != nullptr ? named : "../shared/vectors";
+  if (!std::filesystem::is_directory(folder)) {
+    SKIP("no TestFloat output in " << folder << "; HIPSWEEP_VECTORS names another folder");
   }
   int files = 0;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {

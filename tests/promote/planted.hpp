@@ -8,7 +8,9 @@ __device__ inline double sound_fma(float a, float b, int c) { return __builtin_f
 __device__ inline float narrow_type_fma(float a, float b, int c) { return __builtin_fmaf(a, b, c); }
 
 // The right types, computed in another.
-__device__ inline double narrow_work_fma(float a, float b, int c) { return __builtin_fmaf(a, b, c); }
+__device__ inline double narrow_work_fma(float a, float b, int c) {
+  return __builtin_fmaf(a, b, c);
+}
 __device__ inline float wide_work_fma(float a, float b, float c) { return __builtin_fma(a, b, c); }
 __device__ inline _Float16 wide_work_fma(_Float16 a, _Float16 b, int c) {
   return static_cast<_Float16>(__builtin_fmaf(a, b, c));
@@ -19,7 +21,8 @@ __device__ inline _Float16 wide_work_fma(_Float16 a, _Float16 b, signed char c) 
 }
 
 // Wrong only where the compiler knows the integer.
-__device__ inline __attribute__((always_inline)) _Float16 folded_fma(_Float16 a, _Float16 b, int c) {
+__device__ inline __attribute__((always_inline)) _Float16 folded_fma(_Float16 a, _Float16 b,
+                                                                     int c) {
   if (__builtin_constant_p(c)) return static_cast<_Float16>(__builtin_fma(a, b, c));
   return __builtin_fmaf16(a, b, static_cast<_Float16>(c));
 }
