@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import dataclass
 
-from cli import session
+from cli import session, workflow
 from cli.build import open_build
 from cli.options import add_toolchain_options
 from cli.plan import CPU_TARGETS
@@ -22,6 +22,7 @@ class Benchmark:
     gpu_target: float | None = None  # seconds for the whole, on an H100 or H200
     mpfr: str | None = None  # the baseline on a CPU
     mpfr_target: int = 0  # times the baseline's rate
+    judged_as: str | None = None  # another reference, which makes every result wrong
 
 
 BENCHMARKS = (
@@ -31,17 +32,28 @@ BENCHMARKS = (
     Benchmark("arith/__hadd_sat/half.half/x1", "full", 2**8, 1, 0.05),
     Benchmark("arith/__hdiv/half.half/x1", "full", 2**8, 1, 0.05),
     Benchmark("compare/__heq/half.half/x1", "full", 2**8, 1, 0.05),
+    Benchmark("compare/__heq/half.half/x1", "full", 2**8, judged_as="neu"),
     Benchmark("convert/__float2half_rn/float/x1", "full", 2**8, 1, 0.05),
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workflow",
+        action="store_true",
+        help="instead, time builds and commands in a fresh copy of the project (minutes)",
+    )
     session.add_device_option(parser)
     add_toolchain_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     build = open_build(args, needs_device=True)
+    if args.workflow:
+        for timing in workflow.timings(build.toolchain.options):
+            line = f"{timing.work:40} {timing.seconds:7.1f} s  (target {timing.target:g} s)"
+            print(line, flush=True)
+        return 0
     units = session.units_by_cell(build)
     chosen = [benchmark for benchmark in BENCHMARKS if benchmark.cell in units]
     if not chosen:
@@ -62,6 +74,8 @@ def _measure(runner: Runner, benchmark: Benchmark, unit: str, on_cpu: bool) -> s
     # This part holds ordinary numbers, a little above 1, in its slowest-moving operand.
     part = [int(parts * 0x3F8C / 0x10000), parts]
     request = {"op": "time", "unit": unit, "cell": benchmark.cell, "level": benchmark.level}
+    if benchmark.judged_as:
+        request["reference"] = benchmark.judged_as
     timed = runner.ask({**request, "part": part, "repeats": 3})
     rate = timed["checked"] / timed["seconds"]
     line = (

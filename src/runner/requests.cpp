@@ -94,8 +94,10 @@ Json answer(Session& session, const Json& request, const std::function<void(u64,
                                request.at("inputs"));
   }
   if (op == "time") {
-    return time_sweep(session, cell, runnable_signature(session, cell), run_request,
-                      request.value("repeats", 1));
+    Signature signature = runnable_signature(session, cell);
+    // Judging by another reference times the mismatch path.
+    signature.rule.reference = reference_named(request.value("reference", signature.reference));
+    return time_sweep(session, cell, signature, run_request, request.value("repeats", 1));
   }
   throw UsageError("the runner has no request '" + op + "'");
 }
