@@ -27,7 +27,13 @@ class Cause:
     example: Example | None
 
     def in_a_line(self) -> str:
-        return call(self.example_cell, self.example) if self.example else self.example_cell
+        if not self.example:
+            return self.example_cell
+        # The runner's text has values beside the bits, and then the rule after a semicolon.
+        outcome = self.example.get("text", "").partition("; ")[0]
+        if " gave " not in outcome:
+            return call(self.example_cell, self.example)
+        return f"{self.example_cell.split('/')[1]}: {outcome}"
 
 
 def causes(run: Run) -> list[Cause]:

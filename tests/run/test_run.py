@@ -29,7 +29,7 @@ def test_a_known_finding_is_shown_and_exits_0_unless_strict(hipsweep, tmp_path):
     done = hipsweep("run", ADD, TO_INT, *EMU, "--out", out)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "emulated" in done.stdout and "\x1b" not in done.stdout + done.stderr
-    assert "__half2int_rn(0x3F00) gives 0x00000001, want 0x00000002" in done.stdout
+    assert "__half2int_rn: 0x3F00 (1.75) gave 0x00000001 (1), want 0x00000002 (2)" in done.stdout
     assert TO_INT in Path(done.stdout.rpartition("Report:")[2].strip()).read_text(encoding="utf-8")
     run = files.read(out)
     assert [run.header[key] for key in ("format", "target", "level", "seed")] == [
