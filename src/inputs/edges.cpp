@@ -73,4 +73,22 @@ std::vector<u64> conversion_edges(const Format& from, const Format& to) {
   return list;
 }
 
+std::vector<u64> beside_midpoints(const Format& from, const Format& to) {
+  std::vector<u64> list;
+  if (to.precision() >= from.precision()) return list;
+  const int least =
+      from.is_floating() ? greater(from.min_exponent, to.min_exponent) : to.precision();
+  const int most = lesser(greatest_exponent(from), greatest_exponent(to));
+  for (int exponent = most; exponent >= least; exponent -= (most - least) / 16 + 1) {
+    for (const u64 halves : {1, 3}) {
+      for (const bool negative : {false, true}) {
+        const u64 significand = (u64{1} << to.precision()) + halves;
+        const u64 bits = nearest(from, scaled(negative, significand, exponent - to.precision()));
+        for (const u64 beside : {bits - 1, bits, bits + 1}) append(list, beside & from.mask());
+      }
+    }
+  }
+  return list;
+}
+
 }  // namespace hipsweep

@@ -15,4 +15,8 @@ std::vector<u64> edges(const Format& format);
 // Those, and the numbers of `from` at and beside each edge of `to` and each midpoint next to one.
 std::vector<u64> conversion_edges(const Format& from, const Format& to);
 
+// The numbers of `from` at and beside two midpoints of the floating format `to`, one that rounds
+// down and one that rounds up, in binades all over its range. Two roundings differ from one there.
+std::vector<u64> beside_midpoints(const Format& from, const Format& to);
+
 }  // namespace hipsweep

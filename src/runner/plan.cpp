@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "inputs/edges.hpp"
 
@@ -132,6 +133,20 @@ Segment sample(const Signature& signature, Level level, u64 seed) {
   return segment;
 }
 
+// Every choice of one value from each list.
+Segment crossing(const Signature& signature, const std::array<std::vector<u64>, 3>& lists) {
+  Segment segment = empty_segment(signature);
+  for (int k = 0; k < segment.space.columns; ++k) {
+    if (!segment.space.column[k].only_listed) segment.lists.at(k) = lists.at(k);
+    segment.space.column[k].only_listed = true;
+  }
+  return enumeration(signature, segment);
+}
+
+bool leaves_open(const Rule& rule, const Input& in) {
+  return (reference(rule, {in.a, in.b, 0}).want != 0) == (rule.reduce == Reduce::all);
+}
+
 // A comparison of whole vectors hides a lane's result unless the other lanes leave it to decide.
 // So the inputs are run again in one lane at a time, beside edges that do.
 void add_deciding_lanes(const Signature& signature, Plan& plan) {
@@ -139,8 +154,7 @@ void add_deciding_lanes(const Signature& signature, Plan& plan) {
   Segment segment = plan.segments.front();
   for (const u64 a : edges(rule.operand[0])) {
     for (const u64 b : edges(rule.operand[1])) {
-      const bool holds = reference(rule, {a, b, 0}).want != 0;
-      if (holds == (rule.reduce == Reduce::all)) segment.neutral.push_back({a, b, 0});
+      if (leaves_open(rule, {a, b, 0})) segment.neutral.push_back({a, b, 0});
     }
   }
   Space& space = segment.space;
@@ -149,6 +163,70 @@ void add_deciding_lanes(const Signature& signature, Plan& plan) {
     space.chosen_lane = space.lanes == 2 ? lane : -1;
     plan.segments.push_back(segment);
   }
+}
+
+// Beside a scalar, the lanes that leave a comparison open depend on that scalar, so each of its
+// edges has a segment. The last one has all lanes alike, where a misread scalar shows.
+void add_deciding_lanes_beside_scalar(const Signature& signature, Plan& plan) {
+  const Rule& rule = signature.rule;
+  const int scalar = signature.calls.operand[0].lanes == 1 ? 0 : 1;
+  const std::vector<u64> others = edges(rule.operand[1 - scalar]);
+  std::array<std::vector<u64>, 3> lists;
+  // The deciding lane is drawn for each call, so each edge is given enough calls to visit them all.
+  for (int i = 0; i < 4 * signature.calls.lanes; ++i) {
+    lists.at(1 - scalar).insert(lists.at(1 - scalar).end(), others.begin(), others.end());
+  }
+  for (const u64 edge : edges(rule.operand[scalar])) {
+    lists.at(scalar) = {edge};
+    Segment segment = crossing(signature, lists);
+    for (const u64 other : others) {
+      const Input in = scalar == 0 ? Input{edge, other, 0} : Input{other, edge, 0};
+      if (leaves_open(rule, in)) segment.neutral.push_back(in);
+    }
+    segment.space.dealing = Dealing::one_lane;
+    segment.space.chosen_lane = -1;
+    if (!segment.neutral.empty()) plan.segments.push_back(segment);
+  }
+  Segment alike = crossing(signature, {edges(rule.operand[0]), edges(rule.operand[1]), {}});
+  alike.space.lane_bits = 0;
+  plan.segments.push_back(alike);
+}
+
+// Most counts are too large to be judged, so an enumeration seldom has two judged lanes in a call.
+void add_judged_shifts(const Signature& signature, Plan& plan) {
+  std::vector<u64> counts(signature.rule.working.width);
+  std::iota(counts.begin(), counts.end(), 0);
+  plan.segments.push_back(crossing(signature, {edges(signature.rule.operand[0]), counts, {}}));
+}
+
+// An operand that is rounded before the operation gets the hard cases of that conversion. Zeros and
+// ones beside it let it reach the result unchanged.
+void add_operand_conversions(const Signature& signature, Plan& plan) {
+  const Rule& rule = signature.rule;
+  for (int k = 0; k < rule.arity; ++k) {
+    std::array<std::vector<u64>, 3> lists;
+    for (int other = 0; other < rule.arity; ++other) {
+      lists.at(other) = {0, nearest(rule.operand[other], power_of_two(0))};
+    }
+    lists.at(k) = beside_midpoints(rule.operand[k], rule.working);
+    if (!lists.at(k).empty()) plan.segments.push_back(crossing(signature, lists));
+  }
+}
+
+// Few results in the range of a 16-bit format can be aimed at with a byte for an operand, so a
+// second sample aims only at those within the byte's range.
+void add_sums_within_a_byte(const Signature& signature, u64 seed, Plan& plan) {
+  const Rule& rule = signature.rule;
+  const auto is_byte = [](const Format& format) {
+    return format.kind == Kind::integer && format.width == 8;
+  };
+  if (rule.working.width != 16 || std::ranges::none_of(rule.operand, is_byte)) return;
+  Segment segment = sample(signature, Level::quick, mix(seed));
+  Space& space = segment.space;
+  space.sample.target.largest = nearest(rule.working, power_of_two(6));
+  space.sample.crossed = 0;
+  space.index_bits = space.lane_bits = 14;
+  plan.segments.push_back(segment);
 }
 
 // For fma with an integer addend: every pair of factors with a few integers, and every integer of
@@ -196,10 +274,18 @@ Plan make_plan(const Signature& signature, Level level, u64 seed) {
   const Segment every_input = enumeration(signature, empty_segment(signature));
   Plan plan{{}, every_input.space.index_bits <= limit};
   plan.segments.push_back(plan.exhaustive ? every_input : sample(signature, level, seed));
-  if (signature.rule.reduce != Reduce::none && every_input.space.lanes > 1 &&
-      !has_scalar_beside_vector(signature)) {
+  const Rule& rule = signature.rule;
+  const bool has_lanes = every_input.space.lanes > 1;
+  if (rule.reduce != Reduce::none && has_scalar_beside_vector(signature)) {
+    add_deciding_lanes_beside_scalar(signature, plan);
+  } else if (rule.reduce != Reduce::none && has_lanes) {
     add_deciding_lanes(signature, plan);
   }
+  if (aim_of(rule) == Aim::shift && has_lanes) add_judged_shifts(signature, plan);
+  if (rule.converts_operands && rule.working.is_floating() && !plan.exhaustive) {
+    add_operand_conversions(signature, plan);
+  }
+  if (aim_of(rule) == Aim::fused && !plan.exhaustive) add_sums_within_a_byte(signature, seed, plan);
   if (signature.is_headline && level != Level::quick && !plan.exhaustive) {
     add_headline_sweeps(signature, plan);
   }
