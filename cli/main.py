@@ -5,6 +5,7 @@ Only the chosen command's module is imported, so a bundle needs nothing that it 
 
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import signal
@@ -36,6 +37,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A cause may hold letters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = _dispatch(argv)
         sys.stdout.flush()
@@ -70,6 +74,14 @@ def _dispatch(argv: list[str]) -> int:
     if first in ("-h", "--help", "help"):
         print(_overview())
         return 0
+    name, args = parse_command(argv)
+    status: int = _load(name).run(args)
+    return status
+
+
+def parse_command(argv: list[str]) -> tuple[str, argparse.Namespace]:
+    """The name of the command that the words ask for, and its arguments."""
+    first = argv[0] if argv else DEFAULT_COMMAND
     name, rest = (DEFAULT_COMMAND, argv) if first.startswith("-") else (first, argv[1:])
     if name not in _names():
         hint = nearest(name, _names()) or "; `hipsweep --help` lists the commands"
@@ -78,8 +90,7 @@ def _dispatch(argv: list[str]) -> int:
     parser = _Parser(prog=f"hipsweep {name}", description=command.HELP, allow_abbrev=False)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     command.add_arguments(parser)
-    status: int = command.run(_parse(parser, rest))
-    return status
+    return name, _parse(parser, rest)
 
 
 def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:

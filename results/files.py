@@ -20,6 +20,7 @@ Header = dict[str, Any]
 # Results that differ in one of these belong to different runs.
 RUN_KEYS = ("target", "arch", "compiler", "hip", "flags", "level", "seed", "known")
 
+_TARGETS = ("amd", "nvidia", "emu", "host")
 _REQUIRED: dict[str, type] = {
     "cell": str,
     "verdict": str,
@@ -102,6 +103,9 @@ def read_header(path: Path) -> Header:
             f"{path} has format {header['format']!r} and this hipsweep reads format {FORMAT}; "
             "use the version that wrote it"
         )
+    # What a report says about the results, such as that they are emulated, rests on this.
+    if (target := header.get("target", _TARGETS[0])) not in _TARGETS:
+        raise UsageError(f"{path}: unknown target '{target}'; use one of {', '.join(_TARGETS)}")
     return header
 
 

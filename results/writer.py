@@ -18,13 +18,17 @@ from results.files import Header, Run
 from results.records import Example, Record
 
 
+class CannotWrite(UsageError):
+    """The file system refused, for a reason that may pass."""
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Reports a failure to write, such as a full disk, against the file."""
     try:
         yield
     except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from error
+        raise CannotWrite(f"cannot write {path}: {error.strerror}") from error
 
 
 def refuse_existing(path: Path, mend: str = "name another file or add --force") -> None:

@@ -24,7 +24,7 @@ from results import describe, files, page
 from results.files import Header, Run
 from results.merge import Shard
 from results.records import Example
-from results.writer import Writer, cannot_resume, refuse_existing, writing
+from results.writer import CannotWrite, Writer, cannot_resume, refuse_existing, writing
 
 HELP = "run cells and say which are wrong"
 _EXAMPLES = """examples:
@@ -67,6 +67,9 @@ def run(args: argparse.Namespace) -> int:
         hint = f"; to go on from {path}, repeat the command with --resume" if path.exists() else ""
         print(f"\nhipsweep: interrupted{hint}", file=sys.stderr)
         return 128 + int(interrupt.args[0] if interrupt.args else signal.SIGINT)
+    except CannotWrite as error:
+        mend = "make room, and repeat the command with --resume"
+        raise UsageError(f"{error}; {mend if path.is_file() else 'name another file'}") from error
     summary.print_summary(result)
     if not shard:
         _write_report(result, folder / f"{path.stem}.html")

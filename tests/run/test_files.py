@@ -46,6 +46,7 @@ def test_line_ends_marks_and_blank_lines_do_not_matter(tmp_path):
         (lambda lines: lines + lines, ":6: text after the closing line"),
         (lambda lines: [lines[0], "{oops", *lines[1:]], ":2: not a JSON object"),
         (lambda lines: [each.replace('"pass"', '"pas"') for each in lines], "mean 'pass'"),
+        (lambda lines: [each.replace('"emu"', '"EMU"') for each in lines], "unknown target"),
         (lambda lines: [each.replace('"checked"', '"c"') for each in lines], ":2: .* `checked`"),
         (lambda lines: [each.replace('"format": 1', '"format": 2') for each in lines], "format 2"),
     ],

@@ -1,0 +1,114 @@
+"""Every command that the manual shows parses and names real cells; the light ones are run.
+
+A command is a line of a code block that begins `./hipsweep`. After `$ ./hipsweep`, the lines up
+to the next command are its output, and each must appear; `...` stands for anything.
+"""
+
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from cli.main import parse_command
+from common.patterns import select
+from toolchain.places import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+CELLS = (ROOT / "generated/cells.txt").read_text(encoding="utf-8").split()
+LIGHT = {"run", "list", "eval", "exec", "repro", "diff", "report", "accept", "merge", "doctor"}
+MOST_CELLS = 400
+# A run that asks for more is made on the default build at `quick`, for the file that it writes.
+EASED = re.compile(r" --(hip|level)[ =]\S+")
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@dataclass
+class Shown:
+    words: list[str]
+    redirected: str | None
+    output: list[str]
+
+
+def shown_commands(text):
+    pattern = r"^(?: {4})?(\$ )?\./hipsweep\b(.*)\n((?:(?!```|\$ | *\./hipsweep).*\n)*)"
+    for prompt, line, after in re.findall(pattern, text.replace("\\\n", ""), re.M):
+        line, _, redirected = line.partition(" > ")
+        words = [word for word in shlex.split(line, comments=True) if word != "&"]
+        yield Shown(words, redirected.strip() or None, after.splitlines() if prompt else [])
+
+
+def chosen_cells(args):
+    """Raises if a pattern matches nothing. The cells of a user's own matrix are not known here."""
+    if getattr(args, "matrix", None):
+        return []
+    patterns = [args.cell] if hasattr(args, "cell") else getattr(args, "patterns", None)
+    return [] if patterns is None else select(CELLS, patterns)
+
+
+def can_run(name, args, cells, folder):
+    given = vars(args)
+    needs_more = any(given.get(key) for key in ("arch", "compiler", "flags", "matrix", "shard"))
+    read = [
+        path
+        for key, value in given.items()
+        for path in (value if isinstance(value, list) else [value])
+        if isinstance(path, Path) and key != "out"
+    ]
+    return (
+        name in LIGHT
+        and given.get("target") in (None, "", "emu")
+        and not needs_more
+        and (name != "run" or len(cells) <= MOST_CELLS)
+        and all((folder / path).exists() for path in read)
+    )
+
+
+def appears(line, output):
+    pieces = (re.escape(" ".join(piece.split())) for piece in line.split("..."))
+    return re.search(".*".join(pieces), " ".join(output.split()))
+
+
+@each_page
+def test_the_commands(page, hipsweep, tmp_path):
+    for shown in shown_commands(page.read_text(encoding="utf-8")):
+        if shown.words[:1] in (["--help"], ["--version"]):
+            assert hipsweep(*shown.words).returncode == 0
+            continue
+        name, args = parse_command(shown.words)
+        if not can_run(name, args, chosen_cells(args), tmp_path):
+            print("parsed:", *shown.words)
+            continue
+        words = shlex.split(EASED.sub("", shlex.join(shown.words)))
+        target = ["--target", "emu"] if hasattr(args, "target") else []
+        done = hipsweep(*words, *target, cwd=tmp_path)
+        print("ran:", *words)
+        assert done.returncode in (0, 1) and "Traceback" not in done.stderr, done.stderr
+        if shown.redirected:
+            (tmp_path / shown.redirected).write_text(done.stdout)
+        if words == shown.words:
+            output = done.stdout + done.stderr
+            assert [line for line in shown.output if not appears(line, output)] == [], output
+
+
+@each_page
+def test_no_command_in_a_block_is_missed(page):
+    text = page.read_text(encoding="utf-8")
+    written = re.findall(r"^\W*\./hipsweep\b", re.sub(r"`[^`\n]*`?", "", text), re.M)
+    assert len(list(shown_commands(text))) == len(written)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_relative_links_resolve(page):
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+    for file, anchor in re.findall(r"\]\((?!\w+://)([^)#\s]*)#?([^)\s]*)\)", prose):
+        linked = page.parent / file if file else page
+        assert linked.exists(), file
+        assert not anchor or anchor in anchors(linked), f"{file}#{anchor}"
