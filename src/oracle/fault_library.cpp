@@ -19,6 +19,14 @@ void clamp_at_32_bits(FaultModel& model) {
   model.rule.overflow = Overflow::saturate;
 }
 
+// An average whose sum wrapped lacks its top bit.
+void lose_the_carry(FaultModel& model) {
+  if (model.rule.result.kind != Kind::integer) return;
+  model.gives = Gives::resized;
+  model.rule.result = integer_format(model.rule.result.width - 1, false);
+  model.rule.converts_result = true;
+}
+
 // Converts each operand to the result's type, by way of `route`, before any other fault applies.
 void narrow_operands(FaultModel& model, const Format& route) {
   model.narrows_operands = true;
@@ -79,6 +87,7 @@ const std::map<std::string, Fault>& named_faults() {
       {"saturates", [](M& m) { m.rule.overflow = Overflow::saturate; }},
       {"does_not_saturate", [](M& m) { m.rule.overflow = Overflow::standard; }},
       {"clamps_at_32_bits", clamp_at_32_bits},
+      {"loses_the_carry", lose_the_carry},
       {"overflows_before_rounding", [](M& m) { m.misreading = Misreading::excess_as_infinity; }},
       {"takes_nan_for_infinity", [](M& m) { m.misreading = Misreading::nan_as_infinity; }},
       {"takes_infinity_for_largest", [](M& m) { m.misreading = Misreading::infinity_as_largest; }},

@@ -7,10 +7,20 @@
 namespace hipsweep {
 namespace {
 
+Json as_list(const Json& value) { return value.is_array() ? value : Json::array({value}); }
+
+std::vector<u64> bit_patterns(const Json& texts) {
+  std::vector<u64> patterns;
+  for (const Json& text : as_list(texts)) {
+    patterns.push_back(std::stoull(text.get<std::string>(), nullptr, 16));
+  }
+  return patterns;
+}
+
 template <class Meaning>
 std::vector<Meaning> look_up(const Json& names, const std::map<std::string, Meaning>& library) {
   std::vector<Meaning> meanings;
-  for (const Json& name : names.is_array() ? names : Json::array({names})) {
+  for (const Json& name : as_list(names)) {
     const auto found = library.find(name.get<std::string>());
     if (found == library.end()) {
       std::string choices;
@@ -35,7 +45,7 @@ bool apply_key(FaultModel& model, const std::string& key, const Json& value, con
     model.max_ulp = value.get<u32>();
   } else if (key == "value") {
     model.gives = Gives::value;
-    model.value = std::stoull(value.get<std::string>(), nullptr, 16);
+    model.value = bit_patterns(value).at(0);
   } else if (key == "where") {
     for (const u32 fact : look_up(value, named_facts())) model.required_facts |= fact;
     return false;
@@ -83,6 +93,9 @@ std::vector<FaultModel> read_fault_models(const Finding& finding, const Json& ma
   if (!says_what && !says_where) finding.reject("its bound is empty, and would excuse anything");
   if (!says_what) model.gives = Gives::anything;
   std::vector<FaultModel> models{model};
+  for (const u64 value : bit_patterns(finding.bound.value("value", Json::array()))) {
+    if (value != model.value) models.emplace_back(model).value = value;
+  }
   for (const Fault fault : look_up(finding.bound.value("perhaps", Json::array()), named_faults())) {
     fault(models.emplace_back(model));
   }
