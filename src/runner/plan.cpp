@@ -116,6 +116,9 @@ Segment sample(const Signature& signature, Level level, u64 seed) {
       list = space.sample.aim == Aim::conversion ? conversion_edges(rule.operand[0], rule.result)
              : space.sample.aim == Aim::packed   ? packed_edges(signature.operands[k])
                                                  : edges(rule.operand[k]);
+      // Mistaken for an infinity, a signalling NaN does harm with one sign only in some operations.
+      const Format& format = rule.operand[k];
+      if (format.has_infinity()) list.push_back(format.sign_bit | (format.largest + 2));
     }
     space.sample.crossed *= list.size();
   }
@@ -229,6 +232,57 @@ void add_sums_within_a_byte(const Signature& signature, u64 seed, Plan& plan) {
   plan.segments.push_back(segment);
 }
 
+// A sample solves for one operand, which fails if that is an integer or a constant. This solves for
+// operand `solved` instead: `solve(m)` for each of 32 odd numbers m that the other of the two
+// takes.
+template <class Solve>
+Segment solved_pairs(const Signature& signature, int solved, u64 addend, Solve solve) {
+  const Format* const format = signature.rule.operand;
+  std::array<std::vector<u64>, 3> lists{{{}, {}, {addend}}};
+  for (u64 odd = 65; odd < 128; odd += 2) {
+    const Format& other = format[1 - solved];
+    const u64 bits = nearest(other, scaled(false, odd, other.is_floating() ? -6 : 0));
+    lists.at(1 - solved).push_back(bits);
+    lists.at(solved).push_back(nearest(format[solved], solve(decode(other, bits))));
+  }
+  return crossing(signature, lists);
+}
+
+// Quotients of an integer at the largest number.
+void add_largest_quotients(const Signature& signature, Plan& plan) {
+  const Rule& rule = signature.rule;
+  if (rule.operand[0].is_floating() || !rule.operand[1].is_floating()) return;
+  const Value largest = decode(rule.working, rule.working.largest);
+  plan.segments.push_back(
+      solved_pairs(signature, 1, 0, [&](Value m) { return divide(m, largest, 53); }));
+}
+
+// Products of almost half a unit in the last place of an integer or constant addend.
+void add_products_near_a_tie(const Signature& signature, Plan& plan) {
+  const Rule& rule = signature.rule;
+  const Parameter& addend = signature.operands.at(2);
+  const int solved = rule.operand[0].is_floating() ? 0 : 1;
+  if (!rule.operand[solved].is_floating()) return;
+  if (addend.format.is_floating() && addend.values.empty()) return;
+  const std::vector<u64> hundred{nearest(addend.format, scaled(false, 100, 0))};
+  for (const u64 bits : addend.values.empty() ? hundred : addend.values) {
+    const Value c = decode(addend.format, bits);
+    if (!c.is_finite_nonzero()) continue;
+    const Value half_unit = power_of_two(c.exponent - rule.working.precision());
+    plan.segments.push_back(
+        solved_pairs(signature, solved, bits, [&](Value m) { return divide(half_unit, m, 53); }));
+  }
+}
+
+void add_mixed_cases(const Signature& signature, u64 seed, Plan& plan) {
+  const Aim aim = aim_of(signature.rule);
+  if (signature.rule.converts_operands) add_operand_conversions(signature, plan);
+  if (aim == Aim::quotient) add_largest_quotients(signature, plan);
+  if (aim != Aim::fused) return;
+  add_sums_within_a_byte(signature, seed, plan);
+  add_products_near_a_tie(signature, plan);
+}
+
 // For fma with an integer addend: every pair of factors with a few integers, and every integer of
 // up to 16 bits with the factors' edges.
 void add_headline_sweeps(const Signature& signature, Plan& plan) {
@@ -282,10 +336,7 @@ Plan make_plan(const Signature& signature, Level level, u64 seed) {
     add_deciding_lanes(signature, plan);
   }
   if (aim_of(rule) == Aim::shift && has_lanes) add_judged_shifts(signature, plan);
-  if (rule.converts_operands && rule.working.is_floating() && !plan.exhaustive) {
-    add_operand_conversions(signature, plan);
-  }
-  if (aim_of(rule) == Aim::fused && !plan.exhaustive) add_sums_within_a_byte(signature, seed, plan);
+  if (rule.working.is_floating() && !plan.exhaustive) add_mixed_cases(signature, seed, plan);
   if (signature.is_headline && level != Level::quick && !plan.exhaustive) {
     add_headline_sweeps(signature, plan);
   }
