@@ -1,6 +1,7 @@
 """Deliberately wrong kernels fail with the right example, through the path of real cells."""
 
 import json
+import shlex
 import struct
 import subprocess
 from pathlib import Path
@@ -64,7 +65,7 @@ def test_a_failure_shows_values_and_replays(run, hipsweep):
     example = record["examples"][0]
     assert all(word in example["text"] for word in (*example["in"], example["got"], "to nearest"))
     assert " ".join(["eval", TRUNCATING, *example["in"]]) in example["replay"]
-    replayed = hipsweep("eval", TRUNCATING, *example["in"], *TOOLCHAIN)
+    replayed = hipsweep(*shlex.split(example["replay"])[1:])
     assert replayed.stdout == f"{example['got']} {example['want']} wrong\n"
     assert replayed.returncode == 1
 
@@ -140,6 +141,15 @@ def test_a_crash_or_a_hang_costs_one_cell(run):
     assert {record["cell"].split("/")[1]: record["verdict"] for record in records} == {
         "planted_neg_that_crashes": "crash",
         "planted_neg_that_hangs": "timeout",
+        "planted_right_neg": "pass",
+    }
+
+
+def test_a_compiler_crash_costs_one_cell(run):
+    records = run("compare/planted_*", "arith/planted_right_neg")
+    assert {record["cell"].split("/")[1]: record["verdict"] for record in records} == {
+        "planted_crashes_the_compiler": "crash",
+        "planted_beside_the_crash": "pass",
         "planted_right_neg": "pass",
     }
 
