@@ -144,11 +144,10 @@ HIPSWEEP_INLINE Expectation extremum(const Rule& rule, Value a, Value b) {
   return expected;
 }
 
-HIPSWEEP_OUTLINE u64 twice_rounded(const Rule& rule, Value a, Value b, Value c) {
-  const Format& format = rule.working;
-  const u64 product = round_to_floating(format, multiply(a, b), rule.rounding).bits;
-  const Value sum = add(decode(format, product), c, rule.rounding);
-  return round_to_floating(format, sum, rule.rounding).bits;
+// The format is taken by value: a rule whose address left the caller could not fold into constants.
+HIPSWEEP_OUTLINE u64 twice_rounded(Format format, Rounding mode, Value a, Value b, Value c) {
+  const u64 product = round_to_floating(format, multiply(a, b), mode).bits;
+  return round_to_floating(format, add(decode(format, product), c, mode), mode).bits;
 }
 
 HIPSWEEP_INLINE Expectation floating_reference(const Rule& rule, Value a, Value b, Value c) {
@@ -185,7 +184,7 @@ HIPSWEEP_INLINE Expectation floating_reference(const Rule& rule, Value a, Value 
       exact = fused_multiply_add(a, b, c, rule.rounding);
       break;
     case R::mul_then_add:
-      return exactly(twice_rounded(rule, a, b, c));
+      return exactly(twice_rounded(format, rule.rounding, a, b, c));
     case R::neg:
       exact = -a;
       break;
@@ -196,7 +195,8 @@ HIPSWEEP_INLINE Expectation floating_reference(const Rule& rule, Value a, Value 
       return not_judged();
   }
   Expectation expected = rounded_result(format, exact, rule.rounding, rule.overflow);
-  if (rule.reference == R::mul_add) expected.alternative = twice_rounded(rule, a, b, c);
+  if (rule.reference == R::mul_add)
+    expected.alternative = twice_rounded(format, rule.rounding, a, b, c);
   return expected;
 }
 
