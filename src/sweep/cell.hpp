@@ -101,7 +101,7 @@ struct Lanes {
       return from_bits<T>(packed);
     } else if constexpr (kPadded<T>) {
       T value{};
-      copy_bytes(&value, bytes, kBytes);
+      copy_bytes(&value, __builtin_assume_aligned(bytes, kElementBytes), kBytes);
       return value;
     } else {
       return static_cast<const T*>(buffer)[call];
@@ -115,7 +115,8 @@ struct Lanes {
       const unsigned long long packed = to_bits(value);
       for (unsigned lane = 0; lane < kLanes; ++lane) bytes[lane] = (packed >> (4 * lane)) & 0xFU;
     } else if constexpr (kPadded<T>) {
-      copy_bytes(bytes, &value, kBytes);
+      // By whole elements: ptxas 13.0 turns a byte store from a float's register into a conversion.
+      copy_bytes(__builtin_assume_aligned(bytes, kElementBytes), &value, kBytes);
     } else {
       static_cast<T*>(buffer)[call] = value;
     }
