@@ -45,7 +45,7 @@ def lower(unit: Unit, calls: Sequence[Call], toolchain: Toolchain) -> dict[str, 
             (folder / name).write_text(text, encoding="utf-8")
         probe = Probe(folder, folder / "calls.hip", work)
         assembly, ir = probe.recipe.module, work / "module.ll"
-        steps = [_to_assembly(probe.recipe.compile[0], platform)]
+        steps = [_to_assembly(probe.recipe.compile[0])]
         if platform == "amd" and unit.family == "atomic":
             steps.append([*steps[0], "-emit-llvm", "-o", str(ir)])
         probe.recipe = dataclasses.replace(probe.recipe, compile=steps)
@@ -64,13 +64,10 @@ def lower(unit: Unit, calls: Sequence[Call], toolchain: Toolchain) -> dict[str, 
     }
 
 
-def _to_assembly(command: Command, platform: str) -> Command:
+def _to_assembly(command: Command) -> Command:
     if "-cubin" in command:
         return [*("-ptx" if word == "-cubin" else word for word in command), "-rdc=true"]
-    # The back end refuses an oversized atomic without naming a line, which would cost a bisection.
-    changes = {"-c": ["-S"], "-w": ["-Wno-everything"]}
-    words = [changed for word in command for changed in changes.get(word, [word])]
-    return [*words, *(["-Werror=atomic-alignment"] if platform == "amd" else [])]
+    return ["-S" if word == "-c" else word for word in command]
 
 
 def _read(

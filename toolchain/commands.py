@@ -125,8 +125,11 @@ def _every_error(toolchain: Toolchain, depfile: Path) -> list[str]:
         return ["-w", "-Xcudafe", "--error_limit=1000000", "-MD", "-MF", str(depfile)]
     # With --offload-device-only the driver ignores -MD.
     depend = ["-dependency-file", str(depfile), "-MT", "module", "-sys-header-deps"]
+    # AMD's back end refuses an oversized atomic without naming a line, which costs a bisection.
+    oversized = ["-Werror=atomic-alignment"] if toolchain.target == "amd" else []
     return [
-        *("-w", "-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fno-caret-diagnostics"),
+        *("-Wno-everything", *oversized),
+        *("-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fno-caret-diagnostics"),
         *("-fno-spell-checking", "-fshow-overloads=best", "-fno-crash-diagnostics"),
         *(word for option in depend for word in ("-Xclang", option)),
     ]
