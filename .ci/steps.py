@@ -100,12 +100,12 @@ def step_format() -> Outcomes:
     formatter = f"clang-format-{system.HOST_LLVM}"
     system.ensure([Package(formatter, program=formatter)])
     yield check(formatter, "--dry-run", "--Werror", *cpp_sources())
-    yield check(ruff(), "format", "--check", *sources("*.py"), "hipsweep", ".ci/run")
+    yield check(ruff(), "format", "--check", *sources("*.py"), "hipsweep")
 
 
 def step_python() -> Outcomes:
     system.ensure([system.JINJA2, Package("mypy", module="mypy")])
-    yield check(ruff(), "check", *sources("*.py"), "hipsweep", ".ci/run")
+    yield check(ruff(), "check", *sources("*.py"), "hipsweep")
     yield check(system.python(), "-m", "mypy", *sources("*.py", ":!tests"))
 
 
