@@ -176,9 +176,7 @@ class AtomicEntry:
 
     def _cell(self, scope: Scope) -> AtomicCell:
         entry = self._entry
-        name = scope.text("name")
-        if not re.fullmatch(r"\w+", name, re.ASCII):
-            raise entry.error("name", f"'{name}' must be ASCII letters, digits and _ only")
+        name = scope.name()
         shape = self._shapes.read(scope.text("type"))
         width = int(self._choice(scope, "width", _WIDTHS, "1"))
         operation = self._choice(scope, "operation", _OPERATIONS)
@@ -249,10 +247,7 @@ class AtomicEntry:
             "ORDER": _order_constant(order, platform),
             "FAILURE": _order_constant(_LOAD_ORDERS[order], platform),
         }
-        call = scope.with_words(words).fill("call", self._calls[platform])
-        if not call.rpartition(";")[2].strip() or "//" in call:
-            raise self._entry.error("call", "must end in an expression, and hold no // comment")
-        return self._catalog.respell(call, platform)
+        return self._catalog.respell(scope.with_words(words).call(self._calls[platform]), platform)
 
 
 class _Case:

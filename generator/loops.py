@@ -43,6 +43,20 @@ class Scope:
         """The entry's string under `key`, filled."""
         return self.fill(key, self.entry.get(key, str, default))
 
+    def name(self) -> str:
+        """The entry's `name`, which stands in ids and in C++."""
+        name = self.text("name")
+        if not re.fullmatch(r"\w+", name, re.ASCII):
+            raise self.entry.error("name", f"'{name}' must be ASCII letters, digits and _ only")
+        return name
+
+    def call(self, template: str) -> str:
+        """A `call`, filled: any statements, and then the expression that is its value."""
+        call = self.fill("call", template)
+        if not call.rpartition(";")[2].strip() or "//" in call:
+            raise self.entry.error("call", "must end in an expression, and hold no // comment")
+        return call
+
 
 class Loops:
     """Every combination of an entry's `for` variables. `count` is known before any is made."""

@@ -163,9 +163,7 @@ class PromotionEntry:
         ]
 
     def _cell(self, scope: Scope, operands: tuple[Shape, ...]) -> PromotionCell:
-        entry, name = self._entry, scope.text("name")
-        if not re.fullmatch(r"\w+", name, re.ASCII):
-            raise entry.error("name", f"'{name}' must be ASCII letters, digits and _ only")
+        entry, name = self._entry, scope.name()
         reference = entry.check_choice(
             "reference", scope.text("reference"), _REFERENCES, "reference"
         )

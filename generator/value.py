@@ -124,9 +124,7 @@ class ValueEntry:
         return operands, self._shapes.read(right, lanes)
 
     def _cell(self, scope: Scope, operands: tuple[Shape, ...], result: Shape) -> ValueCell:
-        name = scope.text("name")
-        if not _NAME.fullmatch(name):
-            raise self._entry.error("name", f"'{name}' must be ASCII letters, digits and _ only")
+        name = scope.name()
         shapes = (*operands, result)
         constant = self._constant(operands)
         cell_id = self._id(scope, name, operands, result)
@@ -196,9 +194,7 @@ class ValueEntry:
             words = {"name": name, "R": result.spelling[platform]}
             for letter, operand in zip(OPERAND_NAMES.upper(), operands, strict=False):
                 words[letter] = operand.spelling[platform]
-            call = scope.with_words(words).fill("call", self._calls[platform])
-            if not call.rpartition(";")[2].strip() or "//" in call:
-                raise self._entry.error("call", "must end in an expression, and hold no // comment")
+            call = scope.with_words(words).call(self._calls[platform])
         return self._catalog.respell(call, platform)
 
     def _rules(self, scope: Scope, operands: Sequence[Shape], result: Shape) -> dict[str, Any]:
