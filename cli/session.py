@@ -10,9 +10,6 @@ from cli.plan import CPU_TARGETS
 from cli.runner import Runner
 from results.known import LEVELS
 
-# Two keep a GPU busy while the host rechecks a result or loads a module.
-_GPU_RUNNERS = 2
-
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:
     """An argparse type for an integer in a range, in decimal or with 0x."""
@@ -55,7 +52,8 @@ def units_by_cell(build: Build) -> dict[str, str]:
 
 
 def runner_count(target: str, jobs: int | None) -> int:
-    return jobs or (len(os.sched_getaffinity(0)) if target in CPU_TARGETS else _GPU_RUNNERS)
+    """One on a GPU, since each runner's context takes over half a GiB of the device's memory."""
+    return jobs or (len(os.sched_getaffinity(0)) if target in CPU_TARGETS else 1)
 
 
 @contextmanager

@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     again("--resume", action="store_true", help="go on from what an interrupted run had finished")
     again("--force", action="store_true", help="overwrite the result file")
     jobs = session.whole_number(1, 4096)
-    add("--jobs", "-j", type=jobs, metavar="N", help="runners (default: a core each; 2 on a GPU)")
+    add("--jobs", "-j", type=jobs, metavar="N", help="runners (default: a core each; 1 on a GPU)")
     session.add_device_option(parser)
     add_toolchain_options(parser)
 
