@@ -52,6 +52,12 @@ void extend_sign_of_bool(FaultModel& model) {
   }
 }
 
+void take_unsigned_for_signed(FaultModel& model) {
+  for (Format& operand : model.rule.operand) {
+    if (operand.kind == Kind::integer) operand = integer_format(operand.width, true);
+  }
+}
+
 }  // namespace
 
 FaultModel faithful_model(const Rule& rule) {
@@ -81,6 +87,7 @@ const std::map<std::string, Fault>& named_faults() {
       {"narrows_operands", [](M& m) { narrow_operands(m, m.rule.result); }},
       {"narrows_operands_through_float", [](M& m) { narrow_operands(m, binary32()); }},
       {"takes_true_for_minus_one", extend_sign_of_bool},
+      {"takes_unsigned_for_signed", take_unsigned_for_signed},
       {"fuses", [](M& m) { m.rule.reference = Reference::fma; }},
       {"rounds_the_product", [](M& m) { m.rule.reference = Reference::mul_then_add; }},
       {"skips_the_clamp", [](M& m) { m.rule.clamp = Clamp::none; }},

@@ -7,7 +7,7 @@
 
 namespace hipsweep {
 
-// The cell's row as this session's platform reads it.
+// The cell's row as the platform under test reads it.
 Signature signature_of(Session& session, const Cell& cell, const std::string& result_type = "",
                        const std::string& compute = "");
 
