@@ -62,9 +62,12 @@ struct Format {
     const u64 magnitude = bits & ~sign_bit;
     return is_floating() && magnitude != 0 && (magnitude >> fraction_bits) == 0;
   }
-  // Any NaN matches any NaN, so results are compared in this form.
+  // Any NaN matches any NaN, so results are compared in this form. Bits beyond the width stay.
   HIPSWEEP_INLINE constexpr u64 canonical(u64 bits) const {
-    return is_nan(bits) ? canonical_nan() : bits;
+    return is_nan(bits) && bits <= mask() ? canonical_nan() : bits;
+  }
+  HIPSWEEP_INLINE constexpr u64 flushed(u64 bits) const {
+    return is_subnormal(bits) ? bits & sign_bit : bits;
   }
   // An integer's value in 64-bit two's complement.
   HIPSWEEP_INLINE constexpr u64 extended(u64 bits) const { return (bits ^ sign_bit) - sign_bit; }

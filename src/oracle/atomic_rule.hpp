@@ -139,10 +139,8 @@ HIPSWEEP_INLINE LaneJudgement judge_floating_sum(const AtomicRule& rule, u64 sto
   const bool has_subnormal =
       format.is_subnormal(stored) || format.is_subnormal(operand) || format.is_subnormal(want);
   if (!has_subnormal) return {exact, 0};
-  const auto flush = [&](u64 bits) {
-    return format.is_subnormal(bits) ? bits & format.sign_bit : bits;
-  };
-  const u64 flushed = flush(atomic_sum(rule, flush(stored), flush(operand)));
+  const u64 flushed =
+      format.flushed(atomic_sum(rule, format.flushed(stored), format.flushed(operand)));
   if (flushed == want) return {exact, 0};
   if (exact) return {true, bit_of(AtomicChoice::subnormal_kept)};
   if (rule.may_flush && got == flushed) return {true, bit_of(AtomicChoice::subnormal_flushed)};

@@ -69,13 +69,6 @@ FaultModel faithful_model(const Rule& rule) {
   return model;
 }
 
-void compute_in(Rule& rule, const Format& format) {
-  rule.working = format;
-  rule.converts_operands = false;
-  for (int k = 0; k < rule.arity; ++k) rule.converts_operands |= !(rule.operand[k] == format);
-  rule.converts_result = !(rule.result == format);
-}
-
 const std::map<std::string, Fault>& named_faults() {
   using M = FaultModel;
   static const std::map<std::string, Fault> by_name{

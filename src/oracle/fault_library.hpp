@@ -12,9 +12,6 @@ namespace hipsweep {
 // A model that is the rule itself: it explains nothing until a fault or a condition is added.
 FaultModel faithful_model(const Rule& rule);
 
-// Operates in another format: the operands are converted to it, and the result from it.
-void compute_in(Rule& rule, const Format& format);
-
 using Fault = void (*)(FaultModel&);
 const std::map<std::string, Fault>& named_faults();
 const std::map<std::string, u32>& named_facts();

@@ -2,21 +2,9 @@
 // Models are evaluated on mismatches only. fault_library.hpp builds them from their names.
 #pragma once
 
-#include "oracle/call.hpp"
+#include "oracle/mismatch.hpp"
 
 namespace hipsweep {
-
-// The distance between two results in units of the last place; the two zeros are one point.
-// It is the largest u64 where only one of them is NaN.
-HIPSWEEP_INLINE u64 ulp_distance(const Format& format, u64 a, u64 b) {
-  if (format.is_nan(a) || format.is_nan(b)) return format.is_nan(a) == format.is_nan(b) ? 0 : ~0ULL;
-  const auto rank = [&](u64 bits) {
-    if (!format.is_floating()) return bits ^ format.sign_bit;
-    const u64 magnitude = bits & ~format.sign_bit;
-    return magnitude == bits ? format.sign_bit + magnitude : format.sign_bit - magnitude;
-  };
-  return greater(rank(a), rank(b)) - lesser(rank(a), rank(b));
-}
 
 enum class Gives : u8 {
   anything,  // the conditions alone are the bound
@@ -52,51 +40,6 @@ struct FaultModel {
   int least_exponent;  // of the first operand, if it is finite and not zero
   int greatest_exponent;
 };
-
-struct Mismatch {
-  u32 call;
-  int lane;
-  u64 got;
-  Expectation expected;
-};
-
-HIPSWEEP_INLINE u32 operand_facts(const Format& format, u64 bits) {
-  return (format.is_nan(bits) ? facts::nan_operand : 0) |
-         (format.is_infinite(bits) ? facts::infinite_operand : 0) |
-         (format.is_subnormal(bits) ? facts::subnormal_operand : 0) |
-         ((bits & format.sign_bit) != 0 ? facts::negative_operand : 0);
-}
-
-HIPSWEEP_INLINE u32 facts_of(const Rule& rule, const Calls& calls, const Mismatch& mismatch) {
-  const Format& format = rule.result;
-  const u64 want = mismatch.expected.want;
-  u32 found = mismatch.expected.facts | (format.is_nan(want) ? facts::nan_result : 0) |
-              (format.is_subnormal(want) ? facts::subnormal_result : 0);
-  if (format.is_zero(want)) {
-    found |= facts::zero_result | (format.is_zero(mismatch.got) ? facts::other_zero : 0);
-  }
-  if (takes_whole_operands(rule.reference)) return found;
-  const LaneRange lanes = contributing_lanes(rule, calls, mismatch.lane);
-  for (int lane = lanes.first; lane < lanes.end; ++lane) {
-    const Arguments in = calls.arguments(mismatch.call, lane);
-    found |= operand_facts(rule.operand[0], in.a);
-    if (rule.arity > 1) found |= operand_facts(rule.operand[1], in.b);
-    if (rule.arity > 2) found |= operand_facts(rule.operand[2], in.c);
-  }
-  return found;
-}
-
-// Whether a wrong result breaks only what CUDA documents, and so is a divergence.
-HIPSWEEP_INLINE bool only_diverges(const Rule& rule, u32 found) {
-  constexpr u32 edges = facts::nan_operand | facts::nan_result | facts::out_of_range |
-                        facts::infinite_operand | facts::other_zero;
-  return rule.contract == Contract::cuda ||
-         (rule.contract == Contract::cuda_edges && (found & edges) != 0);
-}
-
-HIPSWEEP_INLINE u64 flushed(const Format& format, u64 bits) {
-  return format.is_subnormal(bits) ? bits & format.sign_bit : bits;
-}
 
 HIPSWEEP_OUTLINE u64 narrowed(const FaultModel& model, int operand, u64 bits) {
   const u64 halfway = detail::implicit_conversion(model.given[operand], model.route, bits).want;
@@ -140,10 +83,10 @@ HIPSWEEP_OUTLINE Expectation modelled(const FaultModel& model, const Calls& call
       in = {narrowed(model, 0, in.a), narrowed(model, 1, in.b), narrowed(model, 2, in.c)};
     }
     if (!model.flushes_operands) return in;
-    return Arguments{flushed(rule.operand[0], in.a), flushed(rule.operand[1], in.b),
-                     flushed(rule.operand[2], in.c)};
+    return Arguments{rule.operand[0].flushed(in.a), rule.operand[1].flushed(in.b),
+                     rule.operand[2].flushed(in.c)};
   });
-  if (model.flushes_result) result = exactly(flushed(rule.result, result.want), result.facts);
+  if (model.flushes_result) result = exactly(rule.result.flushed(result.want), result.facts);
   return result;
 }
 
@@ -166,7 +109,8 @@ HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const C
     return mismatch.got == (model.rule.result.extended(result.want) & rule.result.mask());
   }
   if (mismatch.got == result.want || mismatch.got == result.alternative) return true;
-  return model.max_ulp != 0 &&
+  // A zero of the wrong sign, or a mishandled infinity, is no error of rounding.
+  return model.max_ulp != 0 && (found & (facts::other_zero | facts::infinite_operand)) == 0 &&
          ulp_distance(rule.result, mismatch.got, result.want) <= model.max_ulp;
 }
 

@@ -63,6 +63,14 @@ struct Rule {
   bool operator==(const Rule&) const = default;
 };
 
+// Operates in another format: the operands are converted to it, and the result from it.
+inline void compute_in(Rule& rule, const Format& format) {
+  rule.working = format;
+  rule.converts_operands = false;
+  for (int k = 0; k < rule.arity; ++k) rule.converts_operands |= !(rule.operand[k] == format);
+  rule.converts_result = !(rule.result == format);
+}
+
 struct Arguments {
   u64 a, b, c;
 };

@@ -42,10 +42,6 @@ Json choices_json(u32 choices) {
   return json;
 }
 
-std::string level_name(Level level) {
-  return std::array{"quick", "full", "extreme"}.at(static_cast<std::size_t>(level));
-}
-
 // An entry whose witness has no inputs is stale once the whole cell passes.
 void try_witnesses(AtomicRun& run, const std::vector<const Finding*>& findings) {
   for (const Finding* finding : findings) {
@@ -53,26 +49,6 @@ void try_witnesses(AtomicRun& run, const std::vector<const Finding*>& findings) 
     const bool has_call = !finding->witness.value("in", Json::array()).empty();
     if (has_call ? passes_witness(run, *finding) : run.record.wrong == 0) {
       run.record.stale.push_back(finding);
-    }
-  }
-}
-
-void apply_drafted_entries(AtomicRun& run, const std::vector<const Finding*>& findings) {
-  Record& record = run.record;
-  for (const Finding* finding : findings) {
-    const Json& bound = finding->bound;
-    if (!finding->is_drafted() || bound.value("seed", u64{0}) != run.request.seed ||
-        bound.value("level", "") != level_name(run.request.level)) {
-      continue;
-    }
-    const u64 digest = std::strtoull(bound.value("digest", "").c_str(), nullptr, 16);
-    if (run.request.parts > 1) {
-      record.details["drafted"].push_back(
-          {{"id", finding->id}, {"cause", finding->cause}, {"digest", hex(digest, 16)}});
-    } else if (digest == run.digest && record.wrong != 0) {
-      record.unexplained = 0;
-      record.unexplained_examples = Json::array();
-      record.findings.push_back(finding);
     }
   }
 }
@@ -144,10 +120,9 @@ Record run_atomic_cell(Session& session, const Cell& cell, const RunRequest& req
     record.details["choices"] = choices_json(run.choices);
   }
   record.verdict = record.wrong == 0 ? "pass" : "fail";
-  record.details["digest"] = hex(run.digest, 16);
   record.details["rule"] =
       "each call is one indivisible step that returns the old value and stores the exact result";
-  apply_drafted_entries(run, findings);
+  set_digest(record, run.digest, findings, request);
   return std::move(record);
 }
 

@@ -239,6 +239,8 @@ class ContendedLaunch {
 
   void report_changed_gaps() {
     if (gaps_after_ == gaps_before_) return;
+    // Apart from a broken history, so that an entry drafted for that does not excuse this too.
+    run_.digest += mix(golden_step * run_.checks.size());
     const auto [got, want] = std::ranges::mismatch(gaps_after_, gaps_before_);
     run_.count_wrong("neighbours", {{"in", Json::array()},
                                     {"got", hex(*got, 2)},

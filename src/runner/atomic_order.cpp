@@ -11,6 +11,9 @@ namespace {
 
 constexpr const char* stale_message = "flag without message";
 constexpr const char* neither_saw = "neither saw the other";
+// A round that ends in one of these could not have shown a forbidden outcome.
+constexpr const char* no_flag = "no flag yet";
+constexpr const char* declined = "a weak compare-exchange declined";
 
 // A lowered flag, a raised one, the operand that raises it, and one that leaves it lowered.
 std::array<u128, 4> flag_values(const AtomicRule& rule) {
@@ -37,10 +40,10 @@ u32 partner_distance(const AtomicSignature& signature) {
 
 const char* outcome_of(LitmusTest test, u8 first, u8 second) {
   if (test == LitmusTest::message_passing) {
-    if ((second & Litmus::saw_flag) == 0) return "no flag yet";
+    if ((second & Litmus::saw_flag) == 0) return no_flag;
     return (second & Litmus::saw_message) != 0 ? "flag and message" : stale_message;
   }
-  if ((first & second & Litmus::raised_flag) == 0) return "a weak compare-exchange declined";
+  if ((first & second & Litmus::raised_flag) == 0) return declined;
   if ((first & second & Litmus::saw_flag) != 0) return "each saw the other";
   return ((first | second) & Litmus::saw_flag) != 0 ? "one saw the other" : neither_saw;
 }
@@ -95,7 +98,9 @@ void check_test(AtomicRun& run, LitmusTest test, const char* name, const char* f
   }
   std::map<std::string, u64> by_name(outcomes.begin(), outcomes.end());
   u64 total = 0;
-  for (const auto& [outcome, count] : by_name) total += count;
+  for (const auto& [outcome, count] : by_name) {
+    if (outcome != no_flag && outcome != declined) total += count;
+  }
   const u64 violations = forbidden != nullptr ? by_name[forbidden] : 0;
   run.record.checked += total;
   run.checks.push_back({{"check", name},

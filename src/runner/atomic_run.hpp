@@ -31,7 +31,7 @@ struct AtomicRun {
     device::synchronize();
     interleave(false);
   }
-  // A seed for each check, so that adding one does not change the others.
+  // Each check has a seed of its own.
   u64 seed() const { return mix(request.seed) + checks.size(); }
 
   // Counts wrong results, which are explained if a known finding has their fault as its bound.

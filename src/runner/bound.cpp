@@ -88,6 +88,11 @@ std::vector<FaultModel> read_fault_models(const Finding& finding, const Json& ma
       finding.reject("bound." + key + ": " + value.dump() + " is not the kind of value it takes");
     }
   }
+  for (const char* key : {"gives", "perhaps", "reference", "compute", "max_ulp"}) {
+    if (finding.bound.contains("value") && finding.bound.contains(key)) {
+      finding.reject(std::string("bound.value gives the bits itself; remove it or bound.") + key);
+    }
+  }
   const bool says_where = model.required_facts != 0 || model.only_lane >= 0 ||
                           model.least_exponent <= model.greatest_exponent;
   if (!says_what && !says_where) finding.reject("its bound is empty, and would excuse anything");

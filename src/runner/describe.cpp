@@ -118,4 +118,11 @@ std::string describe_lane(const Batch& batch, u32 call, int lane) {
          (judgement.diverges ? "CUDA's rule: " : "rule: ") + describe_rule(signature);
 }
 
+Json with_alternative(Json json, const Batch& batch, u32 call, int lane) {
+  if (lane < 0) return json;
+  const Expectation& expected = batch.judgement(call, lane).expected;
+  if (expected.alternative != expected.want) json["also_right"] = hex(expected.alternative, 1);
+  return json;
+}
+
 }  // namespace hipsweep

@@ -27,7 +27,7 @@ Properties open(int ordinal) {
   int native_atomics = 0;
   static_cast<void>(
       hipDeviceGetAttribute(&native_atomics, hipDeviceAttributeHostNativeAtomicSupported, ordinal));
-  return {properties.name, properties.multiProcessorCount, native_atomics != 0};
+  return {properties.name, native_atomics != 0};
 }
 
 void* load_module(const std::filesystem::path& file) {

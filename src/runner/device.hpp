@@ -23,7 +23,6 @@ namespace device {
 
 struct Properties {
   std::string name;
-  int multiprocessors;
   bool host_native_atomics;
 };
 

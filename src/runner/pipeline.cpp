@@ -164,6 +164,19 @@ bool Pipeline::is_tuned_for(const Space& space, Range range) const {
   return has_reference && has_format && has_whole_lines;
 }
 
+// The tuned kernel saw a mismatch in this range. It must not vanish when the calls are made again.
+void Pipeline::sweep_suspect(const Space& space, u64 base, Range range, const RunRequest& request) {
+  collect();
+  const u64 differing_before = total_.differing;
+  sweep_tiles(space, base, range, request);
+  collect();
+  if (total_.differing != differing_before) return;
+  throw DeviceError("the tuned kernel got a wrong result among calls " +
+                    std::to_string(base + range.begin) + " to " +
+                    std::to_string(base + range.end - 1) +
+                    ", and the plain kernel did not: the call does not always give the same bits");
+}
+
 void Pipeline::sweep_tuned(const Space& space, u64 base, Range range, const RunRequest& request) {
   // A launch takes tens of milliseconds, which a display's watchdog allows.
   const u64 lines_per_launch = session_.on_gpu() ? 1U << 20 : 1U << 9;
@@ -182,28 +195,27 @@ void Pipeline::sweep_tuned(const Space& space, u64 base, Range range, const RunR
       throw InternalFault("a tuned kernel did not account for every input");
     }
     if (found.suspects > TunedReport::capacity) {
-      sweep_tiles(space, base, launched, request);
+      sweep_suspect(space, base, launched, request);
     } else {
-      matched_by_tuned_ += found.matched;
+      total_.checked += found.matched;
       for (const u64 first : std::span(found.suspect, found.suspects)) {
-        sweep_tiles(space, base, {first, first + (u64{1} << piece_bits)}, request);
+        sweep_suspect(space, base, {first, first + (u64{1} << piece_bits)}, request);
       }
     }
     request.progress(base + launched.end - whole_.begin, whole_.end - whole_.begin);
   }
 }
 
-Tally Pipeline::collect() {
+// Moves the tallies on the device into `total_`.
+void Pipeline::collect() {
   void* const fold = session_.shared_kernel("checker", "fold");
   for (const u32 left : {2048U, 32U, 1U}) {
     if (tallies_used_ <= left) continue;
     device::launch(fold, covering(left), workspace_.tallies.data(), tallies_used_);
     tallies_used_ = left;
   }
-  Tally total = workspace_.tallies.read(1).front();
+  total_.merge(workspace_.tallies.read(1).front());
   device::fill(workspace_.tallies.data(), 0, sizeof(Tally));
-  total.checked += std::exchange(matched_by_tuned_, 0);
-  return total;
 }
 
 Tally Pipeline::sweep(const Plan& plan, Range range, const RunRequest& request) {
@@ -223,7 +235,8 @@ Tally Pipeline::sweep(const Plan& plan, Range range, const RunRequest& request) 
     device::synchronize();
     base = end;
   }
-  const Tally total = collect();
+  collect();
+  const Tally total = std::exchange(total_, {});
   if (total.checked + total.undefined != (range.end - range.begin) * signature_.result.lanes) {
     throw InternalFault("the sweep did not account for every input");
   }

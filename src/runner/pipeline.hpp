@@ -42,9 +42,10 @@ class Pipeline {
   void apply(u32 count);
   void explain(Batch& batch);
   void sweep_tiles(const Space& space, u64 base, Range range, const RunRequest& request);
+  void sweep_suspect(const Space& space, u64 base, Range range, const RunRequest& request);
   void sweep_tuned(const Space& space, u64 base, Range range, const RunRequest& request);
   bool is_tuned_for(const Space& space, Range range) const;
-  Tally collect();
+  void collect();
   device::Shape shape_for(u32 count) const;
 
   Session& session_;
@@ -58,7 +59,7 @@ class Pipeline {
   u32 capacity_;
   u32 work_items_;
   u32 tallies_used_ = 1;
-  u64 matched_by_tuned_ = 0;
+  Tally total_{};
   Range whole_{};
 };
 

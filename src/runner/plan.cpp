@@ -169,7 +169,7 @@ void add_deciding_lanes(const Signature& signature, Plan& plan) {
 }
 
 // Beside a scalar, the lanes that leave a comparison open depend on that scalar, so each of its
-// edges has a segment. The last one has all lanes alike, where a misread scalar shows.
+// edges has a segment. The last one has all lanes alike, so that each input decides its call.
 void add_deciding_lanes_beside_scalar(const Signature& signature, Plan& plan) {
   const Rule& rule = signature.rule;
   const int scalar = signature.calls.operand[0].lanes == 1 ? 0 : 1;
@@ -190,7 +190,9 @@ void add_deciding_lanes_beside_scalar(const Signature& signature, Plan& plan) {
     segment.space.chosen_lane = -1;
     if (!segment.neutral.empty()) plan.segments.push_back(segment);
   }
-  Segment alike = crossing(signature, {edges(rule.operand[0]), edges(rule.operand[1]), {}});
+  Segment alike = plan.exhaustive
+                      ? plan.segments.front()
+                      : crossing(signature, {edges(rule.operand[0]), edges(rule.operand[1]), {}});
   alike.space.lane_bits = 0;
   plan.segments.push_back(alike);
 }
@@ -336,10 +338,11 @@ Plan make_plan(const Signature& signature, Level level, u64 seed) {
     add_deciding_lanes(signature, plan);
   }
   if (aim_of(rule) == Aim::shift && has_lanes) add_judged_shifts(signature, plan);
-  if (rule.working.is_floating() && !plan.exhaustive) add_mixed_cases(signature, seed, plan);
+  // These come before the small segments, so that they begin where a tuned kernel can.
   if (signature.is_headline && level != Level::quick && !plan.exhaustive) {
     add_headline_sweeps(signature, plan);
   }
+  if (rule.working.is_floating() && !plan.exhaustive) add_mixed_cases(signature, seed, plan);
   return plan;
 }
 

@@ -11,10 +11,12 @@ namespace {
 // Launched with no calls to make, a promotion kernel writes its result's type instead.
 std::optional<std::string> result_type_of(Session& session, const Cell& cell) {
   const Workspace& workspace = session.workspace();
-  device::fill(workspace.results.data(), 0xFF, sizeof(u32));
+  constexpr u32 unwritten = 0xA5A5A5A5;
+  device::copy_to_device(workspace.results.data(), &unwritten, sizeof unwritten);
   launch_cell(session, session.unit_kernel(cell, cell.descriptor.at("kernel")), 0);
   u32 code = 0;
   device::copy_to_host(&code, workspace.results.data(), sizeof code);
+  if (code == unwritten) throw DeviceError("the kernel did not write its result's type");
   const Json& types = cell.manifest.at("type_order");
   if (code >= types.size()) return std::nullopt;
   return types.at(code).get<std::string>();
@@ -90,6 +92,7 @@ void judge_type(Session& session, const Cell& cell, const std::string& type, Rec
   record.verdict = "fail";
   record.reason = "the result is " + type + ", but must be " + expected.get<std::string>() + " (" +
                   promotion.at("source").get<std::string>() + ")";
+  record.details["type_known"] = explained;
   record.wrong += 1;
   record.unexplained += explained ? 0 : 1;
 }
@@ -109,16 +112,17 @@ std::optional<Signature> promoted_signature(Session& session, const Cell& cell) 
 
 Record run_promotion_cell(Session& session, const Cell& cell, const RunRequest& request) {
   const std::optional<Signature> signature = promoted_signature(session, cell);
-  if (!signature) {
-    return {.cell = cell.id, .verdict = "not-run", .reason = "its type is none of the matrix's"};
-  }
-  Record record = run_value_cell(session, cell, *signature, request);
-  for (Json* examples : {&record.examples, &record.unexplained_examples}) {
-    for (Json& example : *examples) name_other_promotions(session, cell, *signature, example);
+  Record record{
+      .cell = cell.id, .verdict = "not-run", .reason = "its type is none of the matrix's"};
+  if (signature) {
+    record = run_value_cell(session, cell, *signature, request);
+    for (Json* examples : {&record.examples, &record.unexplained_examples}) {
+      for (Json& example : *examples) name_other_promotions(session, cell, *signature, example);
+    }
   }
   // The type is one check, so one part of a cell makes it.
   Record typed = record;
-  judge_type(session, cell, signature->result.type, typed);
+  judge_type(session, cell, signature ? signature->result.type : "another type", typed);
   if (request.part == 0) return typed;
   record.details = typed.details;
   return record;

@@ -24,6 +24,27 @@ void apply_verdict_bounds(Record& record, const KnownFindings& known) {
 
 }  // namespace
 
+void set_digest(Record& record, u64 digest, const std::vector<const Finding*>& findings,
+                const RunRequest& request) {
+  record.details["digest"] = hex(digest, 16);
+  for (const Finding* finding : findings) {
+    const Json& bound = finding->bound;
+    if (!finding->is_drafted() || bound.value("seed", u64{0}) != request.seed ||
+        bound.value("level", "") != level_name(request.level)) {
+      continue;
+    }
+    const u64 drafted = std::strtoull(bound.value("digest", "").c_str(), nullptr, 16);
+    if (request.parts > 1) {
+      record.details["drafted"].push_back(
+          {{"id", finding->id}, {"cause", finding->cause}, {"digest", hex(drafted, 16)}});
+    } else if (drafted == digest && record.wrong != 0) {
+      record.unexplained = 0;
+      record.unexplained_examples = Json::array();
+      record.findings.push_back(finding);
+    }
+  }
+}
+
 Json finish(Record record, const KnownFindings& known) {
   apply_verdict_bounds(record, known);
   sort_by_id(record.findings);

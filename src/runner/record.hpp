@@ -7,6 +7,7 @@
 
 #include "runner/json.hpp"
 #include "runner/known.hpp"
+#include "runner/session.hpp"
 
 namespace hipsweep {
 
@@ -24,6 +25,11 @@ struct Record {
   std::vector<const Finding*> stale = {};     // the entries whose witness now passes
   Json details = Json::object();
 };
+
+// Records the digest, and applies the entries that are bounded by one. A part of a cell only lists
+// them, since its digest is not yet the cell's.
+void set_digest(Record& record, u64 digest, const std::vector<const Finding*>& findings,
+                const RunRequest& request);
 
 // Works out `known` and `new`, and applies the entries that are bounded by a verdict alone.
 Json finish(Record record, const KnownFindings& known);

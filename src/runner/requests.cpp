@@ -1,5 +1,6 @@
 #include "runner/requests.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 
@@ -8,20 +9,21 @@
 #include "runner/errors.hpp"
 #include "runner/promotion.hpp"
 #include "runner/value_cell.hpp"
+#include "runner/value_eval.hpp"
 
 namespace hipsweep {
 namespace {
 
 RunRequest read_run_request(const Json& json, const std::function<void(u64, u64)>& progress) {
-  const std::map<std::string, Level> levels{
-      {"quick", Level::quick}, {"full", Level::full}, {"extreme", Level::extreme}};
-  const std::string level = json.value("level", "quick");
-  if (!levels.contains(level)) {
-    throw UsageError("the level '" + level + "' is none of quick, full and extreme");
+  const std::string name = json.value("level", "quick");
+  const auto* const named = std::ranges::find(level_names, name);
+  if (named == level_names.end()) {
+    throw UsageError("the level '" + name + "' is none of quick, full and extreme");
   }
+  const auto level = static_cast<Level>(named - level_names.begin());
   const Json part = json.value("part", Json::array({0, 1}));
-  RunRequest request{levels.at(level), json.value("seed", u64{1}),   part.at(0),
-                     part.at(1),       json.value("work_items", 0U), json.value("tuned", true),
+  RunRequest request{level,      json.value("seed", u64{1}),   part.at(0),
+                     part.at(1), json.value("work_items", 0U), json.value("tuned", true),
                      progress};
   if (request.part >= request.parts) throw UsageError("there is no part " + part.dump());
   return request;
@@ -67,7 +69,7 @@ Json run(Session& session, const Cell& cell, const RunRequest& request) {
   return {{"record", finish(std::move(record), session.known())}};
 }
 
-// The calls that a run makes. Their number does not depend on the result's type, so no kernel runs.
+// About how many calls a run makes. A promotion is taken to give a double, so that no kernel runs.
 u64 size(Session& session, const Cell& cell, Level level) {
   if (obstacle(session, cell)) return 0;
   const std::string kind = cell.descriptor.at("kind");
@@ -87,6 +89,11 @@ Json answer(Session& session, const Json& request, const std::function<void(u64,
   if (op == "time_mpfr") return time_mpfr(request.at("reference"));
   const Cell cell = session.cell(request.at("unit"), request.at("cell"));
   const RunRequest run_request = read_run_request(request, progress);
+  // A run that began on a device must not end green with its other cells `not-run`.
+  if (request.value("needs_device", false) && !session.device()) {
+    throw UsageError("the device no longer answers (" + session.absence() +
+                     "); once it does, repeat the command with --resume");
+  }
   if (op == "run") return run(session, cell, run_request);
   if (op == "size") return {{"inputs", size(session, cell, run_request.level)}};
   if (op == "eval") {

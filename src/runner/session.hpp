@@ -2,6 +2,7 @@
 // Each kind of cell gets its kernels and its known findings through this.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -17,6 +18,11 @@
 namespace hipsweep {
 
 enum class Level { quick, full, extreme };
+inline constexpr std::array<std::string_view, 3> level_names{"quick", "full", "extreme"};
+
+inline std::string level_name(Level level) {
+  return std::string(level_names.at(static_cast<std::size_t>(level)));
+}
 
 struct Options {
   std::filesystem::path build_dir;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "oracle/fault_library.hpp"
 #include "oracle/math_table.hpp"
 #include "runner/errors.hpp"
 

@@ -1,5 +1,5 @@
 // A value cell's row of the manifest, read into the rule and the layout that the kernels take.
-// This is the only place that knows the manifest's keys for value cells.
+// Promotion cells come through here too, once their result's type is known.
 #pragma once
 
 #include <string>

@@ -1,6 +1,7 @@
 #include "runner/supervisor.hpp"
 
 #include <iostream>
+#include <variant>
 
 #include "runner/child.hpp"
 #include "runner/errors.hpp"
@@ -23,16 +24,27 @@ std::chrono::seconds patience() {
   return std::chrono::seconds(seconds);
 }
 
-// Relays one request's progress and answer, unless the worker fails first.
-std::optional<Mishap> relay(Child& worker, const std::string& request, std::chrono::seconds limit) {
+// Relays one request's progress and gives the worker's answer, unless the worker fails first.
+std::variant<std::string, Mishap> relay(Child& worker, const std::string& request,
+                                        std::chrono::seconds limit) {
   worker.send(request);
   while (const std::optional<std::string> line = worker.receive(limit)) {
-    if (line->starts_with(R"({"crash")")) return {{"crash", Json::parse(*line).at("crash")}};
+    if (line->starts_with(R"({"crash")")) return Mishap{"crash", Json::parse(*line).at("crash")};
+    if (!line->starts_with(R"({"progress")")) return *line;
     std::cout << *line << '\n' << std::flush;
-    if (!line->starts_with(R"({"progress")")) return std::nullopt;
   }
-  if (!worker.timed_out()) return {{"crash", "the worker died: " + worker.stop()}};
-  return {{"timeout", "the kernel made no progress for " + std::to_string(limit.count()) + " s"}};
+  if (!worker.timed_out()) return Mishap{"crash", "the worker died: " + worker.stop()};
+  return Mishap{"timeout",
+                "the kernel made no progress for " + std::to_string(limit.count()) + " s"};
+}
+
+std::string answer_for(const Mishap& mishap, const Json& request, const KnownFindings& known) {
+  if (request.at("op") != "run") {
+    return protocol_line({{"error", mishap.verdict + ": " + mishap.reason}});
+  }
+  const Record record{
+      .cell = request.at("cell"), .verdict = mishap.verdict, .reason = mishap.reason};
+  return protocol_line({{"record", finish(record, known)}});
 }
 
 }  // namespace
@@ -43,17 +55,14 @@ int serve_as_supervisor(const Options& options, const std::vector<std::string>& 
   std::optional<Child> worker;
   for (std::string line; std::getline(std::cin, line);) {
     if (!worker) worker.emplace(worker_command);
-    const std::optional<Mishap> mishap = relay(*worker, line, limit);
-    if (!mishap) continue;
-    worker.reset();
-    const Json request = Json::parse(line);
-    Json reply{{"error", mishap->verdict + ": " + mishap->reason}};
-    if (request.at("op") == "run") {
-      const Record record{
-          .cell = request.at("cell"), .verdict = mishap->verdict, .reason = mishap->reason};
-      reply = {{"record", finish(record, session.known())}};
-    }
-    std::cout << protocol_line(reply) << '\n' << std::flush;
+    const std::variant<std::string, Mishap> outcome = relay(*worker, line, limit);
+    const Mishap* const mishap = std::get_if<Mishap>(&outcome);
+    const std::string answer = mishap != nullptr
+                                   ? answer_for(*mishap, Json::parse(line), session.known())
+                                   : std::get<std::string>(outcome);
+    // A worker also ends after a fatal error, and the next cell must not be blamed for that.
+    if (mishap != nullptr || answer.ends_with(R"("fatal":true})")) worker.reset();
+    std::cout << answer << '\n' << std::flush;
   }
   return 0;
 }

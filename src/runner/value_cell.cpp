@@ -25,14 +25,6 @@ Json error_json(const LargestError& error) {
           {"index", error.call}};
 }
 
-// Adds the other result that the contract allows in a lane, if there is one.
-Json with_alternative(Json json, const Batch& batch, u32 call, int lane) {
-  if (lane < 0) return json;
-  const Expectation& expected = batch.judgement(call, lane).expected;
-  if (expected.alternative != expected.want) json["also_right"] = hex(expected.alternative, 1);
-  return json;
-}
-
 // One run of one cell, from its sweep to its record.
 class ValueRun {
  public:
@@ -51,7 +43,6 @@ class ValueRun {
 
   Record record() && {
     look_at_examples();
-    if (request_.part == 0) try_witnesses();
     const bool judged_any = tally_.checked != 0 || request_.parts > 1;
     record_.verdict = tally_.failing != 0 ? "fail"
                       : tally_.wrong != 0 ? "diverges"
@@ -68,14 +59,14 @@ class ValueRun {
     record_.findings.erase(std::ranges::unique(record_.findings).begin(), record_.findings.end());
     record_.details = {
         {"undefined", tally_.undefined},          {"differing", tally_.differing},
-        {"digest", hex(tally_.digest, 16)},       {"max_ulp", error_json(tally_.ulp)},
-        {"max_abs", error_json(tally_.absolute)}, {"max_rel", error_json(tally_.relative)},
-        {"rule", describe_rule(signature_)}};
+        {"max_ulp", error_json(tally_.ulp)},      {"max_abs", error_json(tally_.absolute)},
+        {"max_rel", error_json(tally_.relative)}, {"rule", describe_rule(signature_)}};
     if (cell_.id.starts_with("math/") && plan_.exhaustive && signature_.rule.arity == 1 &&
         signature_.rule.operand[0].width == 16) {
       record_.details["ulp_by_input"] = ulp_by_input();
     }
-    apply_drafted_entries();
+    set_digest(record_, tally_.digest, findings_, request_);
+    if (request_.part == 0) try_witnesses();
     return std::move(record_);
   }
 
@@ -162,7 +153,10 @@ class ValueRun {
     judgement = judge_mismatch(judge, {call, lane, example.got, judgement.expected});
   }
 
+  // A cell does not pass while a witness that its inputs missed is still wrong. A part cannot tell
+  // whether the others found it, so it leaves the witnesses' record for when all are in.
   void try_witnesses() {
+    Record missed{.cell = cell_.id, .verdict = "diverges", .exhaustive = record_.exhaustive};
     for (const Finding* finding : findings_) {
       if (!finding->is_witnessed_by(cell_.id) || !finding->witness.contains("in")) continue;
       Batch batch(signature_, 1);
@@ -173,41 +167,39 @@ class ValueRun {
       }
       pipeline_.evaluate(batch);
       recheck(cell_.id, batch);
-      const int lane = batch.first_wrong_lane(0);
-      if (lane < 0) {
+      if (batch.first_wrong_lane(0) < 0) {
         record_.stale.push_back(finding);
-      } else if (tally_.wrong == 0 && request_.parts == 1) {
-        count_missed_witness(batch, lane, *finding);
+      } else {
+        count_witness(batch, *finding, missed);
       }
     }
+    if (tally_.wrong != 0 || missed.wrong == 0) return;
+    if (request_.parts > 1) {
+      record_.details["missed_witnesses"] = finish(std::move(missed), session_.known());
+      return;
+    }
+    missed.checked += record_.checked;
+    missed.stale = std::move(record_.stale);
+    missed.details = std::move(record_.details);
+    record_ = std::move(missed);
   }
 
-  // A cell does not pass while a witness that its sample missed is still wrong.
-  void count_missed_witness(const Batch& batch, int lane, const Finding& finding) {
-    ++tally_.checked;
-    ++tally_.wrong;
-    tally_.failing += batch.judgement(0, lane).diverges ? 0 : 1;
-    record_.examples.push_back(example_json(batch, 0, Position::of(plan_.calls(), lane)));
-    record_.findings.push_back(&finding);
-  }
-
-  void apply_drafted_entries() {
-    constexpr std::array level_names{"quick", "full", "extreme"};
-    for (const Finding* finding : findings_) {
-      const Json& bound = finding->bound;
-      if (!finding->is_drafted() || bound.value("seed", u64{0}) != request_.seed ||
-          bound.value("level", "") != level_names.at(static_cast<std::size_t>(request_.level))) {
-        continue;
-      }
-      const u64 digest = std::strtoull(bound.value("digest", "").c_str(), nullptr, 16);
-      if (request_.parts > 1) {
-        record_.details["drafted"].push_back(
-            {{"id", finding->id}, {"cause", finding->cause}, {"digest", hex(digest, 16)}});
-      } else if (digest == tally_.digest && tally_.wrong != 0) {
-        record_.unexplained = 0;
-        record_.unexplained_examples = Json::array();
-        record_.findings.push_back(finding);
-      }
+  // A wrong witness is explained by a fault model, or by being the very bits that were drafted.
+  void count_witness(const Batch& batch, const Finding& finding, Record& record) const {
+    const int lane = batch.first_wrong_lane(0);
+    const Judgement& judgement = batch.judgement(0, lane);
+    const Json example = example_json(batch, 0, Position::of(plan_.calls() + record.wrong, lane));
+    ++record.checked;
+    ++record.wrong;
+    if (!judgement.diverges) record.verdict = "fail";
+    record.examples.push_back(example);
+    if (judgement.model >= 0) {
+      record.findings.push_back(modelled_.at(judgement.model));
+    } else if (finding.is_drafted() && finding.witness.value("got", Json()) == example.at("got")) {
+      record.findings.push_back(&finding);
+    } else {
+      ++record.unexplained;
+      record.unexplained_examples.push_back(example);
     }
   }
 
@@ -245,22 +237,6 @@ class ValueRun {
   Record record_;
 };
 
-Json result_json(const Batch& batch, u32 call) {
-  const Parameter& result = batch.signature().result;
-  const int wrong_lane = batch.first_wrong_lane(call);
-  int undefined_lane = -1;
-  for (int lane = 0; lane < result.lanes; ++lane) {
-    if ((batch.judgement(call, lane).expected.facts & facts::undefined) != 0) undefined_lane = lane;
-  }
-  const int shown = wrong_lane >= 0 ? wrong_lane : undefined_lane;
-  Json json{{"got", bits_text(result, batch.got(call))},
-            {"want", bits_text(result, wanted(batch, call))},
-            {"ok", wrong_lane < 0},
-            {"judged", undefined_lane < 0},
-            {"text", shown < 0 ? "" : describe_lane(batch, call, shown)}};
-  return with_alternative(std::move(json), batch, call, wrong_lane);
-}
-
 }  // namespace
 
 Signature signature_of(Session& session, const Cell& cell, const std::string& result_type,
@@ -283,27 +259,6 @@ Range requested_range(const Plan& plan, const RunRequest& request) {
 Record run_value_cell(Session& session, const Cell& cell, const Signature& signature,
                       const RunRequest& request) {
   return ValueRun(session, cell, signature, request).record();
-}
-
-Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& signature,
-                         const Json& inputs) {
-  Pipeline pipeline(session, cell, signature, {});
-  Json results = Json::array();
-  while (results.size() < inputs.size()) {
-    const std::size_t done = results.size();
-    Batch batch(signature, std::min<std::size_t>(pipeline.capacity(), inputs.size() - done));
-    for (u32 call = 0; call < batch.count(); ++call) {
-      try {
-        parse_call(batch, call, inputs.at(done + call));
-      } catch (const UsageError& error) {
-        return {{"error", error.what()}, {"input", done + call}};
-      }
-    }
-    pipeline.evaluate(batch);
-    recheck(cell.id, batch);
-    for (u32 call = 0; call < batch.count(); ++call) results.push_back(result_json(batch, call));
-  }
-  return {{"results", std::move(results)}};
 }
 
 }  // namespace hipsweep

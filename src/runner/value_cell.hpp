@@ -17,8 +17,4 @@ Range requested_range(const Plan& plan, const RunRequest& request);
 Record run_value_cell(Session& session, const Cell& cell, const Signature& signature,
                       const RunRequest& request);
 
-// The answer to an `eval` request: a result for each list of operands, or the first bad one.
-Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& signature,
-                         const Json& inputs);
-
 }  // namespace hipsweep

@@ -124,6 +124,11 @@ TEST_CASE("conversions between all formats, in every mode") {
 }
 
 // Both opinions share the formats' parameters and the reading of the contracts. These do not.
+TEST_CASE("every NaN compares alike, unless it has bits beyond its width") {
+  CHECK(e5m2.canonical(0xFD) == e5m2.canonical(0x7F));
+  CHECK(e5m2.canonical(0x17F) != e5m2.canonical(0x7F));
+}
+
 TEST_CASE("results that the formats' and vendors' documents state") {
   const auto from_double = [](const Format& to, double value, Overflow overflow = {},
                               Rounding mode = {}) {

@@ -114,6 +114,12 @@ def test_one_wrong_triple_is_found_by_the_tuned_sweep(ask):
     assert record["examples"][0]["in"] == ["0x3A71", "0xC5D3", "0x2F0B"]
 
 
+def test_a_wrong_result_that_does_not_repeat_is_no_pass(ask):
+    record = ask("arith/planted_add_wrong_at_first/half.half/x1", level="full", part=[0xB2E, 4096])
+    assert record["verdict"] == "crash"
+    assert "does not always give the same bits" in record["reason"]
+
+
 @pytest.mark.parametrize("name", ["truncating_add", "mul_without_negative_zero", "add_wrong_once"])
 def test_the_tuned_sweep_gives_the_record_of_the_general_one(ask, name):
     cell = f"arith/planted_{name}/half.half/x1"
@@ -156,12 +162,12 @@ def test_a_compiler_crash_costs_one_cell(run):
 
 @pytest.fixture
 def known(tmp_path):
-    def write(bound, witness='["0x3C00", "0x1200"]'):
+    def write(bound, witness='["0x3C00", "0x1200"]', cell=TRUNCATING):
         path = tmp_path / "known.toml"
         path.write_text(
-            f'[[finding]]\nid = "planted"\ncells = ["{TRUNCATING}"]\nplatform = "amd"\n'
+            f'[[finding]]\nid = "planted"\ncells = ["{cell}"]\nplatform = "amd"\n'
             f'versions = ["6.4.3"]\ncause = "Planted."\nbound = {{ {bound} }}\n'
-            f'witness = {{ cell = "{TRUNCATING}", in = {witness}, got = "0x3C00" }}\n'
+            f'witness = {{ cell = "{cell}", in = {witness}, got = "0x3C00" }}\n'
         )
         return path
 
@@ -181,8 +187,18 @@ def test_an_entry_whose_witness_passes_is_stale(run, known):
     assert (record["stale"], record["unexplained"]) == (["planted"], 0)
 
 
-def test_a_misspelt_fault_model_is_refused(hipsweep, known):
-    done = hipsweep("run", TRUNCATING, *TOOLCHAIN, "--known", known('gives = "truncate"'))
+@pytest.mark.parametrize(("bound", "status"), [("max_ulp = 1", 0), ('value = "0x0001"', 1)])
+def test_a_wrong_witness_that_the_sample_misses_is_held_to_the_bound(run, known, bound, status):
+    cell = "arith/planted_add_wrong_once/half.half/x1"
+    (record,) = run(cell, "--known", known(bound, '["0xB2E7", "0x4D19"]', cell), status=status)
+    assert (record["verdict"], record["wrong"], record["unexplained"]) == ("fail", 1, status)
+
+
+@pytest.mark.parametrize(
+    ("bound", "said"),
+    [('gives = "truncate"', "truncates"), ('value = "0x0001", max_ulp = 1', "remove it")],
+)
+def test_a_faulty_bound_is_refused(hipsweep, known, bound, said):
+    done = hipsweep("run", TRUNCATING, *TOOLCHAIN, "--known", known(bound))
     assert done.returncode == 2
-    assert "known.toml: finding 'planted': bound.gives" in done.stderr
-    assert "truncates" in done.stderr
+    assert "known.toml: finding 'planted': bound." in done.stderr and said in done.stderr

@@ -203,10 +203,10 @@ class Deriver {
   }
 
   void subnormals() {
-    add_misreading("flushes", [](const Format& format, u64 bits) { return flushed(format, bits); });
+    add_misreading("flushes", [](const Format& format, u64 bits) { return format.flushed(bits); });
     if (!rule_.result.is_floating() || is_predicate(rule_.reference)) return;
     const Format format = rule_.result;
-    add("flushes_the_result", [=](const Site& site) { return flushed(format, site.want()); });
+    add("flushes_the_result", [=](const Site& site) { return format.flushed(site.want()); });
     add_replacing("flushes_the_least_subnormal", 1, 0);
   }
 

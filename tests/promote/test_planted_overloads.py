@@ -46,8 +46,9 @@ def test_the_right_type_computed_in_another_fails_and_names_it(
         assert works_in in example["text"].partition("; computing in ")[2]
 
 
-def test_a_type_outside_the_matrix_is_no_pass(records):
-    assert records["promote/unknown_type_fma/float.float.int/x1"]["verdict"] == "not-run"
+def test_a_type_outside_the_matrix_breaks_the_rule(records):
+    record = records["promote/unknown_type_fma/float.float.int/x1"]
+    assert (record["verdict"], record["result_type"]) == ("fail", "another type")
 
 
 @pytest.mark.parametrize(

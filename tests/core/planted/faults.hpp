@@ -46,6 +46,13 @@ HIPSWEEP_CALL bool equal_in_first_lane(__half2 a, __half2 b) {
   return __heq(__low2half(a), __low2half(b));
 }
 
+// Wrong the first time that it meets its pair, and never again.
+static __device__ unsigned meetings = 0;
+HIPSWEEP_CALL __half add_wrong_at_first(__half a, __half b) {
+  const bool met = has_bits(a, 0xB2E7) && has_bits(b, 0x4D19);
+  return flip_last_bit_if(met && atomicAdd(&meetings, 1U) == 0, __hadd(a, b));
+}
+
 // These two never run on a GPU.
 HIPSWEEP_CALL __half neg_that_crashes(__half a) {
   if (has_bits(a, 0x1234)) __builtin_trap();

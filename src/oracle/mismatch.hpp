@@ -1,0 +1,62 @@
+// A result that is not the reference's: how far off it is, what is notable about it, and whose
+// promise it breaks.
+#pragma once
+
+#include "oracle/call.hpp"
+
+namespace hipsweep {
+
+// The distance between two results in units of the last place; the two zeros are one point.
+// It is the largest u64 where only one of them is NaN.
+HIPSWEEP_INLINE u64 ulp_distance(const Format& format, u64 a, u64 b) {
+  if (format.is_nan(a) || format.is_nan(b)) return format.is_nan(a) == format.is_nan(b) ? 0 : ~0ULL;
+  const auto rank = [&](u64 bits) {
+    if (!format.is_floating()) return bits ^ format.sign_bit;
+    const u64 magnitude = bits & ~format.sign_bit;
+    return magnitude == bits ? format.sign_bit + magnitude : format.sign_bit - magnitude;
+  };
+  return greater(rank(a), rank(b)) - lesser(rank(a), rank(b));
+}
+
+struct Mismatch {
+  u32 call;
+  int lane;
+  u64 got;
+  Expectation expected;
+};
+
+HIPSWEEP_INLINE u32 operand_facts(const Format& format, u64 bits) {
+  return (format.is_nan(bits) ? facts::nan_operand : 0) |
+         (format.is_infinite(bits) ? facts::infinite_operand : 0) |
+         (format.is_subnormal(bits) ? facts::subnormal_operand : 0) |
+         ((bits & format.sign_bit) != 0 ? facts::negative_operand : 0);
+}
+
+HIPSWEEP_INLINE u32 facts_of(const Rule& rule, const Calls& calls, const Mismatch& mismatch) {
+  const Format& format = rule.result;
+  const u64 want = mismatch.expected.want;
+  u32 found = mismatch.expected.facts | (format.is_nan(want) ? facts::nan_result : 0) |
+              (format.is_subnormal(want) ? facts::subnormal_result : 0);
+  if (format.is_zero(want)) {
+    found |= facts::zero_result | (format.is_zero(mismatch.got) ? facts::other_zero : 0);
+  }
+  if (takes_whole_operands(rule.reference)) return found;
+  const LaneRange lanes = contributing_lanes(rule, calls, mismatch.lane);
+  for (int lane = lanes.first; lane < lanes.end; ++lane) {
+    const Arguments in = calls.arguments(mismatch.call, lane);
+    found |= operand_facts(rule.operand[0], in.a);
+    if (rule.arity > 1) found |= operand_facts(rule.operand[1], in.b);
+    if (rule.arity > 2) found |= operand_facts(rule.operand[2], in.c);
+  }
+  return found;
+}
+
+// Whether a wrong result breaks only what CUDA documents, and so is a divergence.
+HIPSWEEP_INLINE bool only_diverges(const Rule& rule, u32 found) {
+  constexpr u32 edges = facts::nan_operand | facts::nan_result | facts::out_of_range |
+                        facts::infinite_operand | facts::other_zero;
+  return rule.contract == Contract::cuda ||
+         (rule.contract == Contract::cuda_edges && (found & edges) != 0);
+}
+
+}  // namespace hipsweep
