@@ -97,7 +97,7 @@ def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namesp
     # The value of --flags starts with a dash, which argparse would take for the next option.
     joined: list[str] = []
     for word in words:
-        if joined[-1:] == ["--flags"]:
+        if joined[-1:] == ["--flags"] and "--" not in joined:
             joined[-1] += f"={word}"
         else:
             joined.append(word)

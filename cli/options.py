@@ -6,7 +6,8 @@ Every command that builds shares them.
 import argparse
 from pathlib import Path
 
-from toolchain.model import TARGETS, Request
+from common.targets import TARGETS
+from toolchain.model import Request
 
 
 def add_toolchain_options(parser: argparse.ArgumentParser) -> None:

@@ -5,9 +5,8 @@ It depends on the chosen ids, their sizes and the kind of target, and never on t
 
 from dataclasses import dataclass
 
+from common.targets import CPU_TARGETS
 from results.merge import Shard
-
-CPU_TARGETS = ("emu", "host")
 
 _LARGEST_WHOLE = 1 << 24
 _MOST_PARTS = 1 << 16

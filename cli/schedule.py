@@ -187,6 +187,7 @@ class Schedule:
                 self._work_under_way[runner] = fraction * cell.work_per_part
 
         subject = {"unit": cell.unit, "cell": cell.id, "level": self._header["level"]}
+        subject["needs_device"] = bool(self._header["device"])
         try:
             return runner.ask({**request, **subject}, on_progress)
         except Refusal as refusal:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from cli.build import Build
-from cli.plan import CPU_TARGETS
 from cli.runner import Runner
+from common.targets import CPU_TARGETS
 from results.known import LEVELS
 
 
@@ -32,9 +32,14 @@ def add_selection_options(parser: argparse.ArgumentParser) -> None:
     """The options that say what a run checks and how its findings count."""
     add = parser.add_argument
     add("patterns", nargs="*", metavar="PATTERN", help="globs or prefixes of ids (default: all)")
+    add_input_options(parser)
+    add_strict_option(parser)
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--level", choices=LEVELS, default="quick", help="how many inputs (default: quick)")
     add("--seed", type=whole_number(0, 2**63 - 1), default=1, help="of the samples (default: 1)")
-    add_strict_option(parser)
 
 
 def add_strict_option(parser: argparse.ArgumentParser) -> None:

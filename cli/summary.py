@@ -31,6 +31,8 @@ def print_summary(run: Run) -> None:
     print(f"{count(checked, 'input')} checked; every input in {count(exhaustive, 'cell')}")
     if approximate := sum(bool(record.get("approximate")) for record in records):
         print(f"Resting on a model of an approximate instruction: {count(approximate, 'cell')}")
+    if unlisted := sum(map(_is_on_no_list, records)):
+        print(f"Unsupported, with no list for this toolchain to check: {count(unlisted, 'cell')}")
     known = f"{count(sum(map(is_known_finding, records)), 'cell')} with known findings"
     if new:
         print(styled(f"{count(len(new), 'cell')} with something new", "red") + f"; {known}")
@@ -46,6 +48,10 @@ def exit_status(run: Run, *, strict: bool) -> int:
     if not any(record["checked"] for record in records):
         raise UsageError(f"nothing was compared: {_why_nothing(run)}")
     return 0
+
+
+def _is_on_no_list(record: Record) -> bool:
+    return record["verdict"] == "unsupported" and not record["known"] and not is_new(record)
 
 
 def _why_nothing(run: Run) -> str:

@@ -1,1 +1,1 @@
-"""What every Python package of the project shares: the usage error and cell patterns."""
+"""What every Python package shares: the usage error, cell patterns and the targets' names."""

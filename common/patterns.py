@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from common.errors import UsageError, nearest
 
@@ -29,8 +29,7 @@ def select(ids: Iterable[str], patterns: Sequence[str]) -> list[str]:
     for pattern in patterns:
         found = [pattern] if pattern in exact else _matches(every, pattern)
         if not found:
-            hint = nearest(pattern, every) or "; `hipsweep list` shows the ids"
-            raise UsageError(f"no cell matches '{pattern}'{hint}")
+            raise UsageError(f"no cell matches '{pattern}'{_hint(pattern, every)}")
         chosen.update(found)
     return [cell for cell in every if cell in chosen]
 
@@ -38,3 +37,13 @@ def select(ids: Iterable[str], patterns: Sequence[str]) -> list[str]:
 def _matches(ids: Sequence[str], pattern: str) -> list[str]:
     whole_parts = list(filter(matcher(pattern).match, ids))
     return whole_parts or [cell for cell in ids if cell.startswith(pattern)]
+
+
+def require(ids: Collection[str], cell: str) -> None:
+    """Refuses a name that is not a whole id."""
+    if cell not in ids:
+        raise UsageError(f"no cell is named '{cell}'{_hint(cell, ids)}")
+
+
+def _hint(name: str, ids: Iterable[str]) -> str:
+    return nearest(name, ids) or "; `hipsweep list` shows the ids"

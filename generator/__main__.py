@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from common.errors import UsageError
+from common.targets import PLATFORMS
 from generator import specification, units
-from generator.types import PLATFORMS
 
 _COMMITTED = specification.ROOT / "generated"
 

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from common.patterns import matcher
+from common.targets import PLATFORMS
 from generator.catalog import Catalog, Row
 from generator.cells import Cell
 from generator.loops import Loops, Scope
 from generator.shapes import Shape, ShapeReader
 from generator.table import Table
-from generator.types import PLATFORMS, read_headers, read_per_platform
+from generator.types import read_headers, read_per_platform
 
 _KEYS = (
     *("name", "for", "type", "width", "operation", "memory", "scope", "order", "call"),

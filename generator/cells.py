@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
+from common.targets import PLATFORMS
 from generator.catalog import Catalog
 from generator.table import Table
-from generator.types import PLATFORMS, Header
+from generator.types import Header
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from common.targets import PLATFORMS
 from generator import vocabulary
 from generator.catalog import Catalog
 from generator.cells import Cell
@@ -15,7 +16,7 @@ from generator.loops import Loops, Scope
 from generator.promotion_rules import CONVERSIONS, ISO, ArgumentPattern, Rule
 from generator.shapes import Shape, ShapeReader
 from generator.table import Table
-from generator.types import PLATFORMS, ElementType, read_headers
+from generator.types import ElementType, read_headers
 from generator.value import OPERAND_NAMES, Source
 
 _REFERENCES = ("fma", "add", "sub", "mul", "div", "fmax", "fmin", "lt")

@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from common.targets import PLATFORMS
 from generator.table import Table
 
-PLATFORMS = ("amd", "nvidia")
 FORMS = ("plain", "raw", "hipvec")
 MAX_LANES = 32
 

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from common.patterns import matcher
+from common.targets import PLATFORMS
 from generator import vocabulary
 from generator.catalog import Catalog
 from generator.cells import Cell
 from generator.loops import Loops, Scope
 from generator.shapes import Shape, ShapeReader
 from generator.table import Table
-from generator.types import PLATFORMS, read_headers, read_per_platform
+from generator.types import read_headers, read_per_platform
 
 OPERAND_NAMES = "abcd"
 

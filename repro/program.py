@@ -57,15 +57,12 @@ class Subject:
         return self.catalog.respell(text, self.platform)
 
 
-def has_wrong_type(subject: Subject, record: Record) -> bool:
-    expected = subject.row.get("promotion", {}).get("expected", {}).get(subject.platform)
-    return expected is not None and expected != record.get("result_type", expected)
-
-
 def for_type(subject: Subject, record: Record) -> str:
     promotion = subject.row["promotion"]
     wanted = {**subject.row["result"], "type": promotion["expected"][subject.platform]}
-    expected, observed = map(subject.spelling, (subject.layout(wanted), subject.result(record)))
+    expected, observed = subject.spelling(subject.layout(wanted)), record["result_type"]
+    if observed in subject.catalog.types:
+        observed = subject.spelling(subject.result(record))
     facts = [f"Expected: the type {expected}", f"Observed: {observed}", promotion["source"]]
     return _render("repro_type.hip.j2", subject, facts, expected=expected)
 

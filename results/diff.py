@@ -57,6 +57,8 @@ def compare(old: Run, new: Run) -> Comparison:
     pairs = [(cell, old.records[cell], new.records[cell]) for cell in common]
     changes = [Change(kind, cell, a, b) for cell, a, b in pairs if (kind := _kind(a, b))]
     idle = sum(a["verdict"] == b["verdict"] == "not-run" for _, a, b in pairs)
+    if idle and not changes and not any(a["checked"] for _, a, _ in pairs):
+        raise UsageError(f"neither {old.path} nor {new.path} ran a cell; run them on a device")
     return Comparison(
         changes,
         same=len(common) - len(changes) - idle,

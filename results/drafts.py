@@ -87,12 +87,12 @@ def _toolchain(header: Header) -> Table:
 
 def _evidence(header: Header, record: Record) -> Iterator[tuple[Table, Table]]:
     """A witness and a bound for each thing that is wrong in a cell."""
-    if record["verdict"] in ("crash", "timeout") or "digest" not in record:
+    if record["verdict"] in ("crash", "timeout"):
         yield {}, {"verdict": record["verdict"]}
         return
     if has_wrong_type(record):
         yield {}, {"result_type": record["result_type"]}
-    if example := telling_example(record):
+    if "digest" in record and (example := telling_example(record)):
         inputs = {"level": header.get("level"), "seed": header.get("seed")}
         # A race has no operands that show it.
         witness = {key: example[key] for key in ("in", "got")} if example["in"] else {}

@@ -1,6 +1,6 @@
 """Reads result files: a header line, a line for each cell, and a line that closes the run.
 
-A file without its closing line is an unfinished run, and only `--resume` may read it.
+A file without its closing line is an unfinished run, and never counts as a result of its own.
 """
 
 import hashlib
@@ -11,25 +11,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from common.errors import UsageError, nearest
-from results.records import VERDICTS, Example, Record
+from common.errors import UsageError
+from common.targets import TARGETS
+from results.records import Example, Record
+from results.schema import check_record, is_example
 
 FORMAT = 1
 Header = dict[str, Any]
 
 # Results that differ in one of these belong to different runs.
-RUN_KEYS = ("target", "arch", "compiler", "hip", "flags", "level", "seed", "known")
+RUN_KEYS = ("target", "arch", "compiler", "hip", "flags", "level", "seed", "options", "known")
 
-_TARGETS = ("amd", "nvidia", "emu", "host")
-_REQUIRED: dict[str, type] = {
-    "cell": str,
-    "verdict": str,
-    "known": bool,
-    "checked": int,
-    "wrong": int,
-    "unexplained": int,
-    "exhaustive": bool,
-    "examples": list,
+_IN_WORDS = {
+    "selection": "choice of cells",
+    "options": "list of toolchain options",
+    "known": "list of known findings",
 }
 
 
@@ -53,7 +49,7 @@ def mismatch(one: Header, other: Header, keys: Iterable[str]) -> str | None:
     """The first of `keys` in which two headers differ, in words."""
     for key in keys:
         if one.get(key) != other.get(key):
-            name = {"selection": "choice of cells", "known": "list of known findings"}.get(key, key)
+            name = _IN_WORDS.get(key, key)
             return f"its {name} is {json.dumps(one.get(key))}, not {json.dumps(other.get(key))}"
     return None
 
@@ -84,7 +80,7 @@ def read_unfinished(path: Path) -> Run:
         if run.complete:
             raise UsageError(f"{place}: text after the closing line; join runs with `merge`")
         if "cell" in line:
-            _check_record(place, line)
+            check_record(place, line)
             if run.records.setdefault(line["cell"], line) is not line:
                 raise UsageError(f"{place}: a second result for {line['cell']}; remove one")
         elif "end" in line:
@@ -104,8 +100,8 @@ def read_header(path: Path) -> Header:
             "use the version that wrote it"
         )
     # What a report says about the results, such as that they are emulated, rests on this.
-    if (target := header.get("target", _TARGETS[0])) not in _TARGETS:
-        raise UsageError(f"{path}: unknown target '{target}'; use one of {', '.join(_TARGETS)}")
+    if (target := header.get("target", TARGETS[0])) not in TARGETS:
+        raise UsageError(f"{path}: unknown target '{target}'; use one of {', '.join(TARGETS)}")
     return header
 
 
@@ -140,26 +136,7 @@ def _close(run: Run, place: str, line: dict[str, Any]) -> None:
             "use an unedited copy"
         )
     witnesses = line.get("witnesses", {})
-    if not isinstance(witnesses, dict) or not all(map(_is_example, witnesses.values())):
+    if not isinstance(witnesses, dict) or not all(map(is_example, witnesses.values())):
         raise UsageError(f"{place}: `witnesses` must hold examples by id")
     run.witnesses = witnesses
     run.complete = True
-
-
-def _check_record(place: str, record: Record) -> None:
-    for key, kind in _REQUIRED.items():
-        if type(record.get(key)) is not kind:
-            raise UsageError(f"{place}: a result needs `{key}`, of type {kind.__name__}")
-    if record["verdict"] not in VERDICTS:
-        verdict = record["verdict"]
-        raise UsageError(f"{place}: unknown verdict '{verdict}'{nearest(verdict, VERDICTS)}")
-    if not all(map(_is_example, record["examples"])):
-        raise UsageError(f"{place}: each example needs `in`, `got` and `want`")
-
-
-def _is_example(example: object) -> bool:
-    return (
-        isinstance(example, dict)
-        and isinstance(example.get("in"), list)
-        and {"got", "want"} <= example.keys()
-    )

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from common.errors import UsageError, nearest
+from common.targets import PLATFORMS, TARGETS
+from results.schema import is_digest
 
 PROJECT_FOLDER = Path(__file__).resolve().parent.parent / "matrix" / "known"
-PLATFORMS = ("amd", "nvidia")
-TARGETS = ("amd", "nvidia", "emu", "host", "lowering")
 LEVELS = ("quick", "full", "extreme")
 
 Table = dict[str, Any]
@@ -117,7 +117,7 @@ def _check(place: str, kind: str, entry: Table) -> None:
     _check_keys(place, entry, _REQUIRED[kind], _OPTIONAL)
     _check_choice(place, "platform", entry["platform"], PLATFORMS)
     for target in entry.get("targets", []):
-        _check_choice(place, "target", target, TARGETS)
+        _check_choice(place, "target", target, (*TARGETS, "lowering"))
     if kind == "finding":
         _check_evidence(place, entry)
 
@@ -134,10 +134,21 @@ def _check_evidence(place: str, entry: Table) -> None:
         _check_choice(f"{place}: bound", "level", str(bound.get("level", "")), LEVELS)
         if type(bound.get("seed")) is not int or entry["cells"] != [witness["cell"]]:
             raise UsageError(f"{place}: a digest bounds one cell, and needs a whole-number `seed`")
+        if not is_digest(bound["digest"]):
+            raise UsageError(f"{place}: `digest` must be a string of hex digits, as in a result")
+    elif "verdict" in bound:
+        _check_choice(f"{place}: bound", "verdict", str(bound["verdict"]), ("crash", "timeout"))
+    elif not _may_lack_inputs(witness["cell"], bound) and not {"in", "got"} <= witness.keys():
+        raise UsageError(f"{place}: give the witness its `in` and `got`, or it can never go stale")
     try:
         json.dumps(bound, allow_nan=False)
     except (TypeError, ValueError) as error:
         raise UsageError(f"{place}: `bound` holds a date, inf or nan; remove it") from error
+
+
+def _may_lack_inputs(cell: str, bound: Table) -> bool:
+    """A race, a wrong type and a wrong instruction have no operands that show them."""
+    return cell.startswith("atomic/") or "result_type" in bound or "breaks" in bound
 
 
 def _check_keys(

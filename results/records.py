@@ -17,6 +17,7 @@ COMPARED = ("pass", "diverges", "fail")
 EXAMPLES_KEPT = 4
 
 _COUNTS = ("checked", "wrong", "unexplained", "undefined", "differing", "seconds")
+_FOR_THE_WHOLE = ("drafted", "missed_witnesses")
 _MAXIMA = ("max_ulp", "max_abs", "max_rel")
 
 
@@ -84,18 +85,24 @@ def combine(one: Record, other: Record) -> Record:
 
 
 def settle(record: Record) -> Record:
-    """The record of a cell whose parts are all in, so that a drafted entry's digest can match."""
-    whole = {key: value for key, value in record.items() if key != "drafted"}
+    """The record of a cell whose parts are all in, with what no one part could decide."""
+    whole = {key: value for key, value in record.items() if key not in _FOR_THE_WHOLE}
     matches = [
         {"id": entry["id"], "cause": entry["cause"]}
         for entry in record.get("drafted", [])
         if int(entry["digest"], 16) == int(record.get("digest", "0"), 16)
     ]
-    # A digest speaks for the values alone, so it must not excuse a wrong type with them.
-    if matches and record["verdict"] in ("fail", "diverges") and not has_wrong_type(record):
-        whole.update(known=True, unexplained=0, unexplained_examples=[])
-        whole["new"] = bool(record.get("stale"))
+    if matches and record["verdict"] in COMPARED and record["examples"]:
+        # A digest speaks for the values alone, so it must not excuse a wrong type with them.
+        new_type = has_wrong_type(record) and not record.get("type_known")
+        whole.update(known=not new_type, unexplained=int(new_type), unexplained_examples=[])
+        whole["new"] = new_type or bool(record.get("stale"))
         whole["findings"] = _united(record.get("findings", []) + matches)
+    if "missed_witnesses" in record and not record["examples"]:
+        whole = combine(whole, record["missed_witnesses"])
+    if whole["verdict"] == "pass" and not whole["checked"]:
+        reason = "the contract is undefined on every input that was tried"
+        whole.update(verdict="not-run", reason=reason)
     return whole
 
 

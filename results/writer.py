@@ -5,6 +5,7 @@ Parts of a cell that is still running wait in the folder FILE.parts, one log for
 
 import fcntl
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -138,9 +139,11 @@ def cannot_resume(started: Header, wanted: Header) -> str | None:
 
 def write(run: Run, *, force: bool = False) -> None:
     """Writes a whole run at once. A file that it replaces stays until the new one is complete."""
+    if run.path.is_dir():
+        raise UsageError(f"{run.path} is a folder; name a file")
     if not force:
         refuse_existing(run.path)
-    draft = run.path.with_name(run.path.name + ".partial")
+    draft = run.path.with_name(f".{run.path.name}.{os.getpid()}.partial")
     with Writer(draft, run.header, force=True) as writer:
         for record in run.records.values():
             writer.add(record)

@@ -189,7 +189,7 @@ function plot(errors) {
 
 // A family's own keys, such as an atomic's outcome counts, are shown as they are.
 const SHOWN_BY_NAME = new Set(`verdict known new checked wrong unexplained undefined differing exhaustive
-  examples unexplained_examples stale reason rule approximate result_type expected_type iso_type
+  examples unexplained_examples stale reason rule approximate result_type expected_type iso_type type_known
   max_ulp max_abs max_rel ulp_by_input`.split(/\s+/));
 
 function inWords(value) {

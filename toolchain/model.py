@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-TARGETS = ("amd", "nvidia", "emu", "host")
 RECORD = "toolchain.json"
 
 

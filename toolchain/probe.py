@@ -138,7 +138,9 @@ class Probe:
         """For a cell that fails alone."""
         gist = self._gist(failure)
         if isinstance(failure, _NotRetargeted):
-            return _refusal("not-run", f"emu could not retarget it: {gist}")
+            # `not-run` is never new, so it is not for a retargeter that hangs or dies.
+            status = "timeout" if failure.status is None else "crash" if failure.status < 0 else ""
+            return _refusal(status or "not-run", f"emu could not retarget it: {gist}")
         if failure.status is None:
             return _refusal("timeout", gist)
         died = failure.status < 0 or diagnostics.crashed(failure.output)

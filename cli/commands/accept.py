@@ -10,6 +10,7 @@ from results import drafts, files, known
 from results.describe import count
 from results.records import is_new
 from results.writer import writing
+from toolchain import places
 
 HELP = "draft known-findings entries from a result file"
 _EXAMPLES = """examples:
@@ -17,7 +18,7 @@ _EXAMPLES = """examples:
   ./hipsweep accept new.jsonl 'math/*' --cause 'The device library rounds twice.'
   ./hipsweep accept all.jsonl --unsupported"""
 
-_CELL_LIST = Path(__file__).resolve().parents[2] / "generated" / "cells.txt"
+_CELL_LIST = places.ROOT / "generated" / "cells.txt"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,13 +45,16 @@ def run(args: argparse.Namespace) -> int:
     if not args.unsupported:
         cells = [cell for cell in cells if is_new(result.records[cell])]
     findings = [] if args.unsupported else list(drafts.findings(result, cells, args.cause))
-    every_id = [*_CELL_LIST.read_text(encoding="utf-8").split()] if _CELL_LIST.exists() else []
+    every_id = _CELL_LIST.read_text(encoding="utf-8").split()
     tables = list(drafts.unsupported(result, cells, every_id))
 
     if args.out and args.out.exists():
         present = known.load_files([args.out])
-        ids = {entry["id"] for entry in present.findings}
-        findings = [entry for entry in findings if entry["id"] not in ids]
+        causes = {entry["id"]: entry["cause"] for entry in present.findings}
+        for entry in findings:
+            if args.cause not in (drafts.NO_CAUSE_YET, causes.get(entry["id"], args.cause)):
+                raise UsageError(f"{args.out} has the entry '{entry['id']}'; edit its cause there")
+        findings = [entry for entry in findings if entry["id"] not in causes]
         source = {"source": args.out.name}
         tables = [table for table in tables if {**table, **source} not in present.unsupported]
     entries = [drafts.to_toml("finding", entry) for entry in findings]

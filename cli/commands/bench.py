@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from cli import session, workflow
 from cli.build import open_build
 from cli.options import add_toolchain_options
-from cli.plan import CPU_TARGETS
 from cli.runner import Runner
 from common.errors import UsageError
+from common.targets import CPU_TARGETS
 
 HELP = "measure the speed of the sweeps"
 

@@ -1,6 +1,6 @@
 """`hipsweep doctor`: says what was found and what is missing, and changes nothing.
 
-It exits 1 if the chosen toolchain is not ready to build without set-up.
+It exits 2 if the chosen toolchain is not ready to build without set-up.
 """
 
 import argparse
@@ -28,7 +28,9 @@ def run(args: argparse.Namespace) -> int:
     if places.BUNDLED_BUILD.is_dir():
         toolchain = Toolchain.load(places.BUNDLED_BUILD)
         _describe("Bundled toolchain", toolchain)
-        return 0 if devices.answering(toolchain.target) else 1
+        if not devices.answering(toolchain.target):
+            raise UsageError(f"not ready: no {toolchain.target.upper()} GPU answers here")
+        return 0
 
     packages = [*system.BUILD, *system.TEST]
     _section(
@@ -46,8 +48,7 @@ def run(args: argparse.Namespace) -> int:
         _describe("Toolchain", resolve.resolve(request, set_up=False))
         resolve.catch2_prefix(set_up=False)
     except UsageError as error:
-        print(f"Not ready: {error}")
-        return 1
+        raise UsageError(f"not ready: {error}") from error
     print(f"Ready to build in {places.builds()}")
     return 0
 

@@ -11,7 +11,8 @@ from cli import session
 from cli.build import open_build
 from cli.options import add_toolchain_options
 from cli.runner import Message, Refusal, Runner
-from common.errors import UsageError, nearest
+from common.errors import UsageError
+from common.patterns import require
 from results.describe import count
 
 HELP = "evaluate one cell on chosen operands"
@@ -44,9 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     build = open_build(args, needs_device=True)
     units = session.units_by_cell(build)
-    if args.cell not in units:
-        hint = nearest(args.cell, units) or "; `hipsweep list` shows the ids"
-        raise UsageError(f"no cell is named '{args.cell}'{hint}")
+    require(units, args.cell)
     (unit,) = build.build_units([units[args.cell]])
     request = {"op": "eval", "unit": unit, "cell": args.cell}
     batches = [[("", args.operands)]] if args.operands else _stdin_batches()

@@ -13,6 +13,7 @@ from pathlib import Path
 from cli.build import open_checkout_build
 from cli.options import add_toolchain_options
 from common.errors import UsageError
+from common.targets import CPU_TARGETS
 from toolchain import commands, flags, module, places
 
 HELP = "compile a HIP program for the target and run it"
@@ -20,7 +21,12 @@ HELP = "compile a HIP program for the target and run it"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", type=Path, metavar="FILE.hip")
-    parser.add_argument("arguments", nargs="*", metavar="ARGUMENT", help="for the program")
+    parser.add_argument(
+        "arguments",
+        nargs="*",
+        metavar="ARGUMENT",
+        help="for the program; put -- before any with a dash",
+    )
     add_toolchain_options(parser)
 
 
@@ -29,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"{args.source}: no such file; name a HIP source file")
     build = open_checkout_build(args, needs_device=True)
     toolchain = build.toolchain
-    if toolchain.target in ("emu", "host"):
+    if toolchain.target in CPU_TARGETS:
         build.make(["emu-tools"])
     with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
         program = Path(scratch, "program")

@@ -83,7 +83,7 @@ def _chosen_calls(args: argparse.Namespace) -> dict[str, Call]:
 
 
 def _toolchains(args: argparse.Namespace) -> list[Toolchain]:
-    """One for each architecture. AMD's are resolved as emu's are, since they need no runtime."""
+    """One for each architecture. Without a ROCm, AMD's are emu's, which need no runtime."""
     request = request_of(args)
     if request.target == "host":
         raise UsageError("lowering reads device code; leave out --target host")
@@ -95,9 +95,10 @@ def _toolchains(args: argparse.Namespace) -> list[Toolchain]:
             wanted = dataclasses.replace(request, target="nvidia", arch=arch, hip="")
             toolchains.append(resolve.resolve(wanted, set_up=True))
         else:
-            wanted = dataclasses.replace(request, target="emu", arch=arch)
-            emulated = resolve.resolve(wanted, set_up=True)
-            toolchains.append(dataclasses.replace(emulated, target="amd"))
+            target = "amd" if request.target != "emu" and resolve.installed_rocm() else "emu"
+            wanted = dataclasses.replace(request, target=target, arch=arch)
+            resolved = resolve.resolve(wanted, set_up=True)
+            toolchains.append(dataclasses.replace(resolved, target="amd"))
     return toolchains
 
 

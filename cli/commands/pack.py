@@ -23,7 +23,14 @@ from toolchain.model import RECORD
 HELP = "make a bundle for a machine with no compiler"
 
 FOLDER = Path("hipsweep-bundle")
-_SOURCES = ("hipsweep", "VERSION", "LICENSE", "matrix/**/*.toml", "templates/*")
+_SOURCES = (
+    "hipsweep",
+    "VERSION",
+    "LICENSE",
+    "generated/cells.txt",
+    "matrix/**/*.toml",
+    "templates/*",
+)
 _MODES = {".tar": "w", ".gz": "w:gz", ".tgz": "w:gz", ".xz": "w:xz"}
 
 

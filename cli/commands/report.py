@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from results import files, junit, markdown, page
+from results import ci_summary, files, junit, page
 from results.writer import writing
 
 HELP = "write an HTML report, JUnit XML and a Markdown summary"
 
-_WRITERS = {"index.html": page.render, "junit.xml": junit.render, "summary.md": markdown.render}
+_WRITERS = {"index.html": page.render, "junit.xml": junit.render, "summary.md": ci_summary.render}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,13 +11,13 @@ from cli import session
 from cli.build import open_build
 from cli.options import add_toolchain_options
 from cli.runner import Message, Runner
-from common.errors import UsageError, nearest
+from common.errors import UsageError
+from common.patterns import require
 from generator import specification
 from repro import program, simplify
 from repro.program import Subject
 from results import files
-from results.known import LEVELS
-from results.records import Example, Record, telling_example
+from results.records import Example, Record, has_wrong_type, telling_example
 
 HELP = "print a standalone program that shows a cell's wrong result"
 _EXAMPLES = """examples:
@@ -31,9 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("cell", metavar="CELL", help="the id of a value, promotion or atomic cell")
     add("--from", dest="results", type=Path, metavar="FILE", help="take the result from this file")
-    add("--level", choices=LEVELS, default="quick", help="how many inputs (default: quick)")
-    seed = session.whole_number(0, 2**63 - 1)
-    add("--seed", type=seed, default=1, help="of the samples (default: 1)")
+    session.add_input_options(parser)
     session.add_device_option(parser)
     add_toolchain_options(parser)
 
@@ -41,9 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     loaded = specification.load([args.matrix] if args.matrix else [])
     cells = {cell.id: cell for cell in loaded.cells}
-    if args.cell not in cells:
-        hint = nearest(args.cell, cells) or "; `hipsweep list` shows the ids"
-        raise UsageError(f"no cell is named '{args.cell}'{hint}")
+    require(cells, args.cell)
     if args.results:
         saved = files.read_unfinished(args.results)
         if args.cell not in saved.records:
@@ -80,7 +76,7 @@ def _first_wrong(runner: Runner, request: Message, calls: list[list[str]]) -> Ex
 
 
 def _program(subject: Subject, record: Record, example: Example | None) -> str:
-    if program.has_wrong_type(subject, record):
+    if has_wrong_type(record):
         return program.for_type(subject, record)
     if example and subject.row["kind"] == "atomic":
         return program.for_atomic(subject, example)

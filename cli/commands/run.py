@@ -50,6 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     shard = Shard.parse(args.shard, "--shard") if args.shard else None
+    if args.out and args.out.is_dir():
+        raise UsageError(f"--out {args.out} is a folder; name a file")
     if args.out and not (args.force or args.resume):
         refuse_existing(args.out, "name another file, or add --resume or --force")
     build = open_build(args, needs_device=True)

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"{args.out} is not empty; name another folder, or add --resume")
     if args.known:
         known.load(args.known)
-    launcher = _launcher(folder / "bundle") or _unpack(args, folder)
+    launcher = _bundled_launcher(args, folder)
     index = json.loads((launcher.parent / places.BUNDLED_BUILD.name / INDEX).read_bytes())
     select((cell for unit in index["units"].values() for cell in unit["cells"]), args.patterns)
 
@@ -91,11 +91,26 @@ def _launcher(folder: Path) -> Path | None:
     return next((path for path in found if path.is_file()), None)
 
 
-def _unpack(args: argparse.Namespace, folder: Path) -> Path:
-    """Puts the bundle, packed now if none was given, where the tasks will run it."""
+def _bundled_launcher(args: argparse.Namespace, folder: Path) -> Path:
+    """The folder's own bundle, which a second submission must not be thought to replace."""
     chosen = [f"--{key.replace('_', '-')}={v}" for key in _TOOLCHAIN if (v := getattr(args, key))]
     if args.bundle and chosen:
         raise UsageError(f"the bundle fixes the toolchain; leave out {chosen[0]}")
+    origin = shlex.join([f"--bundle={args.bundle.resolve()}"] if args.bundle else chosen)
+    note = folder / "bundle.txt"
+    if not (launcher := _launcher(folder / "bundle")):
+        launcher = _unpack(args, chosen, folder)
+        note.write_text(origin, encoding="utf-8")
+    elif origin and origin != (first := note.read_text(encoding="utf-8")):
+        raise UsageError(
+            f"{args.out} keeps the toolchain that it began with ({first or 'the default'}); "
+            "repeat those options, or name another folder"
+        )
+    return launcher
+
+
+def _unpack(args: argparse.Namespace, chosen: list[str], folder: Path) -> Path:
+    """Puts the bundle, packed now if none was given, where the tasks will run it."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         bundle, unpacked = args.bundle or Path(scratch, "bundle.tar.xz"), Path(scratch, "bundle")

@@ -106,6 +106,6 @@ def test_a_failed_fetch_gives_apts_reason(tools):
 def test_doctor_says_what_is_missing_and_fetches_nothing(hipsweep, shared_deps, tmp_path):
     assert hipsweep("doctor", "--target=emu").returncode == 0
     done = hipsweep("doctor", "--target=emu", env={"HIPSWEEP_DEPS": str(tmp_path)})
-    assert done.returncode == 1
-    assert "Not ready: hip-6.4.3 is not fetched" in done.stdout
+    assert done.returncode == 2
+    assert "not ready: hip-6.4.3 is not fetched" in done.stderr
     assert not list(tmp_path.iterdir())

@@ -45,6 +45,8 @@ def test_files_that_cannot_be_compared_get_the_reason(hipsweep, tmp_path):
     old = saved(tmp_path / "old", [RIGHT])
     full, apart = saved(tmp_path / "a", [RIGHT], level="full"), saved(tmp_path / "b", [])
     assert 'its level is "full", not "quick"' in refusal(hipsweep("diff", old, full))
+    idle_run = saved(tmp_path / "c", [idle(CELL, "not-run")])
+    assert "ran a cell" in refusal(hipsweep("diff", idle_run, idle_run))
     assert "share no cell" in refusal(hipsweep("diff", old, apart))
 
 

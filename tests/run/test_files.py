@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from common.errors import UsageError
 from results import files
 from results.writer import Writer
-from tests.run.samples import HEADER, idle, saved, seeded, swept
+from tests.run.samples import HEADER, idle, refusal, saved, seeded, swept
 
 RECORDS = [swept("a/é/x1", {}), swept("a/b/x1", {3: 1}), idle("a/c/x1", "crash", reason="\u2028")]
 
@@ -48,6 +48,8 @@ def test_line_ends_marks_and_blank_lines_do_not_matter(tmp_path):
         (lambda lines: [each.replace('"pass"', '"pas"') for each in lines], "mean 'pass'"),
         (lambda lines: [each.replace('"emu"', '"EMU"') for each in lines], "unknown target"),
         (lambda lines: [each.replace('"checked"', '"c"') for each in lines], ":2: .* `checked`"),
+        (lambda lines: [each.replace('"0x', '"0y') for each in lines], ":2: `digest` must be"),
+        (lambda lines: [each.replace('"value"', '"v"') for each in lines], ":3: `max_ulp` must"),
         (lambda lines: [each.replace('"format": 1', '"format": 2') for each in lines], "format 2"),
     ],
 )
@@ -94,3 +96,9 @@ def test_parts_outlive_a_run_but_not_a_fresh_start(tmp_path):
     assert files.read_unfinished(path).header["device"] == "another + emulated gfx90a"
     with Writer(path, HEADER, force=True) as writer:
         assert not list(writer.saved_parts("a/b/x1", 64))
+
+
+def test_a_folder_is_refused_as_a_result_file(hipsweep, tmp_path):
+    run = saved(tmp_path / "run.jsonl", RECORDS)
+    assert "is a folder" in refusal(hipsweep("merge", run, "--out", tmp_path, "--force"))
+    assert "is a folder" in refusal(hipsweep("run", "--out", tmp_path, "--force"))

@@ -67,6 +67,8 @@ def test_entries_are_held_to_their_toolchain(tmp_path, extra, toolchain, applies
         ("[ndu]", "[du]", "__half2int_rn/half/x1 is not among its `cells`"),
         ('bound = { gives = "truncates" }', "", "`bound` is missing"),
         ('gives = "truncates"', 'level = "quick", seed = 1, digest = "0x1"', "bounds one cell"),
+        (', in = ["0x3F00"]', "", "give the witness its `in` and `got`"),
+        ('gives = "truncates"', 'verdict = "fail"', "use one of crash, timeout"),
         ('"chop"', '"chop', "line 3"),
         (ENTRY, ENTRY * 2, "the id 'chop' is taken"),
     ],
@@ -129,6 +131,7 @@ def test_accept_drafts_what_is_new_once(hipsweep, tmp_path):
     result, site = saved(tmp_path / "run.jsonl", records), tmp_path / "site.toml"
     for _ in range(2):
         assert hipsweep("accept", result, "--out", site, "--cause", 'a "b"').returncode == 0
+    assert "edit its cause" in refusal(hipsweep("accept", result, "--out", site, "--cause", "c"))
     chosen = known.load_files([site]).for_runner(HEADER)
     hangs, drafted = chosen["findings"]
     assert (hangs["bound"], hangs["cause"]) == ({"verdict": "timeout"}, 'a "b"')

@@ -55,6 +55,19 @@ def test_a_drafted_entry_is_matched_by_the_digest_of_all_parts(errors, known):
     assert "drafted" not in whole
 
 
+@pytest.mark.parametrize(("errors", "wrong"), [({}, 1), ({60: 1, 61: 1}, 2)])
+def test_a_wrong_witness_counts_only_if_no_part_found_anything(errors, wrong):
+    first = {**swept("c", errors, range(50)), "missed_witnesses": swept("c", {100: 1}, [100])}
+    whole = settle(combine(first, swept("c", errors, range(50, 100))))
+    assert (whole["verdict"], whole["wrong"]) == ("fail", wrong)
+    assert "missed_witnesses" not in whole
+
+
+def test_parts_that_judged_nothing_are_no_pass():
+    nothing = swept("c", {}, range(0))
+    assert settle(combine(nothing, nothing))["verdict"] == "not-run"
+
+
 @seeded
 @given(st.integers(1, 2**48), st.integers(1, 40), st.sampled_from(["emu", "nvidia"]), index)
 def test_shards_share_every_part_once_and_evenly(inputs, count, target, position):
@@ -99,6 +112,7 @@ def test_merge_refuses_by_name(hipsweep, tmp_path):
     assert "missing shard 2/2" in said()
     assert "shard 1/2 is repeated" in said(shard(tmp_path, 1, "again"), shard(tmp_path, 2))
     assert "odd is not from the same run" in said(shard(tmp_path, 2, "odd", seed=2))
+    assert "toolchain options" in said(shard(tmp_path, 2, "odd", options=["--hip", "patched"]))
     assert "choice of cells" in said(shard(tmp_path, 2, "odd", selection="other"))
     assert "odd is shard 2/3" in said(shard(tmp_path, 2, "odd", shard="2/3"))
     assert "odd lacks its share of a/large" in said(saved(tmp_path / "odd", [], shard="2/2"))

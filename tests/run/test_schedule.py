@@ -108,3 +108,9 @@ def test_the_summary_of_many_new_findings_fits_a_screen(tmp_path, capsys):
     shown = capsys.readouterr().out
     assert len(shown.splitlines()) < 50 and "500 cells with something new" in shown
     assert "replay: ./hipsweep run arith/op000/half/x1 --level quick --seed 1 --target emu" in shown
+
+
+def test_the_summary_counts_unsupported_cells_that_no_list_checks(tmp_path, capsys):
+    records = [idle("a/one", "unsupported"), idle("a/two", "unsupported", known=True)]
+    summary.print_summary(run_of(tmp_path, records))
+    assert "no list for this toolchain to check: 1 cell\n" in capsys.readouterr().out

@@ -56,6 +56,8 @@ def test_a_lost_shard_is_refused_by_name_and_submitted_again(cluster, bundle, hi
     assert done.returncode == 2 and "shard-2.jsonl" in done.stdout
     assert "is not empty" in refusal(submit())
     assert "holds another run" in refusal(submit("--resume", "--seed", "2"))
+    other = ["--target", "host", "--shards", "2", "--out", tmp_path, "--resume"]
+    assert "keeps the toolchain" in refusal(hipsweep("submit", CELLS[0], *other, env=cluster.env))
     done = submit("--resume")
     assert done.returncode == 0 and "2 cells: 2 pass" in done.stdout
 
