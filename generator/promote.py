@@ -8,12 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from common.targets import PLATFORMS
 from generator import vocabulary
 from generator.catalog import Catalog
 from generator.cells import Cell
 from generator.loops import Loops, Scope
-from generator.promotion_rules import CONVERSIONS, ISO, ArgumentPattern, Rule
+from generator.promotion_rules import CONVERSIONS, ISO, PLACES, ArgumentPattern, Rule
 from generator.shapes import Shape, ShapeReader
 from generator.table import Table
 from generator.types import ElementType, read_headers
@@ -90,14 +89,14 @@ class PromotionCell(Cell):
         origin, arguments = self.origin, [operand.element for operand in self.operands]
         iso = origin.conversion and origin.conversion(origin.catalog, arguments)
         rules = [rule for rule in origin.rules if rule.arguments.matches(arguments)]
-        given: dict[str, str | None] = dict.fromkeys(PLATFORMS)
+        given: dict[str, str | None] = dict.fromkeys(PLACES)
         for rule in reversed(rules):
-            given |= dict.fromkeys(rule.platforms, iso if rule.gives == ISO else rule.gives)
+            given |= dict.fromkeys(rule.places, iso if rule.gives == ISO else rule.gives)
         keys: dict[str, Any] = {}
         if self.reference == "lt":
             if len(set(given.values())) == 1 and given["amd"]:
                 keys["compute"] = given["amd"]
-            given = {platform: name and "bool" for platform, name in given.items()}
+            given = {place: name and "bool" for place, name in given.items()}
             iso = iso and "bool"
         source = "; ".join(rule.source for rule in rules)
         return keys | {"promotion": {"expected": given, "source": source, "iso": iso}}

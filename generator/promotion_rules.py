@@ -12,6 +12,8 @@ from generator.table import Table
 from generator.types import ElementType
 
 ISO = "iso"
+# Where a rule can hold: in a platform's device code, or in host code, which has other overloads.
+PLACES = (*PLATFORMS, "host")
 
 # The type to which a call's arguments are converted, or None where ISO C++ does not cover them.
 Conversion = Callable[[Catalog, Sequence[ElementType]], str | None]
@@ -45,7 +47,7 @@ class ArgumentPattern:
 
 @dataclass(frozen=True)
 class Rule:
-    platforms: tuple[str, ...]
+    places: tuple[str, ...]
     arguments: ArgumentPattern
     gives: str  # a type, or ISO for what the entry's `iso` conversion gives
     source: str
@@ -56,7 +58,7 @@ class Rule:
         if not entry.get("source", str).strip():
             raise entry.error("source", "is empty; say where the rule is stated")
         return Rule(
-            platforms=(entry.choice("platform", PLATFORMS),) if "platform" in entry else PLATFORMS,
+            places=(entry.choice("platform", PLACES),) if "platform" in entry else PLACES,
             arguments=ArgumentPattern.read(entry, "arguments", catalog),
             gives=entry.check_choice(
                 "gives", entry.get("gives", str), [ISO, *catalog.types], "type"

@@ -59,7 +59,7 @@ class Subject:
 
 def for_type(subject: Subject, record: Record) -> str:
     promotion = subject.row["promotion"]
-    wanted = {**subject.row["result"], "type": promotion["expected"][subject.platform]}
+    wanted = {**subject.row["result"], "type": record["expected_type"]}
     expected, observed = subject.spelling(subject.layout(wanted)), record["result_type"]
     if observed in subject.catalog.types:
         observed = subject.spelling(subject.result(record))

@@ -53,7 +53,11 @@ def module(
         device_only = ["-cubin"] if toolchain.is_nvcc else ["--cuda-device-only", "-c"]
         steps = [[*_cuda(toolchain), *device_only, *flags, *files]]
     else:
-        host_only = [*_hip(toolchain, tools), "--offload-host-only", "-fPIC", "-c", *flags]
+        # Only <math.h> promises the float overloads of an unqualified call such as fma. C++ lets
+        # x86 keep a _Float16 expression in float, which no device does.
+        as_on_a_device = ["-include", "math.h", "-fexcess-precision=16"]
+        host_only = [*_hip(toolchain, tools), "--offload-host-only", "-fPIC", "-c"]
+        host_only += [*as_on_a_device, *flags]
         # libgcc 12 lacks the bfloat16 conversions that clang calls.
         link = [toolchain.cxx, "-shared", "-fuse-ld=lld", "--rtlib=compiler-rt"]
         steps = [

@@ -72,8 +72,8 @@ void name_other_promotions(Session& session, const Cell& cell, const Signature& 
 
 void judge_type(Session& session, const Cell& cell, const std::string& type, Record& record) {
   const Json& promotion = cell.descriptor.at("promotion");
-  const Json& expected =
-      promotion.at("expected").at(session.toolchain().at("platform").get<std::string>());
+  const std::string place = session.toolchain().at(session.on_host() ? "target" : "platform");
+  const Json& expected = promotion.at("expected").at(place);
   record.details["result_type"] = type;
   record.details["expected_type"] = expected;
   record.details["iso_type"] = promotion.at("iso");

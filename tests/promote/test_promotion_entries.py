@@ -45,7 +45,9 @@ def cells():
 )
 def test_a_type_is_expected_only_where_a_rule_says(cells, cell, amd, nvidia, iso):
     promotion = cells[f"promote/{cell}"].describe()["promotion"]
-    assert (promotion["expected"], promotion["iso"]) == ({"amd": amd, "nvidia": nvidia}, iso)
+    # The one rule that the platforms do not share is about AMD's device code.
+    assert promotion["expected"] == {"amd": amd, "nvidia": nvidia, "host": nvidia}
+    assert promotion["iso"] == iso
     assert bool(promotion["source"]) == bool(amd)
 
 
