@@ -4,12 +4,12 @@
 """
 
 import argparse
+import fnmatch
 import json
 import sys
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,14 @@ class Known:
             "unsupported": patterns if tables else None,
         }
 
+    def strays(self, ids: Collection[str]) -> Iterator[str]:
+        """A line for each pattern or witness that names none of these cells."""
+        for entry in [*self.findings, *self.unsupported]:
+            witnessed = [entry["witness"]["cell"]] if "witness" in entry else []
+            for pattern in dict.fromkeys([*entry["cells"], *witnessed]):
+                if pattern not in ids and not fnmatch.filter(ids, pattern):
+                    yield f"{entry['source']}: no cell matches '{pattern}'{nearest(pattern, ids)}"
+
 
 def load(site_file: Path | None = None) -> Known:
     """The project's entries, and a site's own after them."""
@@ -91,7 +99,7 @@ def _applies(entry: Table, toolchain: Mapping[str, Any]) -> bool:
     if "targets" not in entry and toolchain["target"] == "host":
         return False
     return all(
-        any(fnmatchcase(toolchain.get(field) or "", glob) for glob in entry[key])
+        any(fnmatch.fnmatchcase(toolchain.get(field) or "", glob) for glob in entry[key])
         for key, field in _NARROWED_BY.items()
         if key in entry
     )
@@ -125,7 +133,7 @@ def _check(place: str, kind: str, entry: Table) -> None:
 def _check_evidence(place: str, entry: Table) -> None:
     witness, bound = entry["witness"], entry["bound"]
     _check_keys(f"{place}: witness", witness, {"cell": str}, {"in": list, "got": str})
-    if not any(fnmatchcase(witness["cell"], pattern) for pattern in entry["cells"]):
+    if not any(fnmatch.fnmatchcase(witness["cell"], pattern) for pattern in entry["cells"]):
         raise UsageError(
             f"{place}: the witness's cell {witness['cell']} is not among its `cells`; "
             "write globs that match whole ids, or choose another witness"

@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # A bundle holds its one build folder here.
 BUNDLED_BUILD = ROOT / "bundle"
+CELL_LIST = ROOT / "generated" / "cells.txt"
 
 
 def version() -> str:

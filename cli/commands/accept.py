@@ -18,8 +18,6 @@ _EXAMPLES = """examples:
   ./hipsweep accept new.jsonl 'math/*' --cause 'The device library rounds twice.'
   ./hipsweep accept all.jsonl --unsupported"""
 
-_CELL_LIST = places.ROOT / "generated" / "cells.txt"
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
@@ -45,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.unsupported:
         cells = [cell for cell in cells if is_new(result.records[cell])]
     findings = [] if args.unsupported else list(drafts.findings(result, cells, args.cause))
-    every_id = _CELL_LIST.read_text(encoding="utf-8").split()
+    every_id = places.CELL_LIST.read_text(encoding="utf-8").split()
     tables = list(drafts.unsupported(result, cells, every_id))
 
     if args.out and args.out.exists():

@@ -7,8 +7,9 @@ import signal
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,15 @@ from cli.runner import Refusal, Runner
 from cli.schedule import Schedule
 from common.errors import UsageError
 from common.patterns import select
-from results import describe, files, page
+from results import describe, files, known, page
 from results.files import Header, Run
 from results.merge import Shard
 from results.records import Example
 from results.writer import CannotWrite, Writer, cannot_resume, refuse_existing, writing
+from toolchain import places
 
 HELP = "run cells and say which are wrong"
+_STRAYS_SHOWN = 3  # each takes a search for its nearest match
 _EXAMPLES = """examples:
   ./hipsweep run 'convert/__half2int_*'
   ./hipsweep run arith/__hadd/half.half/x1 --level full --out hadd.jsonl
@@ -58,6 +61,8 @@ def run(args: argparse.Namespace) -> int:
     units = session.units_by_cell(build)
     chosen = {cell: units[cell] for cell in select(units, args.patterns)}
     listed = json.loads(build.known.read_text(encoding="utf-8"))
+    if args.known:
+        _warn_of_strays(Path(args.known), units)
     header = _header(args, build.toolchain.as_dict(), list(chosen), listed, shard)
     folder = build.directory / "runs"
     path = args.out or (_last_unfinished(folder, header) if args.resume else _fresh_name(folder))
@@ -76,6 +81,13 @@ def run(args: argparse.Namespace) -> int:
     if not shard:
         _write_report(result, folder / f"{path.stem}.html")
     return summary.exit_status(result, strict=args.strict)
+
+
+def _warn_of_strays(site_file: Path, built: Iterable[str]) -> None:
+    """No error, since the file may also serve the cells of another `--matrix`."""
+    ids = {*built, *places.CELL_LIST.read_text(encoding="utf-8").split()}
+    for line in islice(known.load_files([site_file]).strays(ids), _STRAYS_SHOWN):
+        places.say(line)
 
 
 def _interrupt(number: int, _frame: object) -> None:

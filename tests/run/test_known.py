@@ -12,6 +12,7 @@ from common.errors import UsageError
 from results import drafts, findings_page, known
 from results.globs import cover
 from tests.run.samples import HEADER, idle, refusal, run_of, saved, seeded, swept
+from toolchain.places import CELL_LIST
 
 ENTRY = """
 [[finding]]
@@ -157,6 +158,10 @@ def test_the_projects_findings_have_causes():
     assert not [
         each["id"] for each in known.load().findings if each["cause"] == drafts.NO_CAUSE_YET
     ]
+
+
+def test_the_projects_entries_name_real_cells():
+    assert not list(known.load().strays(set(CELL_LIST.read_text().split())))
 
 
 def test_the_findings_page_lists_each_release(tmp_path):

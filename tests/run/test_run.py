@@ -52,7 +52,7 @@ def test_a_stale_entry_exits_1(hipsweep, tmp_path):
     (tmp_path / "site.toml").write_text(f"""
         [[finding]]
         id = "mended"
-        cells = ["{ADD}"]
+        cells = ["{ADD}", "arith/__hsbu/half.half/x1"]
         platform = "amd"
         versions = ["*"]
         cause = "It once truncated."
@@ -61,6 +61,7 @@ def test_a_stale_entry_exits_1(hipsweep, tmp_path):
     """)
     done = hipsweep("run", ADD, *EMU, "--known", tmp_path / "site.toml")
     assert done.returncode == 1 and "stale entry 'mended'" in done.stdout
+    assert "matches 'arith/__hsbu/half.half/x1'; did you mean 'arith/__hsub/" in done.stderr
 
 
 def test_a_run_that_compared_nothing_exits_2_with_its_file(hipsweep, tmp_path):
