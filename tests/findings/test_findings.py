@@ -155,7 +155,8 @@ def test_the_manual_lists_every_name_of_a_bound(hipsweep, tmp_path, key):
     site = tmp_path / "site.toml"
     site.write_text(
         f'[[finding]]\nid = "site"\ncells = ["{TRUNCATES}"]\nplatform = "amd"\nversions = ["*"]\n'
-        f'cause = "A cause."\nwitness = {{ cell = "{TRUNCATES}" }}\nbound = {{ {key} = "?" }}\n'
+        f'cause = "A cause."\nbound = {{ {key} = "?" }}\n'
+        f'witness = {{ cell = "{TRUNCATES}", in = ["0x3F00"], got = "0x00000001" }}\n'
     )
     refusal = hipsweep("run", TRUNCATES, *EMU, "--known", site).stderr
     names = set(refusal.partition("is none of ")[2].strip().split(", "))
