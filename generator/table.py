@@ -3,13 +3,13 @@
 Every mistake becomes a UsageError that names the file and the key, with the nearest match.
 """
 
-import tomllib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from common.errors import UsageError, nearest
+from common.toml_file import read_toml
 
 T = TypeVar("T")
 
@@ -32,14 +32,7 @@ class Table:
 
     @staticmethod
     def read(file: Path) -> "Table":
-        try:
-            return Table(file, "", tomllib.loads(file.read_text(encoding="utf-8-sig")))
-        except OSError as error:
-            raise UsageError(f"{file}: cannot read it: {error.strerror}") from None
-        except UnicodeDecodeError:
-            raise UsageError(f"{file}: not UTF-8 text; save it as UTF-8") from None
-        except tomllib.TOMLDecodeError as error:
-            raise UsageError(f"{file}: not valid TOML: {error}") from None
+        return Table(file, "", read_toml(file))
 
     def __contains__(self, key: str) -> bool:
         return key in self.values

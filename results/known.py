@@ -7,7 +7,6 @@ import argparse
 import fnmatch
 import json
 import sys
-import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import Any
 
 from common.errors import UsageError, nearest
 from common.targets import PLATFORMS, TARGETS
+from common.toml_file import read_toml
 from results.schema import is_digest
 
 PROJECT_FOLDER = Path(__file__).resolve().parent.parent / "matrix" / "known"
@@ -106,14 +106,7 @@ def _applies(entry: Table, toolchain: Mapping[str, Any]) -> bool:
 
 
 def _parse(path: Path) -> dict[str, list[Table]]:
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"cannot read the known findings {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}") from error
+    document = read_toml(path)
     for kind, entries in document.items():
         _check_choice(str(path), "table", kind, _REQUIRED)
         if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
