@@ -110,6 +110,7 @@ const std::map<std::string, Fault>& named_faults() {
 const std::map<std::string, u32>& named_facts() {
   static const std::map<std::string, u32> by_name{
       {"nan_operand", facts::nan_operand},
+      {"nan_second_operand", facts::nan_second_operand},
       {"nan_result", facts::nan_result},
       {"out_of_range", facts::out_of_range},
       {"infinite_operand", facts::infinite_operand},

@@ -46,6 +46,7 @@ HIPSWEEP_INLINE u32 facts_of(const Rule& rule, const Calls& calls, const Mismatc
     const Arguments in = calls.arguments(mismatch.call, lane);
     found |= operand_facts(rule.operand[0], in.a);
     if (rule.arity > 1) found |= operand_facts(rule.operand[1], in.b);
+    if (rule.arity > 1 && rule.operand[1].is_nan(in.b)) found |= facts::nan_second_operand;
     if (rule.arity > 2) found |= operand_facts(rule.operand[2], in.c);
   }
   return found;

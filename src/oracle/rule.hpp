@@ -87,6 +87,7 @@ inline constexpr u32 negative_operand = 1U << 6;
 inline constexpr u32 subnormal_result = 1U << 7;
 inline constexpr u32 zero_result = 1U << 8;
 inline constexpr u32 other_zero = 1U << 9;  // got and want are the two zeros
+inline constexpr u32 nan_second_operand = 1U << 10;
 }  // namespace facts
 
 struct Expectation {

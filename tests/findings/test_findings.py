@@ -124,6 +124,16 @@ def test_a_fault_on_top_of_another_must_be_named(run_with, known):
     assert 0 < found[cell]["unexplained"] < found[cell]["wrong"]
 
 
+def test_a_condition_on_the_second_operand_does_not_excuse_the_first(run_with, known):
+    cell = "arith/__hadd_sat/half.half/x1"
+    (entry,) = (entry for entry in known["findings"] if entry["id"] == "half-sat-keeps-nan")
+    status, found = run_with([entry | {"bound": {"where": "nan_second_operand"}}], cell)
+    assert status == 1
+    assert 0 < found[cell]["unexplained"] < found[cell]["wrong"]
+    seconds = [int(example["in"][1], 16) for example in found[cell]["unexplained_examples"]]
+    assert max(bits & 0x7FFF for bits in seconds) <= 0x7C00
+
+
 def test_every_witness_gives_its_recorded_bits(hipsweep, build, known):
     units = json.loads((build / "generated/index.json").read_text())["units"]
     unit_of = {cell: name for name, unit in units.items() for cell in unit["cells"]}
