@@ -35,6 +35,7 @@ class Toolchain:
     cxx: str  # the device compiler's path
     hip_root: str  # holds include/hip, or CUDA's include
     device_libs: str = ""  # the folder of ocml.bc
+    device_libs_version: str = ""  # the ROCm release that they come from, such as "7.0.2"
     runtime_dir: str = ""  # the folder of the vendor's runtime library
     packages: dict[str, str] = field(default_factory=dict)  # the versions really fetched
 

@@ -10,6 +10,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from common import releases
 from common.errors import UsageError, nearest
 from toolchain import devices, fetch, flags, system
 from toolchain.fetch import Parcel
@@ -35,12 +36,14 @@ RELEASES = dict(
         _release("5.2.3", "bookworm", "5.2.21153", clang=19),
         _release("5.7.1", "trixie", "5.7.31921", clang=19),
         _release("6.4.3", "forky", "6.4.43484", clang=22),
+        _release("7.2.4", "experimental", "7.2.53211", clang=22),
     ]
 )
 DEFAULT_RELEASE = "6.4.3"
 
 # A clang reads the bitcode of older ones only. Newest first, by the clang that built each.
 DEVICE_LIBS = {
+    22: Parcel("device-libs-22", "experimental", ("rocm-device-libs-22",)),
     21: Parcel("device-libs-21", "forky", ("rocm-device-libs-21",)),
     17: Parcel("device-libs-17", "trixie", ("rocm-device-libs-17",)),
 }
@@ -123,11 +126,14 @@ def _amd(request: Request, set_up: bool) -> Toolchain:
     major = int(compiler.split()[1].partition(".")[0])
 
     device_libs = _device_libs_in(root) if use_own else None
+    device_libs_version = version
     if not device_libs:
-        parcel = next((p for built_by, p in DEVICE_LIBS.items() if built_by <= major), None)
+        newest = min(major, 22 if releases.order(version) >= (7, 1) else 21)
+        parcel = next((p for built_by, p in DEVICE_LIBS.items() if built_by <= newest), None)
         if not parcel:
             raise UsageError(f"{compiler} is too old for the device libraries; use clang++-19")
         device_libs = _device_libs_in(supply(parcel) / "usr")
+        device_libs_version = re.split(r"[+~-]", packages[parcel.packages[0]])[0]
 
     runtime = None
     if on_gpu:
@@ -144,6 +150,7 @@ def _amd(request: Request, set_up: bool) -> Toolchain:
         cxx=cxx,
         hip_root=str(root),
         device_libs=str(device_libs),
+        device_libs_version=device_libs_version,
         runtime_dir=str(runtime or ""),
         packages=packages,
     )
