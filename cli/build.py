@@ -20,7 +20,7 @@ from cli import ninja
 from cli.options import request_of
 from common.errors import UsageError
 from toolchain import commands, configure, devices, flags, module, places, resolve, system
-from toolchain.model import Request, Toolchain
+from toolchain.model import OPTIONS, Request, Toolchain
 
 RUNNER = "src/runner/hipsweep-runner"
 INDEX = "generated/index.json"
@@ -167,7 +167,7 @@ def _chosen(toolchain: Toolchain) -> dict[str, str]:
     """The toolchain as Meson's options."""
     words = toolchain.options
     given = {option[2:]: value for option, value in zip(words[::2], words[1::2], strict=True)}
-    return dataclasses.asdict(Request()) | given | {"arch": toolchain.arch}
+    return dict.fromkeys(OPTIONS, "") | given | {"arch": toolchain.arch}
 
 
 def _require_device(target: str) -> None:
@@ -182,7 +182,9 @@ def _open_bundle(args: argparse.Namespace, needs_device: bool) -> Build:
     build = Build(places.BUNDLED_BUILD, _file(args, "known"))
     packed = _chosen(build.toolchain)
     packed["hip"] = packed["hip"] or build.toolchain.hip
-    asked = dataclasses.asdict(request_of(args))
+    request = request_of(args)
+    asked = {name: getattr(request, name) for name in OPTIONS}
+    asked["hip"] = resolve.release_named(request.hip)
     asked |= {"matrix": args.matrix, "build-dir": args.build_dir}
     for name, value in asked.items():
         if value and str(value) != packed.get(name):

@@ -14,7 +14,7 @@ def add_toolchain_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("toolchain options").add_argument
     add("--target", choices=TARGETS, help="what runs the cells (default: a GPU, else emu)")
     add("--arch", help="such as gfx942 or sm_90; amd takes several, joined by commas")
-    add("--hip", metavar="VERSION|PATH", help="5.2.3, 5.7.1, 6.4.3, or a ROCm or header folder")
+    add("--hip", metavar="VERSION|PATH", help="such as 6.4.3 or latest; or a ROCm or header folder")
     add("--compiler", metavar="PROGRAM", help="the device compiler, such as clang++-22 or nvcc")
     add("--flags", default="", help="more compiler flags for the cells, as one argument")
     add("--build-dir", metavar="DIR", type=Path, help="default: one for each toolchain")
@@ -30,4 +30,5 @@ def request_of(args: argparse.Namespace) -> Request:
         hip=args.hip or "",
         compiler=args.compiler or "",
         flags=args.flags or "",
+        newest=getattr(args, "newest", False),
     )

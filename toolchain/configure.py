@@ -4,13 +4,12 @@ It fetches nothing, so plain `meson setup` names what is missing and changes not
 """
 
 import argparse
-import dataclasses
 import sys
 from pathlib import Path
 
 from common.errors import UsageError
 from toolchain import devices, places, resolve, system
-from toolchain.model import RECORD, Request
+from toolchain.model import OPTIONS, RECORD, Request
 
 
 def listed_inputs(matrix: Path | None) -> dict[str, list[Path]]:
@@ -33,8 +32,7 @@ def listed_inputs(matrix: Path | None) -> dict[str, list[Path]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build_dir", type=Path)
-    names = [field.name for field in dataclasses.fields(Request)]
-    for name in (*names, "matrix"):
+    for name in (*OPTIONS, "matrix"):
         parser.add_argument(f"--{name}", default="")
     args = parser.parse_args()
     if args.target == "auto":
@@ -42,7 +40,8 @@ def main() -> int:
     try:
         if absent := system.missing([system.JINJA2]):
             raise UsageError(f"missing: {absent[0]}; run `hipsweep setup`")
-        toolchain = resolve.resolve(Request(*(getattr(args, name) for name in names)), set_up=False)
+        request = Request(**{name: getattr(args, name) for name in OPTIONS})
+        toolchain = resolve.resolve(request, set_up=False)
         catch2 = resolve.catch2_prefix(set_up=False)
     except UsageError as error:
         print(error, file=sys.stderr)

@@ -11,8 +11,10 @@ from pathlib import Path
 _COMPUTE_CAPABILITY = (75, 76)  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR
 
 
-def amd(topology: Path = Path("/sys/class/kfd/kfd/topology"), node: str = "/dev/kfd") -> str | None:
-    if not os.access(node, os.R_OK | os.W_OK):
+def amd() -> str | None:
+    root = Path(os.environ.get("HIPSWEEP_SYSROOT", "/"))
+    topology = root / "sys/class/kfd/kfd/topology"
+    if not os.access(root / "dev/kfd", os.R_OK | os.W_OK):
         return None
     for path in sorted(topology.glob("nodes/*/properties"), key=lambda p: int(p.parent.name)):
         try:

@@ -21,6 +21,11 @@ class Request:
     hip: str = ""
     compiler: str = ""
     flags: str = ""
+    newest: bool = False  # default to the installed ROCm, else the latest, and to gfx942
+
+
+# The fields of a request that are options, of the command line and of Meson alike.
+OPTIONS = ("target", "arch", "hip", "compiler", "flags")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from common import releases
@@ -64,8 +64,9 @@ def check(request: Request) -> None:
     if request.arch and not re.fullmatch(_ARCH_FORM[target], request.arch):
         example = DEFAULT_ARCH[target]
         raise UsageError(f"--arch {request.arch} does not suit {target}; try --arch {example}")
-    if request.hip and request.hip not in RELEASES and not os.path.isdir(request.hip):
-        hint = nearest(request.hip, RELEASES) or f"; the releases are {', '.join(RELEASES)}"
+    names = [*RELEASES, "latest"]
+    if request.hip and request.hip not in names and not os.path.isdir(request.hip):
+        hint = nearest(request.hip, names) or f"; the releases are {', '.join(names)}"
         raise UsageError(f"--hip {request.hip} is neither a known release nor a folder{hint}")
     if target == "nvidia" and request.hip:
         raise UsageError("the nvidia target tests CUDA's own headers; leave out --hip")
@@ -74,7 +75,18 @@ def check(request: Request) -> None:
 def resolve(request: Request, set_up: bool) -> Toolchain:
     """The toolchain for a request that names its target. With `set_up`, gets what is missing."""
     check(request)
-    return (_nvidia if request.target == "nvidia" else _amd)(request, set_up)
+    if request.target == "nvidia":
+        return _nvidia(request, set_up)
+    request = replace(request, hip=release_named(request.hip))
+    if request.newest:
+        gpu = devices.amd() if request.target == "amd" else None
+        hip = request.hip or str(installed_rocm() or releases.LATEST)
+        request = replace(request, hip=hip, arch=request.arch or gpu or "gfx942")
+    return _amd(request, set_up)
+
+
+def release_named(hip: str) -> str:
+    return releases.LATEST if hip == "latest" else hip
 
 
 def catch2_prefix(set_up: bool) -> Path:

@@ -112,10 +112,13 @@ def test_an_installed_rocm_is_used_whole(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("version", "arch"), [(90010, "gfx90a"), (110000, "gfx1100"), (0, None)])
-def test_an_amd_gpu_is_read_from_the_drivers_topology(tmp_path, version, arch):
+def test_an_amd_gpu_is_read_from_the_drivers_topology(tmp_path, monkeypatch, version, arch):
+    monkeypatch.setenv("HIPSWEEP_SYSROOT", str(tmp_path))
     for node, number in enumerate([0, version]):
-        (tmp_path / f"nodes/{node}").mkdir(parents=True)
-        text = f"simd_count 4\ngfx_target_version {number}\n"
-        (tmp_path / f"nodes/{node}/properties").write_text(text)
-    assert devices.amd(tmp_path, node=str(tmp_path)) == arch
-    assert devices.amd(tmp_path, node=str(tmp_path / "absent")) is None
+        folder = tmp_path / f"sys/class/kfd/kfd/topology/nodes/{node}"
+        folder.mkdir(parents=True)
+        (folder / "properties").write_text(f"simd_count 4\ngfx_target_version {number}\n")
+    assert devices.amd() is None
+    (tmp_path / "dev").mkdir()
+    (tmp_path / "dev/kfd").touch()
+    assert devices.amd() == arch
