@@ -46,6 +46,8 @@ class Runner:
                     on_progress(answer["progress"]["done"] / max(answer["progress"]["total"], 1))
             elif answer.get("fatal"):
                 raise UsageError(f"a fault of hipsweep, please report it: {answer['error']}")
+            elif answer.get("stop"):
+                raise UsageError(answer["error"])
             elif "error" in answer:
                 raise Refusal(answer)
             else:

@@ -3,6 +3,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include "emu/control.hpp"
+#include "runner/amd_runtime.hpp"
 
 namespace hipsweep::device {
 namespace {
@@ -11,23 +12,42 @@ void check(hipError_t status, const std::string& action) {
   if (status != hipSuccess) throw DeviceError(action + ": " + hipGetErrorString(status));
 }
 
-}  // namespace
-
-Properties open(int ordinal) {
+void select(int ordinal, const std::string& runtime) {
   int count = 0;
-  check(hipGetDeviceCount(&count), "looking for a device");
+  check(hipGetDeviceCount(&count), "asking " + runtime + " for a device");
   if (ordinal >= count) {
     throw DeviceError("there is no device " + std::to_string(ordinal) + " among " +
-                      std::to_string(count));
+                      std::to_string(count) + "; choose another --device");
   }
   check(hipSetDevice(ordinal), "selecting the device");
+}
+
+// A runtime that does not know the attribute leaves it at "no".
+bool has(auto attribute, int ordinal) {
+  int value = 0;
+  return hipDeviceGetAttribute(&value, attribute, ordinal) == hipSuccess && value != 0;
+}
+
+}  // namespace
+
+Properties open(int ordinal, [[maybe_unused]] const std::filesystem::path& runtime_dir) {
+  Properties found{};
+#if defined(HIPSWEEP_TARGET_AMD)
+  found.runtime = amd_runtime::load(runtime_dir);
+  select(ordinal, found.runtime);
+  char name[256] = {};
+  check(hipDeviceGetName(name, sizeof name - 1, ordinal), "reading the device's name");
+  found.name = name;
+  found.architecture = amd_runtime::architecture(ordinal);
+#else
+  select(ordinal, "the runtime");
   hipDeviceProp_t properties{};
   check(hipGetDeviceProperties(&properties, ordinal), "reading the device's properties");
-  // A runtime that does not know the attribute leaves it at "no".
-  int native_atomics = 0;
-  static_cast<void>(
-      hipDeviceGetAttribute(&native_atomics, hipDeviceAttributeHostNativeAtomicSupported, ordinal));
-  return {properties.name, native_atomics != 0};
+  found.name = properties.name;
+#endif
+  found.host_native_atomics = has(hipDeviceAttributeHostNativeAtomicSupported, ordinal);
+  found.integrated = has(hipDeviceAttributeIntegrated, ordinal);
+  return found;
 }
 
 void* load_module(const std::filesystem::path& file) {

@@ -23,7 +23,10 @@ namespace device {
 
 struct Properties {
   std::string name;
+  std::string architecture;  // of an AMD GPU; else empty
+  std::string runtime;       // likewise, the library that was loaded
   bool host_native_atomics;
+  bool integrated;  // no bus lies between it and the host's memory
 };
 
 struct Shape {
@@ -32,7 +35,8 @@ struct Shape {
 };
 
 // Selects a device for this process. Throws DeviceError if it is absent.
-Properties open(int ordinal);
+// AMD's runtime is looked for in `runtime_dir` first.
+Properties open(int ordinal, const std::filesystem::path& runtime_dir);
 
 void* load_module(const std::filesystem::path& file);
 // Null if the module has no such kernel.

@@ -1,4 +1,4 @@
-// The two ways in which a request ends without a record.
+// The ways in which a request ends without a record.
 // A DeviceError (device.hpp) is different: it is the cell's `crash`.
 #pragma once
 
@@ -8,6 +8,11 @@ namespace hipsweep {
 
 // Bad usage, input or environment. The message is one line that names the cause.
 struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// This machine cannot run this build, whichever cell is asked for, so the run stops.
+struct Unrunnable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 

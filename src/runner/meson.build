@@ -3,6 +3,7 @@ child_library = static_library('child', 'child.cpp', include_directories: src_in
 # Nothing here is on a hot path, and most of its compile time is the JSON library's, so it is
 # lightly optimised and compiled in a few large pieces.
 runner_library = static_library('runner',
+  'amd_modules.cpp',
   'benchmark.cpp',
   'bound.cpp',
   'describe.cpp',
@@ -38,7 +39,7 @@ atomic_library = static_library('atomic_runner',
 )
 
 # The one part that sees the runtime's headers.
-device_library = static_library('device', 'device.cpp',
+device_library = static_library('device', 'device.cpp', target == 'amd' ? 'amd_runtime.cpp' : [],
   include_directories: src_include,
   dependencies: hip_headers_dep,
 )
@@ -46,6 +47,7 @@ device_library = static_library('device', 'device.cpp',
 runner_dep = declare_dependency(
   link_with: [runner_library, atomic_library, child_library, device_library],
   dependencies: [oracle_dep, inputs_dep, json_dep, threads_dep, hip_runtime_dep],
+  link_args: '-ldl',
 )
 
 runner = executable('hipsweep-runner', 'main.cpp',

@@ -82,16 +82,13 @@ u64 size(Session& session, const Cell& cell, Level level) {
 
 Json answer(Session& session, const Json& request, const std::function<void(u64, u64)>& progress) {
   const std::string op = request.at("op");
-  if (op == "device") {
-    if (session.device()) return {{"device", session.device()->name}};
-    return {{"device", nullptr}, {"reason", session.absence()}};
-  }
+  if (op == "device") return {{"device", session.working_device().name}};
   if (op == "time_mpfr") return time_mpfr(request.at("reference"));
   const Cell cell = session.cell(request.at("unit"), request.at("cell"));
   const RunRequest run_request = read_run_request(request, progress);
   // A run that began on a device must not end green with its other cells `not-run`.
   if (request.value("needs_device", false) && !session.device()) {
-    throw UsageError("the device no longer answers (" + session.absence() +
+    throw Unrunnable("the device no longer answers (" + session.absence() +
                      "); once it does, repeat the command with --resume");
   }
   if (op == "run") return run(session, cell, run_request);

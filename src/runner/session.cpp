@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "runner/amd_modules.hpp"
 #include "runner/errors.hpp"
 
 namespace hipsweep {
@@ -43,12 +44,19 @@ bool Session::on_gpu() const { return toolchain_.at("target") != "emu" && !on_ho
 const std::optional<device::Properties>& Session::device() {
   if (!device_ && absence_.empty()) {
     try {
-      device_ = device::open(options_.device);
+      device_ = device::open(options_.device, toolchain_.value("runtime_dir", ""));
     } catch (const DeviceError& error) {
       absence_ = error.what();
     }
   }
   return device_;
+}
+
+const device::Properties& Session::working_device() {
+  const std::optional<device::Properties>& found = device();
+  if (!found) throw Unrunnable(absence_);
+  module("src/sweep/checker.module", false);
+  return *found;
 }
 
 Workspace& Session::workspace() {
@@ -60,7 +68,12 @@ void* Session::module(const std::filesystem::path& file, bool native) {
   void*& loaded = modules_[file];
   if (loaded != nullptr) return loaded;
   const std::filesystem::path path = std::filesystem::absolute(options_.build_dir / file);
-  loaded = native ? dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) : device::load_module(path);
+  try {
+    loaded = native ? dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) : device::load_module(path);
+  } catch (const DeviceError& error) {
+    if (!on_gpu()) throw;
+    throw Unrunnable(explain_refused_module(error.what(), device().value(), toolchain_));
+  }
   if (loaded == nullptr) throw DeviceError(dlerror());
   return loaded;
 }

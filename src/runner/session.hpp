@@ -63,6 +63,8 @@ class Session {
   // Empty if there is no device, and then `absence` says why.
   const std::optional<device::Properties>& device();
   const std::string& absence() const { return absence_; }
+  // Throws Unrunnable unless there is one, and it takes this build's code.
+  const device::Properties& working_device();
 
   Workspace& workspace();
   AtomicStage& atomic_stage() { return atomic_stage_; }

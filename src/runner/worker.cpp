@@ -46,6 +46,8 @@ int serve_as_worker(const Options& options) {
       send(answer(session, Json::parse(line), progress));
     } catch (const UsageError& error) {
       send({{"error", error.what()}});
+    } catch (const Unrunnable& error) {
+      send({{"error", error.what()}, {"stop", true}});
     } catch (const DeviceError& error) {
       send({{"crash", error.what()}});
       return 1;

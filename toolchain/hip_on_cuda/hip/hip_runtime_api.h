@@ -12,6 +12,7 @@ using hipEvent_t = cudaEvent_t;
 using hipStream_t = cudaStream_t;
 
 #define hipDeviceAttributeHostNativeAtomicSupported cudaDevAttrHostNativeAtomicSupported
+#define hipDeviceAttributeIntegrated cudaDevAttrIntegrated
 #define hipDeviceGetAttribute cudaDeviceGetAttribute
 #define hipDeviceReset cudaDeviceReset
 #define hipDeviceSynchronize cudaDeviceSynchronize
