@@ -22,6 +22,8 @@ HELP = "run shards as a Slurm job array, and merge them"
 _EXAMPLES = """examples:
   ./hipsweep submit --target nvidia --level full --shards 8 --out /shared/h100 \\
       --sbatch='--partition=gpu --gpus=1 --time=30'
+  ./hipsweep submit --target amd --arch gfx942 --shards 8 --out /shared/mi300 \\
+      --job-setup 'module load rocm' --sbatch='--gpus=1 --array=%2'
   ./hipsweep submit 'math/*' --bundle h100.tar.xz --shards 4 --out /shared/math --wait"""
 
 _TOOLCHAIN = ("target", "arch", "hip", "compiler", "flags", "build_dir", "matrix")
@@ -38,13 +40,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, whose in (("--sbatch", "both jobs"), ("--merge-sbatch", "the merge job alone")):
         text = f"sbatch options for {whose}, as {name}='--time=30 -A me'"
         add(name, action="append", default=[], metavar="OPTIONS", help=text)
+    text = "shell commands that both jobs run first, as --job-setup 'module load rocm'"
+    add("--job-setup", action="append", default=[], metavar="COMMANDS", help=text)
     add("--resume", action="store_true", help="submit DIR's run again; finished work is kept")
     add("--wait", action="store_true", help="wait for the merge, and exit with its status")
     add_toolchain_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    options, merge_options = _words(args.sbatch), _words(args.merge_sbatch)
+    options, asked = slurm.without_array(_words(args.sbatch))
+    merge_options, _ = slurm.without_array(_words(args.merge_sbatch))
+    tasks, omitted = slurm.array_tasks(asked, args.shards)
     if not shutil.which("sbatch"):
         raise UsageError("sbatch is not on PATH; submit from a login node of a Slurm cluster")
     folder = args.out.resolve()
@@ -59,17 +65,23 @@ def run(args: argparse.Namespace) -> int:
 
     arguments = [*args.patterns, "--level", args.level, "--seed", str(args.seed)]
     arguments += ["--known", "known.toml"] if args.known else []
-    script = slurm.shard_script(launcher.relative_to(folder), args.shards, arguments)
-    if any(folder.glob("shard-*.jsonl")) and shards.read_text(encoding="utf-8") != script:
+    ending = slurm.shard_arguments(args.shards, arguments)
+    if any(folder.glob("shard-*.jsonl")) and not shards.read_text("utf-8").endswith(ending):
         raise UsageError(f"{args.out} holds another run; repeat the options in {shards}")
     if args.known and args.known.resolve() != folder / "known.toml":
         shutil.copyfile(args.known, folder / "known.toml")
-    shards.write_text(script, encoding="utf-8")
-    script = slurm.merge_script(launcher.relative_to(folder), args.shards, strict=args.strict)
+    launcher, setup = launcher.relative_to(folder), args.job_setup
+    shards.write_text(slurm.shard_script(launcher, args.shards, arguments, setup), encoding="utf-8")
+    script = slurm.merge_script(launcher, args.shards, setup, strict=args.strict)
     merge.write_text(script, encoding="utf-8")
 
-    array = slurm.submit_shards(shards, args.shards, options)
-    print(f"Job {array} runs {args.shards} shards in {folder}", flush=True)
+    array = slurm.submit_shards(shards, tasks, options)
+    print(f"Job {array} runs {args.shards - len(omitted)} shards in {folder}", flush=True)
+    if omitted:
+        places.say(
+            f"--array={asked} leaves out shards {','.join(map(str, omitted))}; "
+            "the merge will fail unless an earlier job finished them"
+        )
     job, status = slurm.submit_merge(merge, array, [*options, *merge_options], wait=args.wait)
     print(f"Job {job} merges them into {slurm.MERGED}, with its summary in {slurm.MERGE_LOG}")
     if not args.wait:
