@@ -27,6 +27,8 @@ _MOVES = ("exchange", "compare_exchange", "load", "store")
 _OPERATIONS = ("add", "sub", "min", "max", *_INTEGER_OPERATIONS, *_MOVES)
 _MEMORIES = ("global", "shared", "pinned")
 _WIDTHS = ("1", "2", "4", "8", "16", "32")
+# A clang that has these assumes without them that no atomic touches the host's memory.
+_HOST_MEMORY_FLAGS = ("-fatomic-fine-grained-memory", "-fatomic-remote-memory")
 
 # CUDA has no scope of one warp, so a wavefront takes the narrowest that covers it.
 _NVIDIA_SCOPES = {
@@ -81,6 +83,10 @@ class AtomicCell(Cell):
     returns: bool
     calls: Mapping[str, str]  # by platform
     rules: Mapping[str, Any]  # the manifest's optional keys
+
+    @property
+    def optional_flags(self) -> tuple[str, ...]:
+        return _HOST_MEMORY_FLAGS if self.memory == "pinned" else ()
 
     @property
     def access(self) -> str:

@@ -31,6 +31,15 @@ class Cell(ABC):
         return self.id.partition("/")[0]
 
     @property
+    def optional_flags(self) -> tuple[str, ...]:
+        """Flags for each AMD compiler that has them; such cells get units of their own."""
+        return ()
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return (*(f"-D{macro}" for macro in self.defines), *self.optional_flags)
+
+    @property
     def kernel(self) -> str:
         """A C name that depends on the id alone, and that is no other kernel's prefix."""
         name = re.sub(r"[^A-Za-z0-9]+", "_", self.id.split("/")[1]).strip("_")

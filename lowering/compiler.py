@@ -15,6 +15,7 @@ from generator.value import OPERAND_NAMES
 from lowering import arithmetic, atomics, listing
 from lowering.calls import Call
 from lowering.reading import Reading, Refusal
+from toolchain import optional_flags
 from toolchain.emu import Command
 from toolchain.model import RECORD, Toolchain
 from toolchain.probe import BrokenBuild, Probe
@@ -33,8 +34,10 @@ def lower(unit: Unit, calls: Sequence[Call], toolchain: Toolchain) -> dict[str, 
     platform = toolchain.platform
     context = {"unit": unit, "calls": calls, "platform": platform, "operand_names": OPERAND_NAMES}
     rows = [{"cell": call.id, "kernel": call.cell.kernel} for call in calls]
+    optional = optional_flags.accepted(unit.cells[0].optional_flags, toolchain)
+    flags = " ".join([*optional, toolchain.flags])
     files = {
-        RECORD: toolchain.as_json(),
+        RECORD: dataclasses.replace(toolchain, flags=flags).as_json(),
         "calls.hip": render_text("lowering.hip.j2", **context, **_CONTROLS),
         "calls.json": json.dumps({"cells": rows}),
     }

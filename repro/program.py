@@ -3,6 +3,7 @@
 The program needs only the vendor's compiler, and exits 1 while the fault stands.
 """
 
+import re
 import shlex
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -100,6 +101,9 @@ def for_value(subject: Subject, record: Record, example: Example) -> str:
 def for_atomic(subject: Subject, example: Example) -> str:
     row = subject.row
     layout = subject.layout(row["element"])
+    if example.get("by_neighbour"):
+        facts = ["Expected: adding 0 to a number leaves the -0 beside it", "Observed: it is +0"]
+        return _render("repro_neighbour.hip.j2", subject, facts)
     if not example["in"]:
         return _for_race(subject, example, layout)
     stored, operand, compared, *_ = [*map(layout.parse, example["in"]), 0, 0]
@@ -203,9 +207,17 @@ def _toolchain_facts(subject: Subject) -> list[str]:
         build = ["nvcc", "-x", "cu", f"-arch={arch}", "--expt-relaxed-constexpr"]
     else:
         hip, build = f"HIP {hip}", ["hipcc", *(f"--offload-arch={a}" for a in arch.split(","))]
+        if _has_optional_flags(compiler):
+            build += subject.cell.optional_flags
     build += ["-std=c++20", "-O3", *(f"-D{macro}" for macro in subject.cell.defines)]
     command = " ".join(filter(None, (shlex.join(build), flags, "repro.hip && ./a.out")))
     return [f"{hip}, {compiler}; seen {seen}.", "This exits 1 while the fault stands:", command]
+
+
+def _has_optional_flags(compiler: str) -> bool:
+    """A result file's compiler cannot be asked. hipcc has them from ROCm 7, whose clang is 20."""
+    version = re.match(r"clang (\d+)", compiler)
+    return version is not None and int(version[1]) >= 20
 
 
 def _line(text: object) -> str:

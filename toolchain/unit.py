@@ -6,6 +6,10 @@ Blocks are blanked rather than cut, so a line has the same number in every attem
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
+
+from toolchain import optional_flags
+from toolchain.model import Toolchain
 
 CONTROL = "control"
 
@@ -34,9 +38,15 @@ class Unit:
 
     @property
     def flags(self) -> list[str]:
-        """What a `// flags:` line asks for: macros that must precede the compiler's own headers."""
+        """What a `// flags:` line asks for: macros, and any other flags that the compiler has.
+
+        The compiler is that of the current folder, since Ninja runs the probe in the build's.
+        """
         asked = (line for line in self.lines if line.startswith("// flags: "))
-        return [flag for line in asked for flag in line.split()[2:]]
+        words = [flag for line in asked for flag in line.split()[2:]]
+        macros = [word for word in words if word.startswith("-D")]
+        others = [word for word in words if word not in macros]
+        return macros + (optional_flags.accepted(others, Toolchain.load(Path())) if others else [])
 
     def owner(self, line_number: int) -> str | None:
         return self.owners[line_number - 1] if 0 < line_number <= len(self.owners) else None

@@ -23,6 +23,8 @@ struct AtomicRule {
   bool weak;             // and that may decline to, though the values match
   bool may_flush;        // a floating sum may take subnormal operands and results for zero
   bool quiet_nan_loses;  // in min and max, as LLVM promises of its builtins
+  // Lets fault_of try adds_zero_to_neighbour, some of whose results other models also give.
+  bool suspects_neighbour;
 
   HIPSWEEP_INLINE constexpr int bytes() const { return format.bytes() * lanes; }
   // These only move bits, and move the whole element at once. The others work lane by lane.
@@ -215,14 +217,39 @@ HIPSWEEP_INLINE AtomicJudgement judge_atomic(const AtomicRule& rule, const Atomi
 
 // The fault models that can bound a known finding.
 enum class AtomicFault : u8 {
-  returns_new,          // all is right, but the call returns what it left in memory
-  subtracts_from_zero,  // a difference adds 0 - operand, which for +0 is +0 where -0 is needed
+  returns_new,             // all is right, but the call returns what it left in memory
+  subtracts_from_zero,     // a difference adds 0 - operand, which for +0 is +0 where -0 is needed
+  adds_zero_to_neighbour,  // a 16-bit sum also adds +0 to the other half of its 32-bit word
   other,
 };
+
+// Whether adding +0 to a 16-bit number may give `after`. It loses -0 and a NaN's bits.
+HIPSWEEP_INLINE bool is_after_adding_zero(const AtomicRule& rule, u128 before, u128 after) {
+  return rule.operation == AtomicOperation::add && rule.format.is_floating() && rule.bytes() == 2 &&
+         detail::judge_lane(rule, rule.lane(before, 0), 0, rule.lane(after, 0)).right;
+}
+
+namespace detail {
+
+// The value check gives adjacent elements to different calls, so the neighbour's call adds its +0
+// either before this one, which returns that sum, or after it.
+HIPSWEEP_INLINE bool neighbour_explains(const AtomicRule& rule, const AtomicInput& in,
+                                        const AtomicOutput& out) {
+  const bool came_before =
+      is_after_adding_zero(rule, in.stored, out.returned) &&
+      judge_atomic(rule, {out.returned, in.operand, 0}, out).wrong == AtomicPart::none;
+  return came_before || (out.returned == in.stored &&
+                         is_after_adding_zero(rule, element_after(rule, in), out.stored));
+}
+
+}  // namespace detail
 
 // The model that accounts for a wrong call.
 HIPSWEEP_OUTLINE AtomicFault fault_of(const AtomicRule& rule, const AtomicInput& in,
                                       const AtomicOutput& out, AtomicPart wrong) {
+  if (rule.suspects_neighbour && detail::neighbour_explains(rule, in, out)) {
+    return AtomicFault::adds_zero_to_neighbour;
+  }
   if (wrong == AtomicPart::returned && out.returned == out.stored) return AtomicFault::returns_new;
   if (rule.operation != AtomicOperation::sub || !rule.format.is_floating() || in.operand != 0) {
     return AtomicFault::other;

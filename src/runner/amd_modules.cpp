@@ -40,7 +40,7 @@ std::string explain_refused_module(const std::string& failure, const device::Pro
   }
   return opening + "it is a " + device.architecture + ", and the code is built for " + built +
          ", so " + device.runtime + " may not read the code-object version that " + maker +
-         " wrote; set ROCM_PATH to a newer ROCm, or run or pack with --hip and this ROCm's folder";
+         " wrote; run or pack with --hip naming the folder of this machine's ROCm";
 }
 
 }  // namespace hipsweep

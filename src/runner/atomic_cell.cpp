@@ -22,8 +22,12 @@ std::map<AtomicFault, const Finding*> known_faults(const std::vector<const Findi
       faults[AtomicFault::returns_new] = finding;
     } else if (finding->bound == Json{{"gives", "subtracts_from_zero"}}) {
       faults[AtomicFault::subtracts_from_zero] = finding;
+    } else if (finding->bound == Json{{"gives", "adds_zero_to_neighbour"}}) {
+      faults[AtomicFault::adds_zero_to_neighbour] = finding;
     } else {
-      finding->reject("an atomic's bound has just `gives`: returns_new or subtracts_from_zero");
+      finding->reject(
+          "an atomic's bound has just `gives`: returns_new, subtracts_from_zero or "
+          "adds_zero_to_neighbour");
     }
   }
   return faults;
@@ -51,6 +55,14 @@ void try_witnesses(AtomicRun& run, const std::vector<const Finding*>& findings) 
       run.record.stale.push_back(finding);
     }
   }
+}
+
+AtomicSignature atomic_signature_of(const Session& session, const Cell& cell) {
+  return read_atomic_signature(cell.manifest, cell.descriptor, session.toolchain());
+}
+
+AtomicPromise promise_of(Session& session, const AtomicSignature& signature) {
+  return atomic_promise(signature, session.device().value(), session.toolchain());
 }
 
 }  // namespace
@@ -81,6 +93,10 @@ bool AtomicRun::wants_example(AtomicFault fault) const {
 }
 
 void AtomicRun::show(Json example, AtomicFault fault) {
+  if (fault == AtomicFault::adds_zero_to_neighbour) {
+    example["by_neighbour"] = true;
+    example["text"] = example.at("text").get<std::string>() + ", by a call on the number beside it";
+  }
   example["replay"] = session.command("run", {cell.id, "--level", level_name(request.level),
                                               "--seed", std::to_string(request.seed)});
   if (record.examples.size() < examples_kept) record.examples.push_back(example);
@@ -106,9 +122,14 @@ void AtomicRun::count_wrong(const std::string& check, Json example, AtomicFault 
 
 Record run_atomic_cell(Session& session, const Cell& cell, const RunRequest& request) {
   const std::vector<const Finding*> findings = session.known().about(cell.id);
-  AtomicRun run{session, cell, request,
-                read_atomic_signature(cell.manifest, cell.descriptor, session.toolchain()),
-                known_faults(findings)};
+  const AtomicSignature signature = atomic_signature_of(session, cell);
+  const AtomicPromise promise = promise_of(session, signature);
+  if (promise.reach == Reach::nothing) {
+    return {.cell = cell.id, .verdict = "not-run", .reason = promise.reason};
+  }
+  AtomicRun run{session, cell, request, signature, promise, known_faults(findings)};
+  run.signature.rule.suspects_neighbour =
+      run.known_faults.contains(AtomicFault::adds_zero_to_neighbour);
   Record& record = run.record;
   record.cell = cell.id;
   check_values(run);
@@ -127,8 +148,9 @@ Record run_atomic_cell(Session& session, const Cell& cell, const RunRequest& req
 }
 
 u64 atomic_cell_size(Session& session, const Cell& cell, Level level) {
-  return atomic_value_count(
-      read_atomic_signature(cell.manifest, cell.descriptor, session.toolchain()), level);
+  const AtomicSignature signature = atomic_signature_of(session, cell);
+  const bool runs = promise_of(session, signature).reach != Reach::nothing;
+  return runs ? atomic_value_count(signature, level) : 0;
 }
 
 }  // namespace hipsweep

@@ -242,12 +242,27 @@ class ContendedLaunch {
     // Apart from a broken history, so that an entry drafted for that does not excuse this too.
     run_.digest += mix(golden_step * run_.checks.size());
     const auto [got, want] = std::ranges::mismatch(gaps_after_, gaps_before_);
-    run_.count_wrong("neighbours", {{"in", Json::array()},
-                                    {"got", hex(*got, 2)},
-                                    {"want", hex(*want, 2)},
-                                    {"text", "byte " + std::to_string(got - gaps_after_.begin()) +
-                                                 ", which is beside a target, changed from " +
-                                                 hex(*want, 2) + " to " + hex(*got, 2)}});
+    run_.count_wrong("neighbours",
+                     {{"in", Json::array()},
+                      {"got", hex(*got, 2)},
+                      {"want", hex(*want, 2)},
+                      {"text", "byte " + std::to_string(got - gaps_after_.begin()) +
+                                   ", which is beside a target, changed from " + hex(*want, 2) +
+                                   " to " + hex(*got, 2)}},
+                     fault_of_gaps());
+  }
+
+  AtomicFault fault_of_gaps() const {
+    if (!rule_.suspects_neighbour) return AtomicFault::other;
+    std::vector<u8> expected = gaps_before_;
+    for (const u32 target : schedule_.offsets) {
+      const u32 neighbour = target ^ 2;
+      const u128 after = read_element(&gaps_after_[neighbour], 2);
+      if (is_after_adding_zero(rule_, read_element(&gaps_before_[neighbour], 2), after)) {
+        std::memcpy(&expected[neighbour], &after, 2);
+      }
+    }
+    return expected == gaps_after_ ? AtomicFault::adds_zero_to_neighbour : AtomicFault::other;
   }
 
   AtomicRun& run_;
@@ -304,6 +319,8 @@ void contend_with_host(AtomicRun& run) {
     obstacle = "the host cannot reach this memory; the pinned cell tries it";
   } else if (!run.session.device()->host_native_atomics) {
     obstacle = "the device does not report native host atomics";
+  } else if (run.promise.reach != Reach::system) {
+    obstacle = run.promise.reason;
   } else if (run.signature.rule.bytes() > 8) {
     obstacle = "the host's side has no 128-bit atomic";
   }

@@ -2,6 +2,7 @@
 // The checks themselves are in atomic_values.cpp, atomic_contention.cpp and atomic_order.cpp.
 #pragma once
 
+#include "runner/amd_atomics.hpp"
 #include "runner/atomic_signature.hpp"
 #include "runner/record.hpp"
 #include "runner/session.hpp"
@@ -16,6 +17,7 @@ struct AtomicRun {
   const Cell& cell;
   const RunRequest& request;
   AtomicSignature signature;
+  AtomicPromise promise;
   std::map<AtomicFault, const Finding*> known_faults;  // the entries that have a fault model
   Record record = {};
   u64 digest = 0;

@@ -80,6 +80,8 @@ AtomicSignature read_atomic_signature(const Json& manifest, const Json& row,
                             row.at("memory"),
                             row.at("scope"),
                             is_builtin ? row.at("order").get<std::string>() : "relaxed",
+                            row.at("safety"),
+                            is_builtin,
                             row.at("litmus"),
                             {}};
   for (const Json& given : row.at("cases")) {

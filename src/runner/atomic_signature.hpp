@@ -24,7 +24,9 @@ struct AtomicSignature {
   u32 width;           // lanes of a work-item, each with its own address
   std::string memory;  // global, shared or pinned
   std::string scope;
-  std::string order;  // relaxed, unless it is a builtin
+  std::string order;   // relaxed, unless it is a builtin
+  std::string safety;  // default, safe or unsafe
+  bool is_builtin;
   bool has_litmus;
   std::vector<AtomicCase> cases;
 

@@ -28,6 +28,7 @@ runner_library = static_library('runner',
 
 # The host makes and judges every contended step, so these are fully optimised.
 atomic_library = static_library('atomic_runner',
+  'amd_atomics.cpp',
   'atomic_cell.cpp',
   'atomic_contention.cpp',
   'atomic_order.cpp',
@@ -35,7 +36,7 @@ atomic_library = static_library('atomic_runner',
   'atomic_signature.cpp',
   'atomic_values.cpp',
   dependencies: [oracle_dep, inputs_dep, json_dep, threads_dep],
-  override_options: ['unity=on', 'unity_size=6'],
+  override_options: ['unity=on', 'unity_size=7'],
 )
 
 # The one part that sees the runtime's headers.

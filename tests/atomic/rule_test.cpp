@@ -8,7 +8,7 @@ using namespace hipsweep;
 namespace {
 
 AtomicRule rule_of(AtomicOperation operation, const Format& format, int lanes = 1) {
-  return {operation, format, lanes, true, false, false, false, false};
+  return {operation, format, lanes, true, false, false, false, false, false};
 }
 
 bool may_store(const AtomicRule& rule, u128 stored, u128 operand, u128 after) {
@@ -109,4 +109,22 @@ TEST_CASE("a fault model accounts for its own wrong results only") {
   CHECK(fault({one, one, 0}, {2, 2, false}) == AtomicFault::other);
   CHECK(fault({0x80000000, 0, 0}, {0x80000000, 0, false}) == AtomicFault::subtracts_from_zero);
   CHECK(fault({one, 0, 0}, {one, 0, false}) == AtomicFault::other);
+}
+
+TEST_CASE("a neighbour's +0 accounts for a lost -0 or NaN, and for nothing else") {
+  AtomicRule rule = rule_of(AtomicOperation::add, binary16());
+  const auto explained = [&](const AtomicInput& in, const AtomicOutput& out) {
+    const AtomicPart wrong = judge_atomic(rule, in, out).wrong;
+    REQUIRE(wrong != AtomicPart::none);
+    return fault_of(rule, in, out, wrong) == AtomicFault::adds_zero_to_neighbour;
+  };
+  CHECK_FALSE(explained({0x8000, 0x8000, 0}, {0x8000, 0, false}));
+  rule.suspects_neighbour = true;
+  CHECK(explained({0x8000, 0x8000, 0}, {0x8000, 0, false}));
+  CHECK(explained({0x8000, 0x3C00, 0}, {0, 0x3C00, false}));
+  CHECK(explained({0x7C01, 0x3C00, 0}, {0x7E01, 0x7E01, false}));
+  CHECK_FALSE(explained({0x8000, 0x3C00, 0}, {0, 0x3C01, false}));
+  CHECK_FALSE(explained({0x3C00, 0x3C00, 0}, {0x4000, 0x4000, false}));
+  CHECK_FALSE(explained({0x3C00, 0xBC00, 0}, {0x3C00, 0x8000, false}));
+  CHECK_FALSE(explained({0x0001, 0x0000, 0}, {0x0001, 0x0000, false}));
 }

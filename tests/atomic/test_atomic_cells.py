@@ -82,3 +82,12 @@ def test_order_tests_count_outcomes_and_admit_what_emu_cannot_show(sample):
 def test_a_part_of_all_pairs_is_compared_in_full(run):
     record = run(HALF_BUILTIN, "--level", "full", "--shard", "2/4096")[HALF_BUILTIN]
     assert (record["verdict"], record["checked"]) == ("pass", 2**20)
+
+
+def test_a_changed_neighbour_has_a_reproducer(hipsweep, tmp_path):
+    toolchain = ("--target", "emu", "--hip", "7.2.4")
+    written = hipsweep("repro", "atomic/unsafeAtomicAdd/bf16/x1/shared", *toolchain)
+    assert written.returncode == 0, written.stderr
+    (tmp_path / "bug.hip").write_text(written.stdout)
+    done = hipsweep("exec", tmp_path / "bug.hip", *toolchain)
+    assert (done.returncode, done.stdout) == (1, "neighbour 0x0000\n")
