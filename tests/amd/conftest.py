@@ -1,0 +1,92 @@
+"""The real amd build of a few cells, and a mock of the HIP runtime that runs them through emu."""
+
+import json
+import shutil
+import subprocess
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from results import files
+from toolchain import places
+
+HERE = Path(__file__).resolve().parent
+CELLS = ("*/mock_*", "--matrix", str(HERE / "cells.toml"))
+
+
+@dataclass(frozen=True)
+class Mock:
+    library: Path
+    options: tuple[str, ...]  # choose the amd toolchain whose ROCm holds the library
+    env: dict[str, str]  # gives the launcher one gfx90a
+    on_emu: dict[str, dict]  # the cells' records
+
+
+@pytest.fixture(scope="session")
+def mock(hipsweep, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("mock")
+    ran = hipsweep("run", *CELLS, "--target=emu", "--out", scratch / "emu.jsonl")
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    emu = Path(hipsweep("build", "runtime", *CELLS[1:], "--target=emu").stdout.strip())
+    toolchain = json.loads((emu / "toolchain.json").read_text())
+
+    # It keeps its place, so that a later session finds the amd build made.
+    rocm = places.builds() / "mock-rocm"
+    shutil.rmtree(rocm, ignore_errors=True)
+    (rocm / "lib").mkdir(parents=True)
+    (rocm / "include").symlink_to(Path(toolchain["hip_root"], "include"))
+    link = [toolchain["cxx"], "-std=c++20", "-shared", "-fPIC", "-o"]
+    kernels, library = rocm / "lib/libemu.so", rocm / "lib/libamdhip64.so"
+    whole = ["-Wl,--whole-archive", emu / "src/emu/libhipsweep-emu.a", "-Wl,--no-whole-archive"]
+    subprocess.run([*link, kernels, *whole, "-lboost_context"], check=True)
+    subprocess.run([*link, library, HERE / "mock_runtime.cpp", kernels], check=True)
+
+    node = scratch / "sys/class/kfd/kfd/topology/nodes/1"
+    node.mkdir(parents=True)
+    (node / "properties").write_text("gfx_target_version 90010\n")
+    (scratch / "dev").mkdir()
+    (scratch / "dev/kfd").touch()
+    return Mock(
+        library,
+        (*CELLS[1:], "--target=amd", "--arch=gfx90a", f"--hip={rocm}"),
+        {"HIPSWEEP_SYSROOT": str(scratch), "MOCK_EMU_BUILD": str(emu)},
+        files.read(scratch / "emu.jsonl").records,
+    )
+
+
+@pytest.fixture(scope="session")
+def archive(hipsweep, mock, tmp_path_factory):
+    path = tmp_path_factory.mktemp("pack") / "amd.tar"
+    done = hipsweep("pack", CELLS[0], *mock.options, "--out", path)
+    assert done.returncode == 0, done.stderr
+    return path
+
+
+class Bundle:
+    """An unpacked bundle, whose record of its toolchain a test may change."""
+
+    def __init__(self, hipsweep, mock, folder):
+        self._hipsweep, self._env = hipsweep, mock.env
+        self.root, self.out = folder / "hipsweep-bundle", folder / "out.jsonl"
+        self.build = self.root / places.BUNDLED_BUILD.name
+
+    def claim(self, **facts):
+        record = self.build / "toolchain.json"
+        record.write_text(json.dumps(json.loads(record.read_text()) | facts))
+
+    def run(self, *arguments, **env):
+        return self._hipsweep(
+            "run", *arguments, "--out", self.out, root=self.root, env=self._env | env
+        )
+
+    def records(self):
+        return files.read_unfinished(self.out).records
+
+
+@pytest.fixture
+def bundle(hipsweep, mock, archive, tmp_path):
+    with tarfile.open(archive) as packed:
+        packed.extractall(tmp_path)
+    return Bundle(hipsweep, mock, tmp_path)
