@@ -36,10 +36,6 @@ class Cell(ABC):
         return ()
 
     @property
-    def flags(self) -> tuple[str, ...]:
-        return (*(f"-D{macro}" for macro in self.defines), *self.optional_flags)
-
-    @property
     def kernel(self) -> str:
         """A C name that depends on the id alone, and that is no other kernel's prefix."""
         name = re.sub(r"[^A-Za-z0-9]+", "_", self.id.split("/")[1]).strip("_")

@@ -70,16 +70,17 @@ def index(units: Sequence[Unit]) -> dict[str, Any]:
 
 def _needs_isolation(cell: Cell) -> bool:
     """A flag or a user's header may change or break the other cells of a unit."""
-    return bool(cell.flags) or any(header.own for header in cell.headers)
+    return bool(cell.defines or cell.optional_flags) or any(header.own for header in cell.headers)
 
 
 def _batch_name(cell: Cell, size: int) -> str:
     if cell.defines:
         return f"defines_{zlib.crc32(' '.join(cell.defines).encode()):08x}"
-    if cell.flags and not any(header.own for header in cell.headers):
-        return f"flags_{zlib.crc32(' '.join(cell.flags).encode()):08x}"
+    if cell.optional_flags:
+        own = "own_" if any(header.own for header in cell.headers) else ""
+        return f"{own}flags_{zlib.crc32(' '.join(cell.optional_flags).encode()):08x}"
     if _needs_isolation(cell):
-        return f"own_{cell.batch}" + "_flags" * bool(cell.flags)
+        return f"own_{cell.batch}"
     return cell.batch if size >= POOLED_BELOW else "pooled"
 
 

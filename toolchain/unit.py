@@ -38,15 +38,22 @@ class Unit:
 
     @property
     def flags(self) -> list[str]:
-        """What a `// flags:` line asks for: macros, and any other flags that the compiler has.
+        """The macros of a `// flags:` line, and an `// optional flags:` line if the compiler can.
 
         The compiler is that of the current folder, since Ninja runs the probe in the build's.
         """
-        asked = (line for line in self.lines if line.startswith("// flags: "))
-        words = [flag for line in asked for flag in line.split()[2:]]
-        macros = [word for word in words if word.startswith("-D")]
-        others = [word for word in words if word not in macros]
-        return macros + (optional_flags.accepted(others, Toolchain.load(Path())) if others else [])
+        macros, optional = (
+            [
+                flag
+                for line in self.lines
+                if line.startswith(key)
+                for flag in line[len(key) :].split()
+            ]
+            for key in ("// flags: ", "// optional flags: ")
+        )
+        if optional:
+            optional = optional_flags.accepted(optional, Toolchain.load(Path()))
+        return macros + optional
 
     def owner(self, line_number: int) -> str | None:
         return self.owners[line_number - 1] if 0 < line_number <= len(self.owners) else None
