@@ -25,7 +25,8 @@ foreach name : ['target', 'arch', 'hip', 'compiler', 'flags', 'matrix']
   asked += '--@0@=@1@'.format(name, get_option(name))
 endforeach
 configured = run_command(
-  with_project, find_program('python3'), '-P', '-m', 'toolchain.configure', build_root, asked,
+  with_project, 'python3', '-m', 'toolchain.python', '-P', '-m', 'toolchain.configure', build_root,
+  asked,
   check: false,
 )
 if configured.returncode() != 0
@@ -39,25 +40,41 @@ endforeach
 
 target = found['target'][0]
 python = find_program(found['python'][0])
-python_module = with_project + [python, '-P', '-m']
+python_module = with_project + [found['python'][0], '-P', '-m']
 compile_module = python_module + ['toolchain.shared', build_root]
 
 src_include = include_directories('src')
 threads_dep = dependency('threads')
-mpfr_dep = [cpp.find_library('mpfr'), cpp.find_library('gmp')]
-json_dep = declare_dependency()
-cpp.has_header('nlohmann/json.hpp', required: true)
 
 # A system folder given again by -isystem would break the C++ library's include order.
-catch2_prefix = found['catch2'][0]
-catch2_args = catch2_prefix == '/usr' ? [] : ['-isystem' + catch2_prefix / 'include']
-catch2_bare_dep = declare_dependency(
-  compile_args: catch2_args,
-  dependencies: cpp.find_library('Catch2', dirs: catch2_prefix / 'lib'),
-)
-catch2_dep = declare_dependency(
-  dependencies: [cpp.find_library('Catch2Main', dirs: catch2_prefix / 'lib'), catch2_bare_dep],
-)
+headers_of = {}
+libraries_of = {}
+foreach name : ['mpfr', 'json', 'catch2']
+  prefix = found.get(name, ['/usr'])[0]
+  include = prefix == '/usr' ? [] : ['-isystem' + prefix / 'include']
+  headers_of += {name: declare_dependency(compile_args: include)}
+  libraries_of += {name: prefix == '/usr' ? [] : [prefix / 'lib']}
+endforeach
+mpfr_dep = [
+  headers_of['mpfr'],
+  cpp.find_library('mpfr', dirs: libraries_of['mpfr']),
+  cpp.find_library('gmp', dirs: libraries_of['mpfr']),
+]
+json_dep = headers_of['json']
+
+if 'catch2' in found
+  catch2_bare_dep = declare_dependency(
+    dependencies: [headers_of['catch2'], cpp.find_library('Catch2', dirs: libraries_of['catch2'])],
+  )
+  catch2_dep = declare_dependency(
+    dependencies: [cpp.find_library('Catch2Main', dirs: libraries_of['catch2']), catch2_bare_dep],
+  )
+else
+  # Only the tests need it. Those that are left out must not pass for a green run.
+  catch2_bare_dep = disabler()
+  catch2_dep = disabler()
+  test('catch2', python, args: ['-c', 'exit("missing: Catch2 3; run `hipsweep setup`")'])
+endif
 
 hip_root = found['hip_root'][0]
 hip_args = ['-DHIPSWEEP_TARGET_' + target.to_upper()]
@@ -76,19 +93,16 @@ if target == 'nvidia'
     link_args: ['-ldl', '-lrt', '-static-libstdc++', '-static-libgcc'],
   )
 elif target == 'amd'
-  # The runtime's own needs are met at run time, from its folder.
-  hip_runtime_dep = declare_dependency(
-    dependencies: hip_headers_dep,
-    link_args: [runtime_dir / 'libamdhip64.so', '-Wl,-rpath,' + runtime_dir,
-                '-Wl,--allow-shlib-undefined'],
-  )
+  # The runner loads whichever runtime is there when it starts.
+  hip_runtime_dep = hip_headers_dep
 else
-  llvm_config = find_program('llvm-config-22')
+  llvm_config = find_program(found['llvm_config'][0])
   llvm_dep = declare_dependency(
     compile_args: '-isystem' + run_command(llvm_config, '--includedir', check: true).stdout().strip(),
     link_args: run_command(llvm_config, '--ldflags', '--libs', check: true).stdout().split(),
   )
-  boost_context_dep = cpp.find_library('boost_context', static: true)
+  # Static where the system has it, for a bundle's sake; conda-forge's is only shared.
+  boost_context_dep = cpp.find_library('boost_context', static: found['boost'][0] == 'static')
   subdir('src/emu')
   hip_runtime_dep = declare_dependency(dependencies: [hip_headers_dep, emu_runtime_dep])
   module_tools = emu_tools

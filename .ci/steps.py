@@ -19,14 +19,14 @@ import tidy
 from cli import ninja
 from cli.build import set_up
 from common.errors import UsageError, nearest
-from toolchain import devices, places, resolve, system
+from toolchain import catalog, devices, places, resolve, system
 from toolchain.model import Request
 from toolchain.system import Package
 
 PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
 Outcomes = Iterator[str]
 
-HIPSWEEP = (sys.executable, "hipsweep")
+HIPSWEEP = ("./hipsweep",)  # as a user types it, under whichever python3 is first on PATH
 RUFF = "0.16.9"  # pinned, since its formatting changes between releases
 
 # What the tests of clusters and of the report page need; without it they would skip.
@@ -90,8 +90,9 @@ def ruff() -> Path:
             where = ["--prefix", str(prefix), "--override-channels", "-c", "conda-forge"]
             subprocess.check_call(["micromamba", "create", "-qy", *where, f"ruff={RUFF}"])
         else:
-            system.ensure([Package("python3-venv", module="ensurepip")])
-            subprocess.check_call([system.python(), "-m", "venv", prefix])
+            venv = Package("python3-venv", module="ensurepip")
+            system.ensure([venv])
+            subprocess.check_call([str(venv.found()), "-m", "venv", prefix])
             subprocess.check_call([prefix / "bin/pip", "install", "-q", f"ruff=={RUFF}"])
     return program
 
@@ -104,9 +105,10 @@ def step_format() -> Outcomes:
 
 
 def step_python() -> Outcomes:
-    system.ensure([system.JINJA2, Package("mypy", module="mypy")])
+    needed = [system.JINJA2, Package("mypy", module="mypy")]
+    system.ensure(needed)
     yield check(ruff(), "check", *sources("*.py"), "hipsweep")
-    yield check(system.python(), "-m", "mypy", *sources("*.py", ":!tests"))
+    yield check(system.python_with(needed), "-m", "mypy", *sources("*.py", ":!tests"))
 
 
 def step_layers() -> Outcomes:
@@ -116,17 +118,17 @@ def step_layers() -> Outcomes:
 
 
 def step_test() -> Outcomes:
-    system.ensure([*system.BUILD, *system.TEST, *SERVICES])
+    system.ensure([system.JINJA2, *system.TEST, *SERVICES])
     yield from meson_tests(built("build.ninja"), *HIPSWEEP, "test")
 
 
 def step_tidy() -> Outcomes:
     system.ensure([Package(tidy.PROGRAM, program=tidy.PROGRAM)])
-    yield PASSED if tidy.clean(set_up(Request("emu")), cpp_sources()) else FAILED
+    yield PASSED if tidy.clean(set_up(Request("emu"), [system.CATCH2]), cpp_sources()) else FAILED
 
 
 def step_releases() -> Outcomes:
-    for release in sorted(resolve.RELEASES.keys() - {resolve.DEFAULT_RELEASE}):
+    for release in sorted(catalog.RELEASES.keys() - {catalog.DEFAULT_RELEASE}):
         yield check(*HIPSWEEP, "run", *SLICE, "--target=emu", f"--hip={release}")
     yield check(*HIPSWEEP, "run", SLICE[0], "--target=host")
 
@@ -149,11 +151,7 @@ def gpu_slice(target: str) -> Outcomes:
 
 
 def step_amd() -> Outcomes:
-    if shutil.which("micromamba") or resolve.installed_rocm():
-        yield from gpu_slice("amd")
-    else:
-        print("no ROCm, and no micromamba to fetch a HIP runtime with")
-        yield SKIPPED
+    yield from gpu_slice("amd")
 
 
 def step_nvidia() -> Outcomes:
@@ -166,10 +164,11 @@ def step_nvidia() -> Outcomes:
 
 def step_sanitize() -> Outcomes:
     """The C++ tests and one unit under ASan and UBSan, by plain Meson."""
-    os.environ.update(ninja.environment(), UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1")
+    os.environ["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1"
     # LLVM's allocators poison memory in its headers, and its library never clears that.
     os.environ["ASAN_OPTIONS"] = "allow_user_poisoning=0"
     yield check(*HIPSWEEP, "setup", "--target=emu")
+    os.environ.update(ninja.environment() | ninja.compiler_settings(system.HOST_CXX))
     folder = places.builds() / "sanitized"
     options = ["-Dtarget=emu", "-Db_sanitize=address,undefined", "-Doptimization=1"]
     if not (folder / "build.ninja").exists():

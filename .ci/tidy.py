@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from toolchain import emu, resolve, system
+from toolchain import emu, system
 from toolchain.model import Toolchain
 
 PROGRAM = f"clang-tidy-{system.HOST_LLVM}"
@@ -24,7 +24,7 @@ def clean(toolchain: Toolchain, files: Iterable[str]) -> bool:
     ours = ["-std=c++20", "-Isrc", "-DHIPSWEEP_TARGET_EMU", "-w"]
     libraries = [hip_include, f"/usr/lib/llvm-{system.HOST_LLVM}/include"]
     host = ["-D__HIP_PLATFORM_AMD__", *(f"-isystem{folder}" for folder in libraries)]
-    host.append(f"-idirafter{resolve.catch2_prefix(set_up=False) / 'include'}")
+    host.append(f"-idirafter{system.CATCH2.found()}/include")
     libs = Path(toolchain.device_libs)
     tools = emu.Tools(toolchain.cxx, hip_include, libs, "gfx942", Path(), Path())
     device = [*emu.hip_command(tools)[1:], "--offload-device-only"]

@@ -19,7 +19,7 @@ from typing import Any
 from cli import ninja
 from cli.options import request_of
 from common.errors import UsageError
-from toolchain import commands, configure, devices, flags, module, places, resolve, system
+from toolchain import commands, configure, devices, fetch, flags, module, places, resolve, system
 from toolchain.model import OPTIONS, Request, Toolchain
 
 RUNNER = "src/runner/hipsweep-runner"
@@ -118,13 +118,22 @@ def open_build(args: argparse.Namespace, needs_device: bool) -> Build:
 
 
 def open_checkout_build(
-    args: argparse.Namespace, needs_device: bool, also: Sequence[system.Package] = ()
+    args: argparse.Namespace,
+    needs_device: bool,
+    also: Sequence[system.Package] = (),
+    whole_program: bool = False,
 ) -> MesonBuild:
     """Sets up what is missing, picks the target and configures its build folder."""
     request, matrix, known = request_of(args), _file(args, "matrix"), _file(args, "known")
-    if needs_device and request.target:
-        _require_device(request.target)
+    request = with_target(request)
+    if needs_device:
+        # nvcc puts PTX in a whole program, which the driver compiles for any later GPU.
+        archs = "" if request.target == "nvidia" and whole_program else request.arch
+        devices.require(request.target, request.device, archs, "give")
     toolchain = set_up(request, also)
+    if needs_device and toolchain.target == "amd" and not toolchain.runtime_dir:
+        fetch.fetched(fetch.HIP_RUNTIME)
+        toolchain = set_up(request, also)
     directory = Path(args.build_dir or places.builds() / folder_name(toolchain, matrix)).resolve()
     _configure(directory, toolchain, matrix)
     return MesonBuild(directory, known)
@@ -141,12 +150,17 @@ def set_up(request: Request, also: Sequence[system.Package] = ()) -> Toolchain:
     """Installs and fetches what a toolchain lacks."""
     if places.BUNDLED_BUILD.is_dir():
         raise UsageError("a bundle compiles nothing; run this command in a checkout")
-    request = dataclasses.replace(request, target=request.target or devices.default_target())
+    request = with_target(request)
+    system.ensure([*resolve.needs(request), *also])
+    return resolve.resolve(request, set_up=True)
+
+
+def with_target(request: Request) -> Request:
+    """A request that names its target, and is not wrong on its face."""
+    target = request.target or devices.default_target(request.hip)
+    request = dataclasses.replace(request, target=target)
     resolve.check(request)
-    system.ensure([*system.BUILD, *also])
-    toolchain = resolve.resolve(request, set_up=True)
-    resolve.catch2_prefix(set_up=True)
-    return toolchain
+    return request
 
 
 def folder_name(toolchain: Toolchain, matrix: Path | None) -> str:
@@ -170,14 +184,6 @@ def _chosen(toolchain: Toolchain) -> dict[str, str]:
     return dict.fromkeys(OPTIONS, "") | given | {"arch": toolchain.arch}
 
 
-def _require_device(target: str) -> None:
-    if not devices.answering(target):
-        raise UsageError(
-            f"no {target.upper()} GPU answers here; use --target emu, or `hipsweep pack --target "
-            f"{target}` to run on another machine"
-        )
-
-
 def _open_bundle(args: argparse.Namespace, needs_device: bool) -> Build:
     build = Build(places.BUNDLED_BUILD, _file(args, "known"))
     packed = _chosen(build.toolchain)
@@ -190,7 +196,8 @@ def _open_bundle(args: argparse.Namespace, needs_device: bool) -> Build:
         if value and str(value) != packed.get(name):
             raise UsageError(f"this bundle was not packed with --{name} {value}; leave that out")
     if needs_device:
-        _require_device(build.toolchain.target)
+        toolchain = build.toolchain
+        devices.require(toolchain.target, request.device, toolchain.arch, "pack a bundle with")
     return build
 
 
@@ -198,7 +205,9 @@ def _configure(directory: Path, toolchain: Toolchain, matrix: Path | None) -> No
     """Runs Meson unless the folder was last configured, to the end, for the very same things."""
     options = _chosen(toolchain) | {"matrix": str(matrix or ""), "deps": str(places.deps())}
     inputs = configure.listed_inputs(matrix)
-    settings = json.dumps([str(places.ROOT), options, toolchain.as_dict(), inputs], default=str)
+    cxx, tools = resolve.host_compiler(toolchain), configure.found_tools()
+    facts = [places.ROOT, options, toolchain.as_dict(), inputs, cxx, tools]
+    settings = json.dumps(facts, default=str)
     stamp = directory / _SETTINGS
 
     def current() -> bool:
@@ -211,11 +220,12 @@ def _configure(directory: Path, toolchain: Toolchain, matrix: Path | None) -> No
     if not ours and directory.exists() and any(directory.iterdir()):
         raise UsageError(f"{directory} holds other files; give --build-dir a new or empty folder")
     if not ours:
+        system.ensure_recent_meson()
         _try_compiler(toolchain)
     with places.locked(directory, f"building in {directory}"):
         if not current():
             stamp.write_text("", encoding="utf-8")
-            ninja.configure(directory, options)
+            ninja.configure(directory, options, cxx)
             places.write_if_changed(stamp, settings)
 
 

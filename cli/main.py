@@ -136,5 +136,5 @@ def _restart_with_jinja2(argv: list[str]) -> int:
         system.ensure([system.JINJA2])
     except UsageError as error:
         return _refuse(str(error))
-    python = system.python()
+    python = str(system.JINJA2.found())
     os.execv(python, [python, str(places.ROOT / "hipsweep"), *argv])

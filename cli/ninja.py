@@ -5,6 +5,7 @@ The caller holds the folder's lock. The whole output of a failure is kept in fai
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -25,20 +26,25 @@ def environment() -> dict[str, str]:
         "CCACHE_DIR": str(places.deps() / "ccache"),
         "CCACHE_BASEDIR": str(places.ROOT),
         **os.environ,
-        "CXX": f"ccache {system.HOST_CXX}",
-        "CXX_LD": "lld",
+        "PATH": system.search_path(),
         "NINJA_STATUS": "[%f/%t] ",
     }
 
 
-def configure(directory: Path, options: dict[str, str]) -> None:
+def compiler_settings(cxx: str) -> dict[str, str]:
+    """The variables that give Meson its compiler."""
+    return {"CXX": shlex.join(filter(None, [system.CCACHE.found(), cxx])), "CXX_LD": "lld"}
+
+
+def configure(directory: Path, options: dict[str, str], cxx: str) -> None:
     """Starts Meson afresh, since it cannot mend a state that was cut short. Built files stay."""
     shutil.rmtree(directory / "meson-private", ignore_errors=True)
     (directory / "build.ninja").unlink(missing_ok=True)
     settings = [f"-D{name}={value}" for name, value in options.items()]
     command = ["meson", "setup", *settings, str(directory), str(places.ROOT)]
+    variables = environment() | compiler_settings(cxx)
     done = subprocess.run(
-        command, env=environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True
+        command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
     if done.returncode != 0:
         raise _failure(directory, done.stdout + done.stderr)

@@ -31,4 +31,5 @@ def request_of(args: argparse.Namespace) -> Request:
         compiler=args.compiler or "",
         flags=args.flags or "",
         newest=getattr(args, "newest", False),
+        device=getattr(args, "device", None) or 0,
     )

@@ -8,7 +8,7 @@ class UsageError(Exception):
     """One line that names the cause and the mend."""
 
 
-def nearest(name: str, choices: Iterable[str]) -> str:
+def nearest(name: str, choices: "Iterable[str]") -> str:
     """A clause offering the choice most like a misspelt name, or nothing if none is close."""
     matches = difflib.get_close_matches(name, list(choices), n=1)
     return f"; did you mean '{matches[0]}'?" if matches else ""

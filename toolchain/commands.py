@@ -3,11 +3,13 @@
 Nothing here runs a command.
 """
 
+import re
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from common import releases
 from toolchain import emu, places, system
 from toolchain.emu import Command
 from toolchain.model import Toolchain
@@ -48,7 +50,7 @@ def module(
         steps = [first]
     elif target == "amd":
         device_only = ["--offload-device-only", "-Xoffload-linker", "--error-limit=0", "-c"]
-        steps = [[*_hip(toolchain, tools), *device_only, *flags, *files]]
+        steps = [[*_hip(toolchain, tools), *code_object(toolchain), *device_only, *flags, *files]]
     elif target == "nvidia":
         device_only = ["-cubin"] if toolchain.is_nvcc else ["--cuda-device-only", "-c"]
         steps = [[*_cuda(toolchain), *device_only, *flags, *files]]
@@ -75,12 +77,26 @@ def program(
     files = [*flags, str(source), "-o", str(output)]
     libraries = f"-L{toolchain.runtime_dir}"
     if toolchain.target == "amd":
-        runtime = [f"-Wl,-rpath,{toolchain.runtime_dir},--allow-shlib-undefined", "-lamdhip64"]
-        return [[*_hip(toolchain, tools), *files, "-no-hip-rt", libraries, *runtime]]
+        # A ROCm for running alone has only the library's numbered names.
+        library = min(filter(Path.exists, Path(toolchain.runtime_dir).glob("libamdhip64.so*")))
+        runtime = [f"-Wl,-rpath,{library.parent},--allow-shlib-undefined", f"-l:{library.name}"]
+        compiler = [*_hip(toolchain, tools), *code_object(toolchain)]
+        return [[*compiler, *files, "-no-hip-rt", libraries, *runtime]]
     if toolchain.target == "nvidia":
         runtime = [] if toolchain.is_nvcc else ["-lcudart_static", "-ldl", "-lrt", "-pthread"]
         return [[*_cuda(toolchain), *files, libraries, *runtime]]
     return emu.program_commands(tools, source, output, flags)
+
+
+def code_object(toolchain: Toolchain) -> list[str]:
+    """Asks for the oldest version that the device libraries allow, which most runtimes read.
+
+    One that the user's flags name holds for the shared modules too.
+    """
+    named = re.findall(r"-mcode-object-version=(\d+)", toolchain.flags)[-1:]
+    libraries = Path(toolchain.device_libs)
+    allowed = [v for v in "456" if (libraries / f"oclc_abi_version_{v}00.bc").exists()]
+    return [f"-mcode-object-version={version}" for version in named or allowed[:1]]
 
 
 def parse_options(toolchain: Toolchain) -> list[str]:
@@ -89,7 +105,8 @@ def parse_options(toolchain: Toolchain) -> list[str]:
     on_cuda = toolchain.platform == "nvidia"
     command = _cuda(clang) if on_cuda else _hip(clang, _emu_tools(clang, places.builds()))
     # libclang does not find its own headers when it is loaded from the system's library folder.
-    asked = subprocess.check_output([system.HOST_CXX, "-print-resource-dir"], text=True)
+    host = system.clang_packages(system.HOST_LLVM)[0].found()
+    asked = subprocess.check_output([str(host), "-print-resource-dir"], text=True)
     return [*command[1:], "--offload-device-only", "-nogpulib", f"-resource-dir={asked.strip()}"]
 
 
@@ -101,6 +118,7 @@ def _emu_tools(toolchain: Toolchain, build_dir: Path) -> emu.Tools:
         arch=toolchain.arch.partition(",")[0],
         retargeter=build_dir / _RETARGETER,
         runtime=build_dir / _EMU_RUNTIME,
+        wavefront_macro=releases.order(toolchain.hip) < (7,),
     )
 
 
@@ -109,9 +127,10 @@ def _hip(toolchain: Toolchain, tools: emu.Tools) -> Command:
     command = emu.hip_command(tools)
     for arch in toolchain.arch.split(",")[1:]:
         command.append(f"--offload-arch={arch}")
-        size = "__AMDGCN_WAVEFRONT_SIZE"
-        for option in (f"-U{size}", f"-D{size}={emu.wavefront_size(arch)}"):
-            command += [f"-Xarch_{arch.partition(':')[0]}", option]
+        if tools.wavefront_macro:
+            size = emu.WAVEFRONT_MACRO
+            for option in (f"-U{size}", f"-D{size}={emu.wavefront_size(arch)}"):
+                command += [f"-Xarch_{arch.partition(':')[0]}", option]
     return command
 
 

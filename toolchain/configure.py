@@ -4,6 +4,7 @@ It fetches nothing, so plain `meson setup` names what is missing and changes not
 """
 
 import argparse
+import shlex
 import sys
 from pathlib import Path
 
@@ -29,33 +30,45 @@ def listed_inputs(matrix: Path | None) -> dict[str, list[Path]]:
     }
 
 
+def found_tools() -> dict[str, str]:
+    """The Python, which runs the tests too if one can, and the prefixes of the libraries."""
+    found = {
+        "python": system.python_with([system.JINJA2, *system.TEST]) or system.JINJA2.found(),
+        "llvm_config": system.llvm_config(),
+        "boost": "shared" if system.BOOST.from_conda else "static",
+        "mpfr": system.MPFR.found(),
+        "json": system.JSON.found(),
+        "catch2": system.CATCH2.found(),
+    }
+    return {name: path for name, path in found.items() if path}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build_dir", type=Path)
     for name in (*OPTIONS, "matrix"):
         parser.add_argument(f"--{name}", default="")
     args = parser.parse_args()
-    if args.target == "auto":
-        args.target = devices.default_target()
     try:
-        if absent := system.missing([system.JINJA2]):
-            raise UsageError(f"missing: {absent[0]}; run `hipsweep setup`")
+        if args.target == "auto":
+            args.target = devices.default_target(args.hip)
         request = Request(**{name: getattr(args, name) for name in OPTIONS})
+        if absent := system.missing([system.JINJA2, system.MPFR, system.JSON]):
+            raise UsageError(f"missing: {system.names(absent)}; run `hipsweep setup`")
         toolchain = resolve.resolve(request, set_up=False)
-        catch2 = resolve.catch2_prefix(set_up=False)
     except UsageError as error:
         print(error, file=sys.stderr)
         return 2
     if args.matrix:
         toolchain.options.extend(["--matrix", args.matrix])
     places.write_if_changed(args.build_dir / RECORD, toolchain.as_json())
-    found = {
-        "target": toolchain.target,
-        "hip_root": toolchain.hip_root,
-        "runtime_dir": toolchain.runtime_dir,
-        "catch2": catch2,
-        "python": system.python(),
-    }
+    tools = found_tools()
+    # A script stands for the Python, so that a change of Python rebuilds nothing.
+    script = args.build_dir / "python"
+    places.write_if_changed(script, f'#!/bin/sh\nexec {shlex.quote(tools["python"])} "$@"\n')
+    script.chmod(0o755)
+    found = {name: getattr(toolchain, name) for name in ("target", "hip_root", "runtime_dir")}
+    found |= tools | {"python": script}
     for kind, paths in listed_inputs(Path(args.matrix) if args.matrix else None).items():
         for path in paths:
             print(kind, path, sep="\t")

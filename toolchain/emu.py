@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Command = list[str]
+WAVEFRONT_MACRO = "__AMDGCN_WAVEFRONT_SIZE"
 
 # The device pass leaves loops and scalars whole, so that the CPU's vectoriser can have them.
 # The rest keeps printf, assert, malloc and block votes as plain calls, for src/emu to define.
@@ -36,6 +37,7 @@ class Tools:
     arch: str
     retargeter: Path
     runtime: Path  # the static library; only whole programs need it to exist
+    wavefront_macro: bool = True  # HIP 6 and older need one that clang no longer defines
 
 
 def wavefront_size(arch: str) -> int:
@@ -57,7 +59,7 @@ def hip_command(tools: Tools) -> Command:
             if tools.hip_include == Path("/usr/include")
             else ("-isystem", str(tools.hip_include))
         ),
-        f"-D__AMDGCN_WAVEFRONT_SIZE={wavefront_size(tools.arch)}",
+        *([f"-D{WAVEFRONT_MACRO}={wavefront_size(tools.arch)}"] if tools.wavefront_macro else []),
         # Without a compilation id, host code finds its device code under a fixed name.
         "-fuse-cuid=none",
     ]

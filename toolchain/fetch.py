@@ -1,150 +1,150 @@
-"""Unpacks packages of other Debian suites, and conda-forge's HIP runtime, into the deps folder.
+"""Unpacks one version of a package, from a suite of Debian or from conda-forge, in the deps folder.
 
-The system's apt sources stay as they are. A folder counts only once its record is written.
+A folder counts only once its record is written, and only if that names the version asked for.
 """
 
+import contextlib
+import io
 import json
+import re
 import shutil
-import subprocess
+import tarfile
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from common.errors import UsageError
-from toolchain import places, system
+from toolchain import apt, conda, mirror, places
 
+# Packages migrate from each of these to the next.
+SUITES = ("experimental", "sid", "forky", "trixie", "bookworm")
 _RECORD = "fetched.json"
-_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+class Unavailable(UsageError):
+    """No source that is known here has the parcel. A source that fails is another error."""
 
 
 @dataclass(frozen=True)
 class Parcel:
-    """Packages that are fetched together from one suite, or from conda-forge if it has none."""
-
     name: str
-    suite: str
-    packages: tuple[str, ...]
-    expected: str = ""  # the first package's upstream version, where it matters
+    version: str = ""  # upstream's; empty for whichever is offered first
+    debian: str = ""  # the package's name there
+    suites: tuple[str, ...] = ()
+    conda: str = ""  # the package's name on conda-forge
+    with_dependencies: bool = False
+    mend: str = "install it yourself"
 
     @property
     def folder(self) -> Path:
         return places.deps() / self.name
 
+    @property
+    def prefix(self) -> Path:
+        """The folder that holds its include and lib."""
+        return self.folder / "usr" if self.debian in self.versions() else self.folder
+
     def versions(self) -> dict[str, str]:
-        """The versions that were fetched; empty if the parcel is not there."""
+        """The package that was fetched, with its version; empty if the parcel is not there."""
         record = self.folder / _RECORD
-        return dict(json.loads(record.read_text(encoding="utf-8"))) if record.exists() else {}
+        fetched = json.loads(record.read_text(encoding="utf-8")) if record.exists() else {}
+        return {name: version for name, version in fetched.items() if self.accepts(version)}
+
+    def accepts(self, package_version: str) -> bool:
+        return self.version in ("", upstream(package_version))
+
+
+def upstream(package_version: str) -> str:
+    """`7.0.2` of `7.0.2+dfsg-3`."""
+    return re.split(r"[+~-]", package_version.rpartition(":")[2])[0]
+
+
+def suites_from(likeliest: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([likeliest, *SUITES]))
 
 
 def catch2() -> Parcel:
     # Its static library must match this system's libstdc++.
-    release = system.debian_release() or "bookworm"
+    release = apt.debian_release() or "bookworm"
     suite = "bookworm-backports" if release == "bookworm" else release
-    return Parcel(f"catch2-{release}", suite, ("libcatch2-dev",))
+    return Parcel(f"catch2-{release}", debian="libcatch2-dev", suites=(suite,))
 
 
-HIP_RUNTIME = Parcel("hip-runtime-amd", "", ("hip-runtime-amd",), "6.3.3")
+HIP_RUNTIME = Parcel(
+    "hip-runtime-amd", "6.3.3", conda="hip-runtime-amd", with_dependencies=True, mend="install ROCm"
+)
 
-# Gives a parcel's folder, by fetching it or by insisting that it is there.
+# Gives a parcel's prefix, by fetching it or by insisting that it is there.
 Supplier = Callable[[Parcel], Path]
 
 
 def present(parcel: Parcel) -> Path:
     if not parcel.versions():
         raise UsageError(f"{parcel.name} is not fetched; run `hipsweep setup` with these options")
-    return parcel.folder
+    return parcel.prefix
 
 
 def fetched(parcel: Parcel) -> Path:
     if not parcel.versions():
         with places.locked(places.deps(), "setting up"):
             if not parcel.versions():
-                _fetch(parcel)
-    return parcel.folder
+                shutil.rmtree(parcel.folder, ignore_errors=True)
+                versions = _from_debian(parcel) or _from_conda_forge(parcel)
+                if not versions:
+                    raise Unavailable(_not_found(parcel))
+                places.write_if_changed(parcel.folder / _RECORD, json.dumps(versions))
+    return parcel.prefix
 
 
-def _fetch(parcel: Parcel) -> None:
-    origin = f"Debian {parcel.suite}" if parcel.suite else "conda-forge"
-    places.say(f"fetching {' '.join(parcel.packages)} from {origin} into {parcel.folder}")
-    shutil.rmtree(parcel.folder, ignore_errors=True)
-    versions = _from_debian(parcel) if parcel.suite else _from_conda_forge(parcel)
-    first = parcel.packages[0]
-    if not versions[first].startswith(parcel.expected):
-        places.say(f"{origin} now has {first} {versions[first]}, not {parcel.expected}")
-    places.write_if_changed(parcel.folder / _RECORD, json.dumps(versions))
+def _debian_is_known() -> bool:
+    return bool(mirror.named()) or apt.debian_release() is not None
 
 
 def _from_debian(parcel: Parcel) -> dict[str, str]:
-    if system.debian_release() is None:
-        raise UsageError(
-            f"missing: {' '.join(parcel.packages)} of Debian {parcel.suite}; give --hip PATH and "
-            "install Catch2 3, or point HIPSWEEP_DEPS at a deps folder made on Debian"
-        )
-    with tempfile.TemporaryDirectory(prefix="hipsweep-apt-") as scratch:
-        work = Path(scratch)
-        for name in ("lists/partial", "cache/archives/partial", "none"):
-            (work / name).mkdir(parents=True)
-        source = f"deb [signed-by={_KEYRING}] {_mirror()} {parcel.suite} main\n"
-        (work / "sources.list").write_text(source, encoding="utf-8")
-        settings = {
-            "Dir::Etc::SourceList": work / "sources.list",
-            "Dir::Etc::SourceParts": work / "none",
-            "Dir::Etc::PreferencesParts": work / "none",
-            "Dir::State::Lists": work / "lists",
-            "Dir::State::status": "/dev/null",
-            "Dir::Cache": work / "cache",
-            "Acquire::Languages": "none",
-            "Acquire::Retries": 3,
-        }
-        apt = ["apt-get", "-q", *(f"-o{key}={value}" for key, value in settings.items())]
-        _output(parcel, [*apt, "update", "--error-on=any"])
-        _output(parcel, [*apt, "download", *parcel.packages], work)
-        versions = {}
-        for archive in map(str, work.glob("*.deb")):
-            _output(parcel, ["dpkg-deb", "--extract", archive, str(parcel.folder)])
-            name, version = _output(parcel, ["dpkg-deb", "--show", archive]).split()
-            versions[name.partition(":")[0]] = version
-        return versions
+    download = mirror.download if mirror.named() else apt.download
+    for suite in parcel.suites if _debian_is_known() else ():
+        places.say(f"fetching {parcel.name}: looking for {parcel.debian} in Debian {suite}")
+        with tempfile.TemporaryDirectory(prefix="hipsweep-debian-") as scratch:
+            if version := download(suite, parcel.debian, parcel.accepts, Path(scratch)):
+                _unpack(next(Path(scratch).glob("*.deb")), parcel.folder)
+                return {parcel.debian: version}
+    return {}
 
 
-def _mirror() -> str:
-    """The Debian archive that this system's apt uses."""
-    listing = ["apt-get", "indextargets", "--format", "$(REPO_URI)"]
-    # Without downloaded lists apt knows no labels, and a source is known by its suite alone.
-    for narrowing in (
-        ["Label: Debian"],
-        ["--no-release-info", f"Release: {system.debian_release()}"],
-    ):
-        found = subprocess.run(
-            [*listing, *narrowing], capture_output=True, text=True
-        ).stdout.split()
-        if found:
-            return found[0]
-    raise UsageError("apt has no Debian mirror among its sources; add one, then `apt-get update`")
+def _unpack(package: Path, folder: Path) -> None:
+    """A .deb is an `ar` archive whose third member is a tar archive of its files."""
+    rest = package.read_bytes()[len("!<arch>\n") :]
+    for _ in range(3):
+        size = int(rest[48:58])
+        member, rest = rest[60 : 60 + size], rest[60 + size + size % 2 :]
+    with tarfile.open(fileobj=io.BytesIO(member)) as archive:
+        # Both names came with Python 3.11.4.
+        vars(archive)["extraction_filter"] = getattr(tarfile, "tar_filter", None)
+        archive.extractall(folder)
 
 
 def _from_conda_forge(parcel: Parcel) -> dict[str, str]:
-    if not shutil.which("micromamba"):
-        raise UsageError(
-            "the amd target needs a HIP runtime; install ROCm, or put micromamba on PATH to "
-            "fetch conda-forge's"
-        )
-    (name,) = parcel.packages
-    cache = ["--root-prefix", str(places.deps() / "micromamba")]
-    where = ["--prefix", str(parcel.folder), "--override-channels", "-c", "conda-forge"]
-    _output(parcel, ["micromamba", "create", "--yes", *cache, *where, f"{name}={parcel.expected}"])
-    meta = next((parcel.folder / "conda-meta").glob(f"{name}-[0-9]*.json"))
-    return {name: json.loads(meta.read_text(encoding="utf-8"))["version"]}
+    if parcel.conda and conda.manager():
+        places.say(f"fetching {parcel.name}: looking for {parcel.conda} on conda-forge")
+        spec = f"{parcel.conda}=={parcel.version}" if parcel.version else parcel.conda
+        alone = [] if parcel.with_dependencies else ["--no-deps"]
+        with contextlib.suppress(conda.NotOffered):
+            conda.run("create", parcel.folder, [*alone, spec])
+            return {parcel.conda: conda.version_in(parcel.folder, parcel.conda)}
+    return {}
 
 
-def _output(parcel: Parcel, command: list[str], folder: Path | None = None) -> str:
-    done = subprocess.run(
-        command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True
-    )
-    if done.returncode != 0:
-        raise UsageError(
-            f"cannot fetch {' '.join(parcel.packages)} ({system.apt_error(done.stderr)}); "
-            "check the network and free space, then run this again"
-        )
-    return done.stdout
+def _not_found(parcel: Parcel) -> str:
+    asked, mends = [], [parcel.mend]
+    if parcel.suites and _debian_is_known():
+        asked.append(f"Debian {', '.join(parcel.suites)}")
+    elif parcel.suites:
+        mends.append(f"set {mirror.VARIABLE} to the address of a Debian mirror")
+    if parcel.conda and conda.manager():
+        asked.append("conda-forge")
+    elif parcel.conda:
+        mends.append(conda.MEND)
+    what = f"{parcel.debian or parcel.conda} {parcel.version}".strip()
+    where = f"is not in {' or '.join(asked)}" if asked else "is missing"
+    return f"{what} {where}; {', or '.join(mends)}"

@@ -22,6 +22,7 @@ class Request:
     compiler: str = ""
     flags: str = ""
     newest: bool = False  # default to the installed ROCm, else the latest, and to gfx942
+    device: int = 0  # the GPU whose architecture is the default
 
 
 # The fields of a request that are options, of the command line and of Meson alike.

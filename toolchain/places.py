@@ -30,7 +30,7 @@ def short_hash(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
 
 
-def _user_cache() -> Path | None:
+def _user_cache() -> "Path | None":
     """The per-user cache, if this tree is installed or read-only."""
     if os.access(ROOT, os.W_OK) and (ROOT / ".gitignore").exists():
         return None
@@ -50,7 +50,7 @@ def builds() -> Path:
 
 
 @contextlib.contextmanager
-def locked(folder: Path, doing: str) -> Iterator[int]:
+def locked(folder: Path, doing: str) -> "Iterator[int]":
     """Holds a folder's lock and gives its descriptor. The kernel frees it if the holder dies."""
     folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)

@@ -28,6 +28,7 @@ def _cache_entry(toolchain: Toolchain, recipe: Recipe, flags: list[str], work: P
     files = [text, Path(commands.__file__), Path(emu.__file__), *libraries]
     compiler = os.stat(toolchain.cxx)
     facts = [toolchain.arch, toolchain.hip, compiler.st_size, compiler.st_mtime_ns, flags]
+    facts.append(commands.code_object(toolchain))
     if recipe.retarget:
         files.append(Path(recipe.retarget[0][0]))
         # The retargeter uses all that this CPU has.

@@ -1,6 +1,6 @@
 """`hipsweep coverage`: the coverage tables, and the audit against the headers in use.
 
-The audit runs under the system's Python, for which apt installs libclang's bindings.
+The audit runs under a Python that has libclang's bindings, which need not be this one.
 """
 
 import argparse
@@ -27,14 +27,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     own = [args.matrix] if args.matrix else []
     specification = load(own)
-    toolchain = set_up(request_of(args), [system.LIBCLANG])
+    toolchain = set_up(request_of(args), [*system.COMPILER, system.LIBCLANG])
     if not args.check:
         print(coverage_markdown(specification))
     release = toolchain.hip if toolchain.platform == "nvidia" else f"HIP {toolchain.hip}"
     print(f"# Audit of {release} for {toolchain.arch}\n")
     sys.stdout.flush()
 
-    command = [system.python(), "-m", "generator", "audit", f"--platform={toolchain.platform}"]
+    python = str(system.python_with([system.JINJA2, system.LIBCLANG]))
+    command = [python, "-m", "generator", "audit", f"--platform={toolchain.platform}"]
     command += [f"--matrix={file.resolve()}" for file in own]
     command += ["--check"] if args.check else []
     command += ["--", *commands.parse_options(toolchain)]

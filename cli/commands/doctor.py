@@ -4,12 +4,13 @@ It exits 2 if the chosen toolchain is not ready to build without set-up.
 """
 
 import argparse
-import dataclasses
 from collections.abc import Mapping
 
+from cli.build import with_target
 from cli.options import add_toolchain_options, request_of
 from common.errors import UsageError
-from toolchain import devices, fetch, places, resolve, system
+from common.targets import PLATFORMS
+from toolchain import catalog, devices, fetch, places, resolve, system
 from toolchain.model import Toolchain
 
 HELP = "say what was found and what is missing"
@@ -20,33 +21,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    request = request_of(args)
-    request = dataclasses.replace(request, target=request.target or devices.default_target())
-    resolve.check(request)
-    gpus = {"amd": devices.amd(), "nvidia": devices.nvidia()}
-    _section("GPUs", {name: arch or "none answers" for name, arch in gpus.items()})
+    request = with_target(request_of(args))
+    gpus = {target: " ".join(devices.gpus(target)) for target in PLATFORMS}
+    gpus["amd"] = gpus["amd"] or devices.amd_obstacle()
+    _section("GPUs", {name: archs or "none answers" for name, archs in gpus.items()})
     if places.BUNDLED_BUILD.is_dir():
         toolchain = Toolchain.load(places.BUNDLED_BUILD)
         _describe("Bundled toolchain", toolchain)
-        if not devices.answering(toolchain.target):
-            raise UsageError(f"not ready: no {toolchain.target.upper()} GPU answers here")
+        devices.require(toolchain.target, 0, toolchain.arch, "pack a bundle with")
         return 0
 
-    packages = [*system.BUILD, *system.TEST]
-    _section(
-        "System packages", {package.name: package.found() or "MISSING" for package in packages}
-    )
+    needed = resolve.needs(request)
+    for title, packages in (("To build", needed), ("To test", system.TEST)):
+        _section(title, {package.name: package.found() or "MISSING" for package in packages})
     vendors = {"ROCm": resolve.installed_rocm(), "nvcc": resolve.installed_nvcc()}
     _section("Vendor toolkits", {name: path or "not installed" for name, path in vendors.items()})
-    headers = (release.headers for release in resolve.RELEASES.values())
-    parcels = [*headers, *resolve.DEVICE_LIBS.values(), fetch.HIP_RUNTIME, fetch.catch2()]
+    headers = map(catalog.headers, catalog.RELEASES)
+    parcels = [*headers, *catalog.DEVICE_LIBS.values(), fetch.HIP_RUNTIME]
     versions = {p.name: " ".join(p.versions().values()) or "fetched when needed" for p in parcels}
     _section(f"Fetched into {places.deps()}", versions)
     try:
-        if absent := system.missing(system.BUILD):
-            raise UsageError(f"missing: {' '.join(absent)}; run `hipsweep setup`")
+        if absent := system.missing(needed):
+            raise UsageError(f"missing: {system.names(absent)}; run `hipsweep setup`")
         _describe("Toolchain", resolve.resolve(request, set_up=False))
-        resolve.catch2_prefix(set_up=False)
     except UsageError as error:
         raise UsageError(f"not ready: {error}") from error
     print(f"Ready to build in {places.builds()}")
@@ -54,7 +51,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _describe(title: str, toolchain: Toolchain) -> None:
-    _section(title, {key: getattr(toolchain, key) for key in ("target", "arch", "compiler", "hip")})
+    keys = ("target", "arch", "compiler", "hip", "device_libs_version")
+    _section(title, {key: value for key in keys if (value := getattr(toolchain, key))})
 
 
 def _section(title: str, rows: Mapping[str, object]) -> None:

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.source.is_file():
         raise UsageError(f"{args.source}: no such file; name a HIP source file")
-    build = open_checkout_build(args, needs_device=True)
+    build = open_checkout_build(args, needs_device=True, whole_program=True)
     toolchain = build.toolchain
     if toolchain.target in CPU_TARGETS:
         build.make(["emu-tools"])

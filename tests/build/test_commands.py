@@ -18,10 +18,12 @@ def bundle(hipsweep, tmp_path_factory):
     shutil.unpack_archive(folder / "b.tar.gz", folder / "un packed")
     launcher = folder / "un packed/hipsweep-bundle/hipsweep"
 
-    def run(*arguments):
+    def run(*arguments, **variables):
         command = [sys.executable, "-S", launcher, *arguments]
-        return subprocess.run(command, env={"PATH": ""}, cwd=folder, capture_output=True, text=True)
+        environment = {"PATH": "", **variables}
+        return subprocess.run(command, env=environment, cwd=folder, capture_output=True, text=True)
 
+    run.folder = launcher.parent
     return run
 
 
@@ -40,6 +42,19 @@ def test_a_bundle_holds_only_the_cells_that_were_packed(bundle, refused):
 def test_a_bundle_refuses_what_needs_a_compiler(bundle, refused):
     refused(bundle("run", "--hip", "5.7.1"), "not packed with --hip 5.7.1")
     refused(bundle("test"), "a bundle compiles nothing")
+
+
+def test_a_bundle_for_another_gpu_is_refused_at_once(bundle, refused, tmp_path):
+    node = tmp_path / "sys/class/kfd/kfd/topology/nodes/1"
+    for folder in (node, tmp_path / "dev/kfd"):
+        folder.mkdir(parents=True)
+    (node / "properties").write_text("gfx_target_version 120001\n")
+    record = bundle.folder / "bundle/toolchain.json"
+    packed = record.read_text()
+    record.write_text(packed.replace('"emu"', '"amd"'))
+    done = bundle("run", HIPSWEEP_SYSROOT=str(tmp_path))
+    record.write_text(packed)
+    refused(done, "cannot run code for gfx90a; pack a bundle with --arch gfx1201")
 
 
 def test_exec_passes_arguments_and_status(hipsweep, tmp_path):

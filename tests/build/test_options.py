@@ -6,7 +6,7 @@ import pytest
 
 from cli.build import folder_name
 from common.errors import UsageError
-from toolchain import devices, flags, places, resolve
+from toolchain import catalog, devices, flags, places, resolve
 from toolchain.model import Request
 
 
@@ -30,7 +30,7 @@ def test_version_and_help(hipsweep):
         (["--target=emu", "--arch", "sm_90"], "try --arch gfx90a"),
         (["--target=emu", "--arch", "gfx999"], "gfx999"),
         (["--target=emu", "--compiler", "no-such-cc"], "no compiler 'no-such-cc'"),
-        (["--target=emu", "--compiler", "g++"], "neither clang nor nvcc"),
+        (["--target=emu", "--compiler", "sh"], "neither clang nor nvcc"),
         (["--target=emu", "--flags", "-fno-such-flag"], "unknown argument: '-fno-such-flag'"),
         (["--flags", "-ffast-math"], "-ffast-math allows fast math"),
         (["--flags", "'-O1"], "no closing quotation"),
@@ -84,41 +84,9 @@ def test_each_toolchain_has_one_folder(shared_deps, tmp_path):
     def folder(**options):
         return folder_name(resolve.resolve(Request("emu", **options), set_up=False), None)
 
-    headers = resolve.RELEASES["6.4.3"].headers.folder / "usr/include"
+    headers = catalog.headers("6.4.3").prefix / "include"
     shutil.copytree(headers, tmp_path / "include")
     assert folder() == folder(arch="gfx90a", hip="6.4.3")
     assert folder(hip=str(tmp_path)) == folder(hip=f"{tmp_path}/../{tmp_path.name}")
     others = [folder(arch="gfx942"), folder(flags="-O1"), folder(flags="-O2")]
     assert len({folder(), folder(hip=str(tmp_path)), *others}) == 5
-
-
-def test_an_installed_rocm_is_used_whole(tmp_path, monkeypatch):
-    files = {
-        "include/hip/hip_version.h": "",
-        "lib/libamdhip64.so": "",
-        "amdgcn/bitcode/ocml.bc": "",
-        ".info/version": "7.0.1-42\n",
-        "llvm/bin/clang++": "#!/bin/sh\necho 'AMD clang version 20.0.0git'\n",
-    }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True)
-        (tmp_path / name).write_text(text)
-        (tmp_path / name).chmod(0o755)
-    monkeypatch.setenv("ROCM_PATH", str(tmp_path))
-    toolchain = resolve.resolve(Request("amd", arch="gfx942"), set_up=False)
-    assert (toolchain.hip, toolchain.compiler, toolchain.packages) == ("7.0.1", "clang 20.0.0", {})
-    assert toolchain.device_libs == str(tmp_path / "amdgcn/bitcode")
-    assert toolchain.runtime_dir == str(tmp_path / "lib")
-
-
-@pytest.mark.parametrize(("version", "arch"), [(90010, "gfx90a"), (110000, "gfx1100"), (0, None)])
-def test_an_amd_gpu_is_read_from_the_drivers_topology(tmp_path, monkeypatch, version, arch):
-    monkeypatch.setenv("HIPSWEEP_SYSROOT", str(tmp_path))
-    for node, number in enumerate([0, version]):
-        folder = tmp_path / f"sys/class/kfd/kfd/topology/nodes/{node}"
-        folder.mkdir(parents=True)
-        (folder / "properties").write_text(f"simd_count 4\ngfx_target_version {number}\n")
-    assert devices.amd() is None
-    (tmp_path / "dev").mkdir()
-    (tmp_path / "dev/kfd").touch()
-    assert devices.amd() == arch
