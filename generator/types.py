@@ -39,6 +39,7 @@ class ElementType:
     name: str
     format: Mapping[str, str | int | bool]
     bits: int
+    dense: bool  # its vectors leave no bits between lanes
     spellings: Mapping[tuple[str, str], PerPlatform]  # by form, and "x2" or "xN"
     headers: tuple[Header, ...]
     groups: tuple[str, ...]
@@ -51,10 +52,12 @@ class ElementType:
 
 
 def read_type(name: str, entry: Table, groups: Collection[str]) -> ElementType:
-    entry.allow(("format", *FORMS, "header", "include", "groups", "words", "constants"))
+    entry.allow(("format", "dense", *FORMS, "header", "include", "groups", "words", "constants"))
     if not re.fullmatch(r"[a-z][a-z0-9]*", name):
         raise entry.error("", "a type's name takes lower-case letters and digits only")
     number_format, bits = _read_format(entry.table("format"))
+    if "dense" in entry and bits >= 8:
+        raise entry.error("dense", "is for elements of fewer than 8 bits")
     spellings = {}
     for form in FORMS:
         widths = entry.table(form)
@@ -65,6 +68,7 @@ def read_type(name: str, entry: Table, groups: Collection[str]) -> ElementType:
         name=name,
         format=number_format,
         bits=bits,
+        dense=entry.get("dense", bool, False),
         spellings=spellings,
         headers=read_headers(entry),
         groups=tuple(

@@ -1,6 +1,7 @@
 """Partitions cells into units, each compiled as one module, and describes them for the runner.
 
-A cell's unit depends only on its id, its batch and that batch's rough size, so an edit moves few.
+A cell's unit depends only on its id, headers and batch, and that batch's rough size, so an
+edit moves few.
 """
 
 import math
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from common.targets import PLATFORMS
 from generator.cells import Cell
 from generator.specification import Specification
 from generator.types import Header
@@ -40,11 +42,18 @@ class Unit:
 
 
 def partition(cells: Sequence[Cell]) -> list[Unit]:
-    sizes = Counter((cell.family, cell.batch) for cell in cells if not _needs_isolation(cell))
-    batches: dict[str, list[Cell]] = defaultdict(list)
+    """A unit's cells all need the same headers of the toolchain, since two headers may clash."""
+    sizes = Counter(_kind(cell) for cell in cells if not _needs_isolation(cell))
+    batches: dict[str, dict[tuple[str, ...], list[Cell]]] = defaultdict(lambda: defaultdict(list))
     for cell in cells:
-        batches[f"{cell.family}_{_batch_name(cell, sizes[cell.family, cell.batch])}"].append(cell)
-    return [unit for name, members in batches.items() for unit in _split(name, members)]
+        name = f"{cell.family}_{_batch_name(cell, sizes[_kind(cell)])}"
+        batches[name][_vendor_headers(cell)].append(cell)
+    return [
+        unit
+        for name, by_headers in batches.items()
+        for headers, members in by_headers.items()
+        for unit in _split(name + _suffix(headers) * (len(by_headers) > 1), members)
+    ]
 
 
 def manifest(unit: Unit, specification: Specification) -> dict[str, Any]:
@@ -53,6 +62,10 @@ def manifest(unit: Unit, specification: Specification) -> dict[str, Any]:
         "unit": unit.name,
         "types": {name: element.format for name, element in types.items()},
         "type_order": list(types),
+        "headers": {
+            platform: [header.name for header in unit.headers(platform) if not header.own]
+            for platform in PLATFORMS
+        },
         "cells": [
             {"cell": cell.id, "kernel": cell.kernel} | cell.describe() for cell in unit.cells
         ],
@@ -82,6 +95,18 @@ def _batch_name(cell: Cell, size: int) -> str:
     if _needs_isolation(cell):
         return f"own_{cell.batch}"
     return cell.batch if size >= POOLED_BELOW else "pooled"
+
+
+def _vendor_headers(cell: Cell) -> tuple[str, ...]:
+    return tuple(sorted({header.name for header in cell.headers if not header.own}))
+
+
+def _kind(cell: Cell) -> tuple[object, ...]:
+    return cell.family, cell.batch, _vendor_headers(cell)
+
+
+def _suffix(headers: Sequence[str]) -> str:
+    return f"_{zlib.crc32(' '.join(headers).encode()):08x}" if headers else ""
 
 
 def _split(name: str, cells: Sequence[Cell]) -> list[Unit]:

@@ -207,7 +207,12 @@ class ValueEntry:
         rules: dict[str, Any] = {"reference": reference}
         for key, choices in named.items():
             if key in entry:
-                rules[key] = entry.check_choice(key, scope.text(key), choices, key)
+                by_platform = {
+                    platform: entry.check_choice(key, scope.fill(key, text), choices, key)
+                    for platform, text in read_per_platform(entry, key).items()
+                }
+                alike = len(set(by_platform.values())) == 1
+                rules[key] = by_platform["amd"] if alike else by_platform
         if "route" in entry:
             rules["route"] = entry.array("route", int)
         if "max_ulp" in entry:

@@ -16,10 +16,19 @@ _BY_TABLE = (
 )
 _WHOLE_OPERAND = ("cmadd", "dot", "dot_low", "dot_high")
 _ON_INTEGERS = ("rem", "and", "or", "xor", "shl", "shr", "halving_add", "halving_add_up")
+# The operands that follow the value: each is one integer.
+_SCALED = {
+    "scale_up": ("scale",),
+    "scale_down": ("scale",),
+    "stochastic": ("seed",),
+    "stochastic_scale_down": ("seed", "scale"),
+}
 
 # The number of operands that each reference takes.
 REFERENCES: dict[str, int] = {
     **dict.fromkeys(("convert", "bits", "neg", "abs", "increment", "decrement", "not"), 1),
+    **{name: 1 + len(more) for name, more in _SCALED.items()},
+    "scale_field": 1,
     **dict.fromkeys(("isnan", "isinf", "isinf_signed", "iszero", "sqrt", "rcp", *_BY_TABLE), 1),
     **dict.fromkeys(("add", "sub", "mul", "div", *_ON_INTEGERS), 2),
     **dict.fromkeys(("max", "min", "max_nan", "min_nan", "fmax", "fmin"), 2),
@@ -31,7 +40,7 @@ REFERENCES: dict[str, int] = {
 RULES: dict[str, tuple[str, ...]] = {
     "contract": ("standard", "cuda_edges", "cuda"),
     "rounding": ("rn", "rz", "rd", "ru"),
-    "overflow": ("default", "saturate", "undefined"),
+    "overflow": ("default", "saturate", "undefined", "either"),
     "clamp": ("unit", "relu"),
     "truth": ("one", "mask"),
     "reduce": ("all", "any"),
@@ -55,6 +64,7 @@ def check_fit(entry: Table, reference: str, operands: Sequence[Shape], result: S
             "signature",
             f"'{reference}' takes {REFERENCES[reference]} operands, not {len(operands)}",
         )
+    _check_scaled(entry, reference, operands, result)
     if reference not in _WHOLE_OPERAND:
         widest = max(operand.lanes for operand in operands)
         if any(operand.lanes not in (1, widest) for operand in operands):
@@ -62,6 +72,23 @@ def check_fit(entry: Table, reference: str, operands: Sequence[Shape], result: S
         if result.lanes != (1 if "reduce" in entry else widest):
             raise entry.error(
                 "signature", "the result's lanes do not fit; see `route` and `reduce`"
+            )
+
+
+def _check_scaled(entry: Table, reference: str, operands: Sequence[Shape], result: Shape) -> None:
+    roles = ("value", *_SCALED[reference]) if reference in _SCALED else ()
+    for role, operand in zip(("scale",) if reference == "scale_field" else roles, operands, strict=False):
+        form = operand.element.format
+        fits = {
+            "value": operand.element.is_float,
+            "seed": form["kind"] == "int" and operand.element.bits <= 32 and operand.lanes == 1,
+            "scale": form == {"kind": "int", "bits": 8, "signed": True} and operand.lanes == 1,
+        }
+        if not (fits[role] and result.element.is_float):
+            raise entry.error(
+                "signature",
+                f"'{reference}' converts between floats; a seed is one integer of up to 32 bits, "
+                "and a scale is one signed byte",
             )
 
 

@@ -24,6 +24,8 @@ Outcome = dict[str, Any]
 _SECONDS = float(os.environ.get("HIPSWEEP_COMPILE_SECONDS", 120))
 _CELLS_PER_ALLOWANCE = 40
 
+_RUNTIME = '#include <hip/hip_runtime.h>\n'
+
 # nvcc parses _Float16, then stops at code generation and names no line.
 _NO_FLOAT16 = "unsupported float variant"
 _FLOAT16_COPY = 'extern "C" __global__ void copy(_Float16* p) { p[0] = p[1]; }\n'
@@ -45,6 +47,7 @@ class Probe:
         manifest = json.loads(source.with_suffix(".json").read_text(encoding="utf-8"))
         self._kernels = {row["kernel"]: row["cell"] for row in manifest["cells"]}
         self._cells = [row["cell"] for row in manifest["cells"]]
+        self._headers = manifest["headers"][self._toolchain.platform]
         self._work, self._copy = work, work / source.name
         options = [*self._unit.flags, *flags.split(self._toolchain.flags)]
         self.recipe = commands.module(
@@ -57,17 +60,44 @@ class Probe:
         """Drops cells until the rest compile, and says what became of each."""
         if self._unit.blocks != [CONTROL, *self._cells]:
             raise BrokenBuild("its blocks are not a control and then the manifest's cells")
+        try:
+            self._drop_until_built()
+        except BrokenBuild:
+            if not (refusal := self._blame_header()):
+                raise
+            return dict.fromkeys(self._cells, refusal)
+        surveys = self._surveys()
+        return {
+            cell: self._dropped.get(cell) or _surveyed(surveys.get(cell, []))
+            for cell in self._cells
+        }
+
+    def _drop_until_built(self) -> None:
         while failure := self._attempt(rest := self._rest()):
             self._narrow(rest, failure)
             if self._rest() == rest:
                 raise BrokenBuild(
                     f"its cells compile apart but not together: {self._gist(failure)}"
                 )
-        surveys = self._surveys()
-        return {
-            cell: self._dropped.get(cell) or _surveyed(surveys.get(cell, []))
-            for cell in self._cells
-        }
+
+    def _blame_header(self) -> Outcome | None:
+        """Finds a header of the toolchain that fails with none of our code, and builds no cell."""
+        text = _RUNTIME
+        for header in self._headers:
+            text += f"#if __has_include(<{header}>)\n#include <{header}>\n#endif\n"
+            self.recipe.depfile.unlink(missing_ok=True)
+            if failure := self._compile(text, 1):
+                break
+        else:
+            return None
+        # The empty module must depend on what failed, so that mending that builds the cells.
+        read = self.recipe.depfile.read_bytes() if self.recipe.depfile.exists() else None
+        if isinstance(failure, _NotRetargeted) or self._compile(_RUNTIME, 1):
+            return None
+        if read:
+            self.recipe.depfile.write_bytes(read)
+        reason = f"{header} does not compile: {self._gist(failure)}"
+        return _refusal("unsupported", reason) | {"header": header}
 
     def _rest(self) -> list[str]:
         return [cell for cell in self._cells if cell not in self._dropped]

@@ -34,6 +34,7 @@ emu_retarget = executable(
   'retarget/integer_operations.cpp',
   'retarget/main.cpp',
   'retarget/memory.cpp',
+  'retarget/microscaling.cpp',
   'retarget/model_library.cpp',
   'retarget/module_table.cpp',
   'retarget/survey.cpp',

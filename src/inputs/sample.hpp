@@ -20,6 +20,7 @@ enum class Aim : u8 {
   order,
   shift,
   packed,  // each column holds several lanes
+  scaled,  // a conversion of the first column over a power of two, whose exponent is in the last
 };
 
 // The values that one argument takes.
@@ -129,19 +130,34 @@ HIPSWEEP_INLINE Input hard_sum(Random& random, const Column* column, Value goal,
   return {first, near(random, column[1], subtracts ? -second : second), 0};
 }
 
+// The lanes of a call share the first one's scale, so most scales are small: then the numbers of
+// the other lanes stay in range too.
+HIPSWEEP_INLINE Input hard_scaled(Random& random, const Column* column, int columns, Value goal,
+                                  Input in) {
+  const int reach = random.below(4) == 0 ? lesser(greatest_exponent(column[0].format), 127) : 2;
+  const int scale = random.between(-reach, reach);
+  goal.exponent += scale;
+  in.a = near(random, column[0], goal);
+  (columns == 3 ? in.c : in.b) = static_cast<u8>(scale);
+  return in;
+}
+
 // Replaces an input of independent draws with a hard one.
 HIPSWEEP_INLINE Input hard_case(Random& random, const Sample& sample, const Column* column,
-                                Input in) {
+                                int columns, Input in) {
   const Value a = decode(column[0].format, in.a);
   if (sample.aim == Aim::order) return {in.a, near(random, column[1], random.below(4) ? a : -a), 0};
   if (sample.aim == Aim::shift) {
     return {in.a, static_cast<u64>(random.below(column[0].format.width)), 0};
   }
-  const Format& range = sample.aim == Aim::conversion ? column[0].format : sample.target;
+  const bool converts = sample.aim == Aim::conversion || sample.aim == Aim::scaled;
+  const Format& range = converts ? column[0].format : sample.target;
   const Value goal = draw_turning_point(random, sample.target, range);
   switch (sample.aim) {
     case Aim::conversion:
-      return {near(random, column[0], goal), 0, 0};
+      return {near(random, column[0], goal), in.b, 0};
+    case Aim::scaled:
+      return hard_scaled(random, column, columns, goal, in);
     case Aim::sum:
     case Aim::difference:
       return hard_sum(random, column, goal, sample.aim == Aim::difference);
@@ -204,7 +220,7 @@ HIPSWEEP_OUTLINE Input sampled_input(const Sample& sample, const Column* column,
   for (int k = 0; k < columns; ++k) value[k] = detail::draw_column(random, column[k], style);
   const Input drawn{value[0], value[1], value[2]};
   if (style < 4 || sample.aim == Aim::none) return drawn;
-  const Input hard = detail::hard_case(random, sample, column, drawn);
+  const Input hard = detail::hard_case(random, sample, column, columns, drawn);
   return {column[0].only_listed ? drawn.a : hard.a, column[1].only_listed ? drawn.b : hard.b,
           column[2].only_listed ? drawn.c : hard.c};
 }

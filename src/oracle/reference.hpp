@@ -4,7 +4,8 @@
 
 #include "numeric/arithmetic.hpp"
 #include "oracle/integer_reference.hpp"
-#include "oracle/rule.hpp"
+#include "oracle/rounded_result.hpp"
+#include "oracle/scaled_reference.hpp"
 #include "oracle/whole_reference.hpp"
 
 namespace hipsweep {
@@ -15,6 +16,7 @@ enum class Path : u8 {
   bits,
   table,
   whole,
+  scaled,
   conversion,
   predicate,
   integer,
@@ -29,21 +31,10 @@ HIPSWEEP_INLINE constexpr Path path_of(const Rule& rule) {
   if (reference == Reference::convert) return Path::conversion;
   if (is_predicate(reference)) return Path::predicate;
   if (takes_whole_operands(reference)) return Path::whole;
+  if (takes_scale(reference) || takes_seed(reference)) return Path::scaled;
   if (!rule.working.is_floating()) return Path::integer;
   const bool chooses = reference >= Reference::max && reference <= Reference::fmin;
   return chooses ? Path::extremum : Path::floating;
-}
-
-HIPSWEEP_INLINE Expectation rounded_result(const Format& format, Value exact, Rounding mode,
-                                           Overflow overflow) {
-  const bool saturate = overflow == Overflow::saturate;
-  const Rounded rounded = round_to_floating(format, exact, mode, saturate);
-  if (exact.is_nan()) return exactly(rounded.bits, facts::nan_result);
-  // IEEE 754 says what overflows into an infinity; the other cases are a vendor's to define.
-  if (!rounded.out_of_range || (format.has_infinity() && !saturate)) return exactly(rounded.bits);
-  // ONNX saturates an infinity to NaN in the fnuz formats, and HIP does not say.
-  const bool either = format.specials == Specials::fnuz && exact.is_infinite();
-  return {rounded.bits, either ? format.canonical_nan() : rounded.bits, facts::out_of_range};
 }
 
 HIPSWEEP_INLINE Expectation conversion(const Format& from, const Format& to, u64 bits,
@@ -244,12 +235,13 @@ HIPSWEEP_INLINE Expectation lane_reference(const Rule& rule, Path path, Argument
 
 }  // namespace detail
 
-// `lane` is the lane of the result; it matters only where operands are taken whole.
+// `lane` is the lane of the result; it matters only where operands are taken whole, or with a seed.
 template <Path known = Path::unknown>
 HIPSWEEP_INLINE Expectation reference(const Rule& rule, Arguments in, int lane = 0) {
   const Path path = known == Path::unknown ? path_of(rule) : known;
   if (path == Path::bits) return exactly(in.a);
   if (path == Path::table) return exactly(rule.table[in.a]);
+  if (path == Path::scaled) return scaled_reference(rule, in, lane);
   Expectation expected{};
   if (path != Path::whole) {
     expected = detail::lane_reference(rule, path, in);

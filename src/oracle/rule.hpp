@@ -13,6 +13,7 @@ enum class Reference : u8 {
   max, min, max_nan, min_nan, fmax, fmin, mul_then_add, mul_add,
   rem, bit_and, bit_or, bit_xor, bit_not, shl, shr, halving_add, halving_add_up,
   cmadd, dot, dot_low, dot_high,
+  scale_field, scale_up, scale_down, stochastic_scale_down, stochastic,
   eq, ne, lt, le, gt, ge, equ, neu, ltu, leu, gtu, geu, isnan, isinf, isinf_signed, iszero,
   // clang-format on
 };
@@ -26,10 +27,19 @@ HIPSWEEP_INLINE constexpr bool takes_whole_operands(Reference reference) {
   return reference >= Reference::cmadd && reference <= Reference::dot_high;
 }
 
+// A conversion whose last operand is a scale, or whose second is a seed, or both.
+HIPSWEEP_INLINE constexpr bool takes_scale(Reference reference) {
+  return reference >= Reference::scale_field && reference <= Reference::stochastic_scale_down;
+}
+HIPSWEEP_INLINE constexpr bool takes_seed(Reference reference) {
+  return reference == Reference::stochastic_scale_down || reference == Reference::stochastic;
+}
+
 enum class Overflow : u8 {
   standard,   // by the format; integers wrap; a float beyond an integer's range is undefined
   saturate,   // the largest number of that sign
   undefined,  // signed integer overflow is not judged
+  either,     // saturated or not; a NaN is not judged if the result's format has none
 };
 
 enum class Clamp : u8 { none, unit, relu };

@@ -29,6 +29,42 @@ u64 lane_bits(const Format& format, u64 packed, int lane) {
   return (packed >> (8 * format.bytes() * lane)) & format.mask();
 }
 
+Opinion narrow(const Rule& rule, const Real& value, Rounding mode) {
+  const bool is_open = rule.overflow == Overflow::either;
+  if (is_open && value.is_nan() && rule.result.specials == Specials::finite) return std::nullopt;
+  return encode_floating(rule.result, value, mode, is_open || rule.overflow == Overflow::saturate);
+}
+
+// Truncates the number whose magnitude is greater by the seed's fraction of a step.
+Opinion round_at_random(const Rule& rule, const Real& value, u64 seed) {
+  const Format& format = rule.result;
+  if (mpfr_regular_p(value.get()) == 0) return narrow(rule, value, rule.rounding);
+  const u64 inner = encode_floating(format, value, Rounding::toward_zero, false);
+  if ((inner & ~format.sign_bit) == format.largest) return inner;
+  Real sum;
+  mpfr_sub(sum.get(), Real(format, inner + 1).get(), Real(format, inner).get(), MPFR_RNDN);
+  mpfr_mul_ui(sum.get(), sum.get(), seed, MPFR_RNDN);
+  mpfr_div_2ui(sum.get(), sum.get(), rule.operand[1].width, MPFR_RNDN);
+  mpfr_add(sum.get(), sum.get(), value.get(), MPFR_RNDZ);
+  return encode_floating(format, sum, Rounding::toward_zero, false);
+}
+
+Opinion scaled_opinion(const Rule& rule, Arguments in) {
+  const int last = rule.arity - 1;
+  const long scale =
+      takes_scale(rule.reference)
+          ? integer(rule.operand[last], std::array{in.a, in.b, in.c}.at(last)).get_si()
+          : 0;
+  if (rule.reference == R::scale_field) {
+    return static_cast<u64>(scale == -128 ? 255 : scale + 127) << rule.result.fraction_bits;
+  }
+  Real value(rule.operand[0], in.a);
+  mpfr_mul_2si(value.get(), value.get(), rule.reference == R::scale_up ? scale : -scale, MPFR_RNDN);
+  if (scale == -128) mpfr_set_nan(value.get());
+  if (takes_seed(rule.reference)) return round_at_random(rule, value, in.b);
+  return narrow(rule, value, rule.rounding);
+}
+
 Opinion convert(const Format& from, const Format& to, u64 bits, Rounding mode, bool saturate) {
   const Real value(from, bits);
   if (to.is_floating()) return encode_floating(to, value, mode, saturate);
@@ -247,6 +283,7 @@ Opinion lane_opinion(const Rule& rule, Arguments in) {
     format.at(k) = rule.working;
   }
   if (rule.reference == R::convert) {
+    if (rule.result.is_floating()) return narrow(rule, Real(format[0], bits[0]), rule.rounding);
     return convert(format[0], rule.result, bits[0], rule.rounding,
                    rule.overflow == Overflow::saturate);
   }
@@ -276,6 +313,7 @@ u64 clamp(const Rule& rule, u64 bits) {
 std::optional<u64> second_opinion(const Rule& rule, Arguments in, int lane) {
   if (rule.reference == R::bits) return in.a;
   if (rule.reference == R::table) return rule.table[in.a];
+  if (takes_scale(rule.reference) || takes_seed(rule.reference)) return scaled_opinion(rule, in);
   const Opinion result = !takes_whole_operands(rule.reference) ? lane_opinion(rule, in)
                          : rule.reference == R::cmadd          ? complex_part(rule, in, lane)
                          : rule.result.is_floating()           ? floating_dot_product(rule, in)

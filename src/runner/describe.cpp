@@ -25,6 +25,16 @@ std::string operation_text(const Signature& signature) {
     case convert:
       if (rule.result.kind == Kind::boolean) return "true for anything but zero";
       return "the value, rounded once " + rounding_text(rule);
+    case scale_field:
+      return "the scale's E8M0 code in the exponent field, and no other bit";
+    case scale_up:
+      return "the value times 2^scale, rounded once " + rounding_text(rule);
+    case scale_down:
+      return "the value over 2^scale, rounded once " + rounding_text(rule);
+    case stochastic:
+    case stochastic_scale_down:
+      return std::string("a neighbour of the value") +
+             (takes_scale(rule.reference) ? " over 2^scale" : "") + ", chosen by the seed";
     case isinf_signed:
       return "-1 for -Inf, 1 for +Inf, and otherwise 0";
     case isinf:
@@ -85,6 +95,7 @@ std::string describe_rule(const Signature& signature) {
   std::string text = operation_text(signature);
   if (rule.converts_operands) text += ", on operands first converted to the computation type";
   if (rule.overflow == Overflow::saturate) text += ", clamped to the result's range";
+  if (rule.overflow == Overflow::either) text += ", saturated or not";
   if (rule.clamp == Clamp::unit) text += ", then limited to [0, 1], with +0 for a NaN";
   if (rule.clamp == Clamp::relu) text += ", then 0 if negative";
   if (rule.reduce == Reduce::all) text += ", and must hold in every lane";

@@ -19,6 +19,11 @@ Aim aim_of(const Rule& rule) {
   switch (rule.reference) {
     case convert:
       return rule.result.kind == Kind::boolean ? Aim::none : Aim::conversion;
+    case stochastic:
+      return Aim::conversion;
+    case scale_down:
+    case stochastic_scale_down:
+      return Aim::scaled;
     case add:
       return Aim::sum;
     case sub:
@@ -113,7 +118,8 @@ Segment sample(const Signature& signature, Level level, u64 seed) {
   for (int k = 0; k < space.columns; ++k) {
     std::vector<u64>& list = segment.lists.at(k);
     if (list.empty()) {
-      list = space.sample.aim == Aim::conversion ? conversion_edges(rule.operand[0], rule.result)
+      const bool converts = space.sample.aim == Aim::conversion && k == 0;
+      list = converts ? conversion_edges(rule.operand[0], rule.result)
              : space.sample.aim == Aim::packed   ? packed_edges(signature.operands[k])
                                                  : edges(rule.operand[k]);
       // Mistaken for an infinity, a signalling NaN does harm with one sign only in some operations.
@@ -276,9 +282,24 @@ void add_products_near_a_tie(const Signature& signature, Plan& plan) {
   }
 }
 
+// Ties and limits of the conversion itself, in every lane, under seeds from all over their range.
+void add_seeds_and_unit_scale(const Signature& signature, Plan& plan) {
+  const Rule& rule = signature.rule;
+  std::array<std::vector<u64>, 3> lists{{conversion_edges(rule.operand[0], rule.result), {0}, {0}}};
+  for (u64 eighths = 1; takes_seed(rule.reference) && eighths < 8; ++eighths) {
+    lists[1].push_back(rule.operand[1].mask() / 7 * eighths);
+  }
+  Segment segment = crossing(signature, lists);
+  segment.space.dealing = Dealing::every_lane;
+  plan.segments.push_back(segment);
+}
+
 void add_mixed_cases(const Signature& signature, u64 seed, Plan& plan) {
   const Aim aim = aim_of(signature.rule);
   if (signature.rule.converts_operands) add_operand_conversions(signature, plan);
+  if (aim == Aim::scaled || takes_seed(signature.rule.reference)) {
+    add_seeds_and_unit_scale(signature, plan);
+  }
   if (aim == Aim::quotient) add_largest_quotients(signature, plan);
   if (aim != Aim::fused) return;
   add_sums_within_a_byte(signature, seed, plan);

@@ -50,7 +50,7 @@ Rule read_rule(const Json& row, const Signature& signature) {
   rule.reference = reference_named(signature.reference);
   rule.rounding = choice<Rounding>(row.value("rounding", "rn"), {"rn", "rz", "rd", "ru"});
   rule.overflow =
-      choice<Overflow>(row.value("overflow", "default"), {"default", "saturate", "undefined"});
+      choice<Overflow>(row.value("overflow", "default"), {"default", "saturate", "undefined", "either"});
   rule.clamp = choice<Clamp>(row.value("clamp", "none"), {"none", "unit", "relu"});
   rule.reduce = choice<Reduce>(row.value("reduce", "none"), {"none", "all", "any"});
   rule.contract =
@@ -67,6 +67,14 @@ Rule read_rule(const Json& row, const Signature& signature) {
     rule.table = math_table(signature.reference, rule.operand[0], rule.result).data();
   }
   return rule;
+}
+
+// A key of the rule may have a value for each platform.
+Json for_platform(Json row, const char* platform) {
+  for (Json& value : row) {
+    if (value.contains(platform) && value.at(platform).is_string()) value = Json(value.at(platform));
+  }
+  return row;
 }
 
 }  // namespace
@@ -90,13 +98,15 @@ Reference reference_named(const std::string& name) {
       "max", "min", "max_nan", "min_nan", "fmax", "fmin", "mul_then_add", "mul_add",
       "rem", "and", "or", "xor", "not", "shl", "shr", "halving_add", "halving_add_up",
       "cmadd", "dot", "dot_low", "dot_high",
+      "scale_field", "scale_up", "scale_down", "stochastic_scale_down", "stochastic",
       "eq", "ne", "lt", "le", "gt", "ge", "equ", "neu", "ltu", "leu", "gtu", "geu",
       "isnan", "isinf", "isinf_signed", "iszero"});
   // clang-format on
 }
 
-Signature read_signature(const Json& manifest, const Json& row, bool on_nvidia,
+Signature read_signature(const Json& manifest, const Json& described, bool on_nvidia,
                          const std::string& result_type, const std::string& compute) {
+  const Json row = for_platform(described, on_nvidia ? "nvidia" : "amd");
   Signature signature{};
   for (const Json& operand : row.at("operands")) {
     signature.operands.push_back(read_parameter(manifest, operand, operand.at("type")));

@@ -37,7 +37,7 @@ Reference reference_named(const std::string& name);
 
 // `result_type` and `compute`, if not empty, take the place of the row's own.
 // On NVIDIA, CUDA's documents are the platform's own, so nothing merely diverges.
-Signature read_signature(const Json& manifest, const Json& row, bool on_nvidia,
+Signature read_signature(const Json& manifest, const Json& described, bool on_nvidia,
                          const std::string& result_type = "", const std::string& compute = "");
 
 }  // namespace hipsweep

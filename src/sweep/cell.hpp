@@ -77,10 +77,26 @@ HIPSWEEP_CALL unsigned long long to_bits(const T& value) {
   return bits;
 }
 
+// An object's bytes, read and written as fields of fewer than 8 bits. Bit 0 is the lowest.
+template <std::size_t kSize>
+struct Bytes {
+  unsigned char byte[kSize];
+
+  __host__ __device__ void put(unsigned first, unsigned width, unsigned field) {
+    const unsigned shifted = (field & ((1U << width) - 1)) << (first % 8);
+    byte[first / 8] |= shifted & 0xFFU;
+    byte[(first + width - 1) / 8] |= shifted >> 8;
+  }
+  __host__ __device__ unsigned get(unsigned first, unsigned width) const {
+    const unsigned pair = byte[first / 8] | byte[(first + width - 1) / 8] << 8;
+    return (pair >> (first % 8)) & ((1U << width) - 1);
+  }
+};
+
 // One operand or result in its buffer: kLanes elements of kBits, each in 1, 2, 4 or 8 bytes.
-// The C++ type has the same layout, but that three lanes may be padded to four, and that 4-bit
-// lanes may be packed two to a byte.
-template <unsigned kLanes, unsigned kBits>
+// The C++ type has the same layout, but that three lanes may be padded to four, that 4-bit lanes
+// may be packed two to a byte, and that a dense type leaves no bits between its lanes.
+template <unsigned kLanes, unsigned kBits, bool kDense = false>
 struct Lanes {
   static constexpr std::size_t kElementBytes = kBits > 32 ? 8 : kBits > 16 ? 4 : kBits > 8 ? 2 : 1;
   static constexpr std::size_t kBytes = kLanes * kElementBytes;
@@ -88,17 +104,18 @@ struct Lanes {
   template <class T>
   static constexpr bool kPadded = kLanes == 3 && sizeof(T) == 4 * kElementBytes;
   template <class T>
-  static constexpr bool kNibbles = kBits == 4 && 2 * sizeof(T) == kLanes;
+  static constexpr bool kPacked =
+      kDense ? kLanes > 1 && 8 * sizeof(T) >= kLanes * kBits : kBits == 4 && 2 * sizeof(T) == kLanes;
   template <class T>
-  static constexpr bool kFits = sizeof(T) == kBytes || kPadded<T> || kNibbles<T>;
+  static constexpr bool kFits = sizeof(T) == kBytes || kPadded<T> || kPacked<T>;
 
   template <class T>
   HIPSWEEP_CALL T load(const void* buffer, unsigned call) {
     const auto* bytes = static_cast<const unsigned char*>(buffer) + call * kBytes;
-    if constexpr (kNibbles<T>) {
-      unsigned long long packed = 0;
-      for (unsigned lane = 0; lane < kLanes; ++lane) packed |= (bytes[lane] & 0xFULL) << (4 * lane);
-      return from_bits<T>(packed);
+    if constexpr (kPacked<T>) {
+      Bytes<sizeof(T)> packed{};
+      for (unsigned lane = 0; lane < kLanes; ++lane) packed.put(lane * kBits, kBits, bytes[lane]);
+      return __builtin_bit_cast(T, packed);
     } else if constexpr (kPadded<T>) {
       T value{};
       copy_bytes(&value, __builtin_assume_aligned(bytes, kElementBytes), kBytes);
@@ -111,9 +128,10 @@ struct Lanes {
   template <class T>
   HIPSWEEP_CALL void store(void* buffer, unsigned call, const T& value) {
     auto* bytes = static_cast<unsigned char*>(buffer) + call * kBytes;
-    if constexpr (kNibbles<T>) {
-      const unsigned long long packed = to_bits(value);
-      for (unsigned lane = 0; lane < kLanes; ++lane) bytes[lane] = (packed >> (4 * lane)) & 0xFU;
+    if constexpr (kPacked<T>) {
+      Bytes<sizeof(T)> packed{};
+      copy_bytes(&packed, &value, (kLanes * kBits + 7) / 8);
+      for (unsigned lane = 0; lane < kLanes; ++lane) bytes[lane] = packed.get(lane * kBits, kBits);
     } else if constexpr (kPadded<T>) {
       // By whole elements: ptxas 13.0 turns a byte store from a float's register into a conversion.
       copy_bytes(__builtin_assume_aligned(bytes, kElementBytes), &value, kBytes);

@@ -94,7 +94,7 @@ HIPSWEEP_SWEEP_KERNEL generate(HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE 
 // The same as `generate`, for an enumeration that is not routed.
 HIPSWEEP_SWEEP_KERNEL enumerate(HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE Calls calls,
                                 u64 first, u32 count) {
-  if (space.dealing != Dealing::every_lane) {
+  if (space.dealing != Dealing::every_lane || space.lanes > 2) {
     enumerate_lanes(space, space.dealing, calls, first, count, space.lanes);
   } else if (space.lanes == 1) {
     enumerate_lanes(space, Dealing::every_lane, calls, first, count, 1);

@@ -4,6 +4,7 @@
 #include "emu/models/floating.hpp"
 #include "emu/models/fp8.hpp"
 #include "emu/models/integer.hpp"
+#include "emu/models/microscaling.hpp"
 #include "emu/models/work_item.hpp"
 
 extern "C" {

@@ -26,6 +26,11 @@ void contract(llvm::Function& function, const Gpu& gpu);
 void lower_rounding_modes(llvm::Function& function);
 void flush_subnormals(llvm::Function& function, const Gpu& gpu);
 
+// microscaling.cpp
+
+// Splits gfx950's scaled and stochastic conversions into lanes, each a call of a model.
+void lower_microscaling(llvm::Function& function, const Gpu& gpu);
+
 // float_operations.cpp
 
 // Spells out half and bf16 fma and narrowing, all other bf16 arithmetic, min and max.

@@ -91,6 +91,7 @@ void lower_functions(const DeviceModule& device, const ModelLibrary& models) {
     contract(*function, device.gpu);
     lower_rounding_modes(*function);
     flush_subnormals(*function, device.gpu);
+    lower_microscaling(*function, device.gpu);
     lower_float_operations(*function);
     lower_integer_operations(*function);
     models.redirect_calls(*function);
