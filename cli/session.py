@@ -1,9 +1,13 @@
 """What the commands that run cells share: their options, and the runners of a build."""
 
 import argparse
+import json
 import os
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
 
 from cli.build import Build
 from cli.runner import Runner
@@ -46,6 +50,11 @@ def add_strict_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="exit 1 on known findings too")
 
 
+def add_jobs_option(parser: argparse.ArgumentParser) -> None:
+    text = "runners (default: a core each; 1 on a GPU)"
+    parser.add_argument("--jobs", "-j", type=whole_number(1, 4096), metavar="N", help=text)
+
+
 def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device", type=whole_number(0, 1023), metavar="N", help="which GPU to use, from 0"
@@ -62,12 +71,20 @@ def runner_count(target: str, jobs: int | None) -> int:
 
 
 @contextmanager
-def open_runners(build: Build, device: int | None, count: int) -> Iterator[list[Runner]]:
-    """Runners for a build, each of which keeps one core busy."""
+def open_runners(
+    build: Build, device: int | None, count: int, listed: Mapping[str, Any] | None = None
+) -> Iterator[list[Runner]]:
+    """Runners for a build, each of which keeps one core busy. `listed` replaces its findings."""
     build.build_runner()
-    command = [str(build.runner), str(build.directory), "--known", str(build.known)]
-    if device is not None:
-        command += ["--device", str(device)]
     with ExitStack() as stack:
+        known = build.known
+        if listed:
+            known = Path(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix="hipsweep-")), "known"
+            )
+            known.write_text(json.dumps(listed), encoding="utf-8")
+        command = [str(build.runner), str(build.directory), "--known", str(known)]
+        if device is not None:
+            command += ["--device", str(device)]
         runners = (Runner(command, {"HIPSWEEP_EMU_THREADS": "1"}) for _ in range(count))
         yield [stack.enter_context(closing(runner)) for runner in runners]

@@ -22,6 +22,8 @@ def print_summary(run: Run) -> None:
     print(styled(f"Target {describe.toolchain(header)}, {describe.setting(header)}", "bold"))
     print(f"  {describe.where_it_ran(header)}")
     _print_known(describe.causes(run))
+    _print_list("Fixed", "green", describe.fixed(run))
+    _print_list("Headers that do not compile", "red", describe.broken_headers(run))
     new = sorted(filter(is_new, records), key=lambda record: str(record["cell"]))
     _print_new(run, new)
 
@@ -72,6 +74,11 @@ def _print_known(causes: list[describe.Cause]) -> None:
         else:
             print(wrapped(f"{cause.cause} ({cells})", "  "))
             print(f"      {example}")
+
+
+def _print_list(title: str, style: str, lines: list[str]) -> None:
+    if lines:
+        print(styled(f"\n{title}", style), *lines, sep="\n  ")
 
 
 def _print_new(run: Run, new: list[Record]) -> None:

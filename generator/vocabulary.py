@@ -77,7 +77,9 @@ def check_fit(entry: Table, reference: str, operands: Sequence[Shape], result: S
 
 def _check_scaled(entry: Table, reference: str, operands: Sequence[Shape], result: Shape) -> None:
     roles = ("value", *_SCALED[reference]) if reference in _SCALED else ()
-    for role, operand in zip(("scale",) if reference == "scale_field" else roles, operands, strict=False):
+    for role, operand in zip(
+        ("scale",) if reference == "scale_field" else roles, operands, strict=False
+    ):
         form = operand.element.format
         fits = {
             "value": operand.element.is_float,

@@ -22,6 +22,7 @@ class Findings:
     known: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # by the entry's id
     causes: dict[str, str] = field(default_factory=dict)
     stale: list[tuple[str, str]] = field(default_factory=list)  # an entry's id and an architecture
+    fixed: list[tuple[str, str]] = field(default_factory=list)  # the same, in an untriaged release
 
     def add(self, entries: list[Table], cell: str, arch: str, outcome: Reading | Refusal) -> None:
         breaches = breaches_of(outcome)
@@ -35,7 +36,8 @@ class Findings:
         for entry in entries:
             witnessed = entry["witness"]["cell"] == cell and isinstance(outcome, Reading)
             if witnessed and not any(_explains(entry, cell, breach) for breach in breaches):
-                self.stale.append((entry["id"], arch))
+                lists = {"stale": self.stale, "fixed": self.fixed}
+                lists.get(entry["passing"], []).append((entry["id"], arch))
 
 
 def entries_for(known: Known, toolchain: Toolchain) -> list[Table]:

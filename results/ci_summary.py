@@ -36,6 +36,8 @@ def _section(run: Run) -> list[str]:
         lines += ["### New", "", *table(["Cell", "Verdict", "Details"], rows)]
         if len(new) > _NEW_SHOWN:
             lines += [f"The HTML report has {len(new) - _NEW_SHOWN:,} more.", ""]
+    if fixed := describe.fixed(run):
+        lines += ["### Fixed", "", *(f"- {text(line)}" for line in fixed), ""]
     if causes := describe.causes(run):
         rows = [[text(each.cause), str(len(each.cells)), code(each.in_a_line())] for each in causes]
         lines += ["### Known findings", "", *table(["Cause", "Cells", "Example"], rows)]

@@ -4,6 +4,7 @@ The terminal summary, `diff` and the reports all say these things the same way.
 """
 
 import shlex
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -58,13 +59,33 @@ def causes(run: Run) -> list[Cause]:
     return sorted(found, key=lambda group: (-len(group.cells), group.id))
 
 
+def fixed(run: Run) -> list[str]:
+    """A line for each known finding whose witness is now right, where that is good news."""
+    records = run.records.values()
+    still = Counter(entry["id"] for record in records for entry in record.get("findings", []))
+    witnessed = sorted((name, each["cell"]) for each in records for name in each.get("fixed", []))
+    return [
+        f"{name}: {cell}" + (f"; still in {count(still[name], 'cell')}" if still[name] else "")
+        for name, cell in witnessed
+    ]
+
+
+def broken_headers(run: Run) -> list[str]:
+    """A line for each header that does not compile, with the compiler's reason."""
+    records = (record for record in run.records.values() if "broken_header" in record)
+    reasons = Counter(record.get("reason", record["broken_header"]) for record in records)
+    return [f"{reason} ({count(cells, 'cell')})" for reason, cells in sorted(reasons.items())]
+
+
 def release(header: Header) -> str:
     version = str(header.get("hip"))
     return version if version.startswith("CUDA") else f"HIP {version}"
 
 
 def toolchain(header: Header) -> str:
-    facts = [header.get("arch"), release(header), header.get("compiler"), header.get("flags")]
+    libraries = header.get("device_libs") and f"device libraries {header['device_libs']}"
+    facts = [header.get("arch"), release(header), libraries]
+    facts += [header.get("compiler"), header.get("flags")]
     return f"{header.get('target')} ({', '.join(str(fact) for fact in facts if fact)})"
 
 
@@ -121,7 +142,7 @@ def outcome(record: Record) -> str:
 def details(record: Record, header: Header) -> list[str]:
     """All that a reader needs about a finding: its extent, an example and the replay command."""
     lines = [outcome(record)]
-    if record["verdict"] == "unsupported" and record.get("new"):
+    if record["verdict"] == "unsupported" and record.get("new") and "broken_header" not in record:
         lines.append("this toolchain is known, and the cell is not listed as unsupported for it")
     if example := telling_example(record):
         lines += (example.get("text") or call(record["cell"], example)).splitlines()

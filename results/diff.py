@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from common.errors import UsageError
 from results import files
 from results.files import Run
-from results.records import COMPARED, Record, is_finding
+from results.records import COMPARED, VERDICTS, Record, is_finding
 
 REGRESSED = "Regressed"
 FIXED = "Fixed"
@@ -35,6 +35,18 @@ class Change:
     old: Record
     new: Record
 
+    @property
+    def is_worse(self) -> bool:
+        """A newly supported call that is wrong is a finding, but takes nothing from the old."""
+        if self.kind == RAN_ONCE:
+            return bool(self.new["verdict"] == "not-run" or is_finding(self.new))
+        if self.kind == OTHER_VERDICT:
+            return VERDICTS.index(self.new["verdict"]) > VERDICTS.index(self.old["verdict"])
+        if self.kind == OTHER_BITS:
+            # How often a race is lost varies from run to run.
+            return "digest" in self.new and bool(self.new["wrong"] > self.old["wrong"])
+        return self.kind in (REGRESSED, NO_LONGER_SUPPORTED)
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -45,12 +57,16 @@ class Comparison:
     only_new: list[str]
 
 
-def compare(old: Run, new: Run) -> Comparison:
+def require_same_inputs(old: Run, new: Run) -> None:
     if reason := files.mismatch(new.header, old.header, ("level", "seed", "shard")):
         raise UsageError(
             f"{new.path} had other inputs than {old.path}: {reason}; "
             "run both at one level and seed, and merge shards first"
         )
+
+
+def compare(old: Run, new: Run) -> Comparison:
+    require_same_inputs(old, new)
     common = sorted(old.records.keys() & new.records.keys())
     if not common:
         raise UsageError(f"{old.path} and {new.path} share no cell; run the same patterns in both")

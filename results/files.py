@@ -20,11 +20,16 @@ FORMAT = 1
 Header = dict[str, Any]
 
 # Results that differ in one of these belong to different runs.
-RUN_KEYS = ("target", "arch", "compiler", "hip", "flags", "level", "seed", "options", "known")
+RUN_KEYS = (
+    *("target", "arch", "compiler", "hip", "device_libs", "flags"),
+    *("level", "seed", "options", "known"),
+)
 
 _IN_WORDS = {
     "selection": "choice of cells",
     "options": "list of toolchain options",
+    "device_libs": "version of the device libraries",
+    "build": "fingerprint of the build",
     "known": "list of known findings",
 }
 

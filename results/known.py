@@ -6,6 +6,7 @@
 import argparse
 import fnmatch
 import json
+import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -13,8 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from common.errors import UsageError, nearest
+from common.releases import TRIAGED, order
 from common.targets import PLATFORMS, TARGETS
 from common.toml_file import read_toml
+from results import standing
 from results.schema import is_digest
 
 PROJECT_FOLDER = Path(__file__).resolve().parent.parent / "matrix" / "known"
@@ -22,20 +25,13 @@ LEVELS = ("quick", "full", "extreme")
 
 Table = dict[str, Any]
 
-# Each list narrows an entry to the toolchains whose value matches one of its globs.
-_NARROWED_BY = {
-    "versions": "hip",
-    "targets": "target",
-    "archs": "arch",
-    "compilers": "compiler",
-    "flags": "flags",
-}
-_SHARED: dict[str, type] = {"cells": list, "platform": str, "versions": list}
+_SHARED: dict[str, type] = {"cells": list, "platform": str}
 _REQUIRED: dict[str, dict[str, type]] = {
     "finding": {"id": str, **_SHARED, "cause": str, "witness": dict, "bound": dict},
     "unsupported": {**_SHARED, "reason": str},
 }
-_OPTIONAL: dict[str, type] = dict.fromkeys(_NARROWED_BY, list)
+_RANGE = ("since", "mended", "versioned_by")
+_OPTIONAL: dict[str, type] = dict.fromkeys(standing.NARROWED_BY, list) | dict.fromkeys(_RANGE, str)
 _KIND_NAMES: dict[type, str] = {
     str: "a string that is not empty",
     list: "a list of strings that is not empty",
@@ -50,14 +46,21 @@ class Known:
     findings: list[Table]
     unsupported: list[Table]
 
-    def for_runner(self, toolchain: Mapping[str, Any]) -> dict[str, Any]:
+    def for_runner(
+        self, toolchain: Mapping[str, Any], *, fixes_are_new: bool = True
+    ) -> dict[str, Any]:
         keys = ("id", "cells", "cause", "witness", "bound", "source")
-        findings = [entry for entry in self.findings if _applies(entry, toolchain)]
-        tables = [entry for entry in self.unsupported if _applies(entry, toolchain)]
-        patterns = [pattern for entry in tables for pattern in entry["cells"]]
+        findings = [
+            {key: entry[key] for key in keys} | how
+            for entry in self.findings
+            if (how := standing.finding_standing(entry, toolchain, fixes_are_new=fixes_are_new))
+        ]
+        tables = [each for each in self.unsupported if standing.lists_unsupported(each, toolchain)]
+        traced = [entry for entry in tables if standing.is_traced(entry, toolchain)]
         return {
-            "findings": [{key: entry[key] for key in keys} for entry in findings],
-            "unsupported": patterns if tables else None,
+            "findings": findings,
+            "unsupported": [glob for entry in tables for glob in entry["cells"]] or None,
+            "traced_unsupported": [glob for entry in traced for glob in entry["cells"]],
         }
 
     def strays(self, ids: Collection[str]) -> Iterator[str]:
@@ -93,18 +96,6 @@ def load_files(paths: Iterable[Path]) -> Known:
     return Known(tables["finding"], tables["unsupported"])
 
 
-def _applies(entry: Table, toolchain: Mapping[str, Any]) -> bool:
-    if entry["platform"] != toolchain["platform"]:
-        return False
-    if "targets" not in entry and toolchain["target"] == "host":
-        return False
-    return all(
-        any(fnmatch.fnmatchcase(toolchain.get(field) or "", glob) for glob in entry[key])
-        for key, field in _NARROWED_BY.items()
-        if key in entry
-    )
-
-
 def _parse(path: Path) -> dict[str, list[Table]]:
     document = read_toml(path)
     for kind, entries in document.items():
@@ -119,8 +110,25 @@ def _check(place: str, kind: str, entry: Table) -> None:
     _check_choice(place, "platform", entry["platform"], PLATFORMS)
     for target in entry.get("targets", []):
         _check_choice(place, "target", target, (*TARGETS, "lowering"))
+    _check_releases(place, entry)
     if kind == "finding":
         _check_evidence(place, entry)
+
+
+def _check_releases(place: str, entry: Table) -> None:
+    if "versions" in entry:
+        if extra := next((key for key in _RANGE if key in entry), None):
+            raise UsageError(f"{place}: `versions` names the releases; remove it or `{extra}`")
+        return
+    if "since" not in entry:
+        raise UsageError(f"{place}: `versions` is missing; add it, or `since`")
+    parts = [part for platform, part in TRIAGED if platform == entry["platform"]]
+    _check_choice(place, "versioned_by", entry.get("versioned_by", "hip"), parts)
+    for key in ("since", "mended"):
+        if not re.fullmatch(r"(CUDA )?\d+(\.\d+)*", entry.get(key, "0")):
+            raise UsageError(f'{place}: `{key}` must be one release, such as "6.4.3"')
+    if "mended" in entry and order(entry["mended"]) <= order(entry["since"]):
+        raise UsageError(f"{place}: `mended` must be a later release than `since`")
 
 
 def _check_evidence(place: str, entry: Table) -> None:
@@ -139,7 +147,7 @@ def _check_evidence(place: str, entry: Table) -> None:
             raise UsageError(f"{place}: `digest` must be a string of hex digits, as in a result")
     elif "verdict" in bound:
         _check_choice(f"{place}: bound", "verdict", str(bound["verdict"]), ("crash", "timeout"))
-    elif not _may_lack_inputs(witness["cell"], bound) and not {"in", "got"} <= witness.keys():
+    elif not _may_lack_inputs(entry) and not {"in", "got"} <= witness.keys():
         raise UsageError(f"{place}: give the witness its `in` and `got`, or it can never go stale")
     try:
         json.dumps(bound, allow_nan=False)
@@ -147,9 +155,15 @@ def _check_evidence(place: str, entry: Table) -> None:
         raise UsageError(f"{place}: `bound` holds a date, inf or nan; remove it") from error
 
 
-def _may_lack_inputs(cell: str, bound: Table) -> bool:
-    """A race, a wrong type and a wrong instruction have no operands that show them."""
-    return cell.startswith("atomic/") or "result_type" in bound or "breaks" in bound
+def _may_lack_inputs(entry: Table) -> bool:
+    """A race, a wrong type and a wrong instruction have no operands that show them.
+
+    Nor is it known on which operands an approximate instruction of AMD's hardware misses.
+    """
+    bound = entry["bound"]
+    on_hardware = entry.get("targets") == ["amd"] and "max_ulp" in bound
+    is_atomic = entry["witness"]["cell"].startswith("atomic/")
+    return on_hardware or is_atomic or "result_type" in bound or "breaks" in bound
 
 
 def _check_keys(

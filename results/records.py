@@ -70,7 +70,7 @@ def combine(one: Record, other: Record) -> Record:
         total[key] = sorted(items(key), key=_position)[:EXAMPLES_KEPT]
     for key in filter(values, ("findings", "drafted")):
         total[key] = _united(items(key))
-    for key in filter(values, ("stale", "approximate")):
+    for key in filter(values, ("stale", "fixed", "approximate")):
         total[key] = sorted(set(items(key)))
     if values("digest"):
         total["digest"] = f"0x{sum(int(digest, 16) for digest in values('digest')) % 2**64:016X}"

@@ -70,8 +70,8 @@ _FORMS: dict[str, tuple[Test, str]] = {
     **dict.fromkeys(("examples", "unexplained_examples"), _EXAMPLES),
     **dict.fromkeys(("max_ulp", "max_abs", "max_rel"), _LARGEST),
     **dict.fromkeys(("undefined", "differing", "seconds"), (_is_number, "a number")),
-    **dict.fromkeys(("reason", "rule", "result_type"), (_is_text, "a string")),
-    **dict.fromkeys(("stale", "approximate"), (_list_of(_is_text), "a list of strings")),
+    **dict.fromkeys(("reason", "rule", "result_type", "broken_header"), (_is_text, "a string")),
+    **dict.fromkeys(("stale", "fixed", "approximate"), (_list_of(_is_text), "a list of strings")),
     "digest": (is_digest, "a string of up to 16 hex digits"),
     "findings": (_list_of(_object_of(id=_is_text, cause=_is_text)), "a list of ids and causes"),
     "drafted": (

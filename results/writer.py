@@ -134,7 +134,7 @@ class Writer:
 
 def cannot_resume(started: Header, wanted: Header) -> str | None:
     """Why a file that began with one header cannot go on as the run of another."""
-    return files.mismatch(started, wanted, (*files.RUN_KEYS, "shard", "selection"))
+    return files.mismatch(started, wanted, (*files.RUN_KEYS, "shard", "selection", "build"))
 
 
 def write(run: Run, *, force: bool = False) -> None:

@@ -49,7 +49,7 @@ runs.forEach((run, position) => {
 });
 for (const cell of cells) {
   const states = cell.records.filter(Boolean).flatMap((record) =>
-    [record.verdict, record.new && "new", record.known && "known", record.stale && "stale"]);
+    [record.verdict, record.new && "new", record.known && "known", record.stale && "stale", record.fixed && "fixed"]);
   const causes = cell.causes.flatMap((cause) => [cause.id, cause.cause]);
   cell.words = [cell.id, ...states, ...causes].filter(Boolean).join(" ").toLowerCase();
 }

@@ -24,7 +24,7 @@ Outcome = dict[str, Any]
 _SECONDS = float(os.environ.get("HIPSWEEP_COMPILE_SECONDS", 120))
 _CELLS_PER_ALLOWANCE = 40
 
-_RUNTIME = '#include <hip/hip_runtime.h>\n'
+_RUNTIME = "#include <hip/hip_runtime.h>\n"
 
 # nvcc parses _Float16, then stops at code generation and names no line.
 _NO_FLOAT16 = "unsupported float variant"

@@ -153,6 +153,8 @@ def _summary(found: Findings, cells: int, read: int, archs: int) -> Iterator[str
         yield f"new    {cell} on {arch}: {breach.text}"
     if len(found.new) > _NEW_SHOWN:
         yield f"new    and {len(found.new) - _NEW_SHOWN} more, listed above"
+    for name, arch in found.fixed:
+        yield f"fixed  {name}: its witness keeps its promise on {arch}"
     for name, arch in found.stale:
         yield f"stale  {name}: its witness keeps its promise on {arch}; remove or narrow the entry"
     known_count = sum(map(len, found.known.values()))

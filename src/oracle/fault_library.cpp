@@ -1,5 +1,7 @@
 #include "oracle/fault_library.hpp"
 
+#include <utility>
+
 namespace hipsweep {
 namespace {
 
@@ -58,6 +60,31 @@ void take_unsigned_for_signed(FaultModel& model) {
   }
 }
 
+// A test for e5m2's infinity that compares with the code below it.
+void misdecode(FaultModel& model) {
+  if (model.misdecodes || model.rule.operand[0].width != 8) return;
+  model.misdecodes = true;
+  model.given[0] = std::exchange(model.rule.operand[0], binary32());
+}
+
+void ignore_the_seed(FaultModel& model) {
+  if (model.rule.reference != Reference::stochastic_scale_down) return;
+  model.ignores_seed = true;
+  model.rule.reference = Reference::scale_down;
+}
+
+void extend_the_seed(FaultModel& model) {
+  if (!takes_seed(model.rule.reference)) return;
+  model.extends_seed = true;
+  model.given[1] = std::exchange(model.rule.operand[1], integer_format(32, false));
+}
+
+// What lies above the last lane in its 8 or 16 bits belongs to lanes that were never written.
+void pack_six_bit_lanes(FaultModel& model) {
+  model.miswriting = Miswriting::six_bit_lanes;
+  model.unwritten_bits[1] = 0xF0;
+}
+
 }  // namespace
 
 FaultModel faithful_model(const Rule& rule) {
@@ -93,7 +120,24 @@ const std::map<std::string, Fault>& named_faults() {
       {"takes_infinity_for_largest", [](M& m) { m.misreading = Misreading::infinity_as_largest; }},
       {"shifts_modulo_64", [](M& m) { m.misreading = Misreading::shift_modulo_64; }},
       {"reads_bits_as_a_number", read_bits_as_a_number},
-      {"swaps_pairs", [](M& m) { m.swaps_pairs = true; }},
+      {"swaps_pairs", [](M& m) { m.shuffle = Shuffle::pairs; }},
+      {"swaps_neighbours", [](M& m) { m.shuffle = Shuffle::neighbours; }},
+      {"interleaves_halves", [](M& m) { m.shuffle = Shuffle::halves_interleaved; }},
+      {"ignores_the_scale", [](M& m) { m.ignores_scale = takes_scale(m.rule.reference); }},
+      {"ignores_the_seed", ignore_the_seed},
+      {"extends_the_seed", extend_the_seed},
+      {"keeps_only_the_sign", [](M& m) { m.misreading = Misreading::sign_alone; }},
+      {"takes_subnormal_for_normal", [](M& m) { m.misreading = Misreading::subnormal_as_normal; }},
+      {"takes_largest_for_infinity", misdecode},
+      {"leaves_a_lane_unmasked",
+       [](M& m) {
+         misdecode(m);
+         m.leaves_lane_unmasked = true;
+       }},
+      {"converts_special_bits", [](M& m) { m.miswriting = Miswriting::special_bits_as_number; }},
+      {"normalises_subnormals", [](M& m) { m.miswriting = Miswriting::normalised_subnormal; }},
+      {"packs_six_bit_lanes", pack_six_bit_lanes},
+      {"leaves_upper_bits_unwritten", [](M& m) { m.unwritten_bits[0] = ~m.rule.result.mask(); }},
       {"swaps_ordered_and_unordered", swap_ordered},
       {"swaps_all_and_any",
        [](M& m) {

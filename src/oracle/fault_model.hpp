@@ -18,9 +18,22 @@ enum class Misreading : u8 {
   none,
   nan_as_infinity,
   infinity_as_largest,
-  excess_as_infinity,  // any magnitude above the result's largest number
-  shift_modulo_64,     // the shift that would make a tiny number subnormal in the result
+  excess_as_infinity,   // any magnitude above the result's largest number
+  shift_modulo_64,      // the shift that would make a tiny number subnormal in the result
+  subnormal_as_normal,  // with a hidden bit
+  sign_alone,
 };
+
+// What a fault does to the bits of a floating result.
+enum class Miswriting : u8 {
+  none,
+  special_bits_as_number,  // the encoding of a zero, an infinity or a NaN, converted as an integer
+  normalised_subnormal,    // shifted up to a hidden bit, with an exponent field of 0 or below
+  six_bit_lanes,           // two lanes lie six bits apart, and not eight
+};
+
+// Which lane of the operands each lane of the result comes from.
+enum class Shuffle : u8 { none, neighbours, pairs, halves_interleaved };
 
 struct FaultModel {
   Gives gives;
@@ -30,8 +43,15 @@ struct FaultModel {
   bool flushes_operands;
   bool flushes_result;
   bool repeats_first_lane;  // of the first operand, in every lane
-  bool swaps_pairs;         // lanes 0 and 1 of the result change places with lanes 2 and 3
+  Shuffle shuffle;
   Misreading misreading;
+  Miswriting miswriting;
+  bool misdecodes;            // the first operand, from `given` to float; see `misdecoded`
+  bool leaves_lane_unmasked;  // and with the next lane's bits above it
+  bool ignores_scale;
+  bool ignores_seed;
+  bool extends_seed;      // from `given`, with its sign
+  u64 unwritten_bits[2];  // of an even and an odd lane of the result; they may hold anything
   bool narrows_operands;  // from `given`, by way of `route`, to the formats of the rule's own
   Format given[3];
   Format route;
@@ -49,8 +69,9 @@ HIPSWEEP_OUTLINE u64 narrowed(const FaultModel& model, int operand, u64 bits) {
 HIPSWEEP_OUTLINE u64 misread(const FaultModel& model, u64 bits) {
   const Format& from = model.rule.operand[0];
   const Format& to = model.rule.result;
-  if (!from.has_infinity()) return bits;
   const u64 sign = bits & from.sign_bit;
+  if (model.misreading == Misreading::sign_alone) return sign;
+  if (!from.has_infinity()) return bits;
   const u64 infinite = sign | (from.largest + 1);
   Value value = decode(from, bits);
   switch (model.misreading) {
@@ -65,29 +86,95 @@ HIPSWEEP_OUTLINE u64 misread(const FaultModel& model, u64 bits) {
       if (!value.is_finite_nonzero() || value.exponent >= to.min_exponent) return bits;
       value.exponent = to.min_exponent - (to.min_exponent - value.exponent) % 64;
       return round_to_floating(from, value, Rounding::ties_to_even).bits;
+    case Misreading::subnormal_as_normal:
+      return from.is_subnormal(bits) ? bits | u64{1} << from.fraction_bits : bits;
     default:
       return bits;
   }
+}
+
+// An 8-bit code as the float for which it is taken. A code that is not recognised as zero,
+// infinity or NaN is decoded by its fields, as a normal number.
+HIPSWEEP_OUTLINE u64 misdecoded(const Format& format, u64 bits, bool misses_specials) {
+  const u64 magnitude = bits & ~format.sign_bit;
+  const bool negative = magnitude != bits;
+  Value value = decode(format, bits);
+  if (value.is_infinite() ||
+      (misses_specials && (value.is_zero() || (value.is_nan() && !format.has_infinity())))) {
+    const int field = static_cast<int>(magnitude >> format.fraction_bits);
+    const u64 hidden = u64{1} << format.fraction_bits;
+    value = scaled(negative, hidden | (bits & (hidden - 1)),
+                   field - 1 + format.min_exponent - format.fraction_bits);
+  } else if (format.has_infinity() && magnitude == format.largest && !misses_specials) {
+    value = infinity(negative);
+  }
+  return round_to_floating(binary32(), value, Rounding::ties_to_even).bits;
+}
+
+HIPSWEEP_INLINE int source_lane(Shuffle shuffle, int lane, int lanes) {
+  if (shuffle == Shuffle::halves_interleaved) return lane / 2 + lane % 2 * (lanes / 2);
+  const int other = shuffle == Shuffle::pairs        ? lane ^ 2
+                    : shuffle == Shuffle::neighbours ? lane ^ 1
+                                                     : lane;
+  return other < lanes ? other : lane;
+}
+
+// The arguments that an implementation with this fault works on in a lane.
+HIPSWEEP_OUTLINE Arguments modelled_arguments(const FaultModel& model, const Calls& calls, u32 call,
+                                              int lane) {
+  const Rule& rule = model.rule;
+  const int from = source_lane(model.shuffle, lane, calls.lanes);
+  Arguments in = calls.arguments(call, from);
+  if (model.repeats_first_lane) in.a = calls.arguments(call, 0).a;
+  if (model.misreading != Misreading::none) in.a = misread(model, in.a);
+  if (model.misdecodes) {
+    const bool is_unmasked = model.leaves_lane_unmasked && from + 1 < calls.lanes &&
+                             calls.arguments(call, from + 1).a != 0;
+    in.a = misdecoded(model.given[0], in.a, is_unmasked);
+  }
+  if (model.ignores_seed) in.b = in.c;
+  if (model.extends_seed) in.b = model.given[1].extended(in.b) & rule.operand[1].mask();
+  if (model.ignores_scale) (takes_seed(rule.reference) ? in.c : in.b) = 0;
+  if (model.narrows_operands) {
+    in = {narrowed(model, 0, in.a), narrowed(model, 1, in.b), narrowed(model, 2, in.c)};
+  }
+  if (!model.flushes_operands) return in;
+  return {rule.operand[0].flushed(in.a), rule.operand[1].flushed(in.b),
+          rule.operand[2].flushed(in.c)};
+}
+
+HIPSWEEP_OUTLINE u64 miswritten(const FaultModel& model, const Calls& calls, u32 call, int lane,
+                                u64 bits) {
+  const Format& format = model.rule.result;
+  if (model.miswriting == Miswriting::six_bit_lanes) {
+    if (lane % 2 != 0) return bits >> 2;
+    const u64 next = reference(model.rule, modelled_arguments(model, calls, call, lane ^ 1)).want;
+    return (bits | next << 6) & 0xFF;
+  }
+  const u64 sign = bits & format.sign_bit;
+  if (model.miswriting == Miswriting::normalised_subnormal) {
+    if (!format.is_subnormal(bits)) return bits;
+    const int shift = format.min_exponent - decode(format, bits).exponent;
+    const u64 field = static_cast<u64>(1 - shift) << format.fraction_bits;
+    return (sign | field | ((bits << shift) & low_bits(format.fraction_bits))) & format.mask();
+  }
+  if (!format.is_nan(bits) && !format.is_infinite(bits) && !format.is_zero(bits)) return bits;
+  const Format& given = model.misdecodes ? model.given[0] : model.rule.operand[0];
+  const bool is_negative = (calls.arguments(call, lane).a & given.sign_bit) != 0;
+  const Value number = scaled(false, bits | (is_negative ? format.sign_bit : 0), 0);
+  return round_to_floating(format, number, Rounding::ties_to_even).bits;
 }
 
 // What an implementation with this fault gives for a lane of a call.
 HIPSWEEP_OUTLINE Expectation modelled(const FaultModel& model, const Calls& calls, u32 call,
                                       int lane) {
   const Rule& rule = model.rule;
-  Expectation result = expect(rule, contributing_lanes(rule, calls, lane), [&](int from) {
-    const bool swaps = model.swaps_pairs && (from ^ 2) < calls.lanes;
-    Arguments in = calls.arguments(call, swaps ? from ^ 2 : from);
-    if (model.repeats_first_lane) in.a = calls.arguments(call, 0).a;
-    if (model.misreading != Misreading::none) in.a = misread(model, in.a);
-    if (model.narrows_operands) {
-      in = {narrowed(model, 0, in.a), narrowed(model, 1, in.b), narrowed(model, 2, in.c)};
-    }
-    if (!model.flushes_operands) return in;
-    return Arguments{rule.operand[0].flushed(in.a), rule.operand[1].flushed(in.b),
-                     rule.operand[2].flushed(in.c)};
+  const Expectation result = expect(rule, contributing_lanes(rule, calls, lane), [&](int from) {
+    return modelled_arguments(model, calls, call, from);
   });
-  if (model.flushes_result) result = exactly(rule.result.flushed(result.want), result.facts);
-  return result;
+  if (model.flushes_result) return exactly(rule.result.flushed(result.want), result.facts);
+  if (model.miswriting == Miswriting::none) return result;
+  return exactly(miswritten(model, calls, call, lane, result.want), result.facts);
 }
 
 HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const Calls& calls,
@@ -108,7 +195,8 @@ HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const C
   if (model.gives == Gives::resized) {
     return mismatch.got == (model.rule.result.extended(result.want) & rule.result.mask());
   }
-  if (mismatch.got == result.want || mismatch.got == result.alternative) return true;
+  const u64 written = mismatch.got & ~model.unwritten_bits[mismatch.lane % 2];
+  if (written == result.want || written == result.alternative) return true;
   // A zero of the wrong sign, or a mishandled infinity, is no error of rounding.
   return model.max_ulp != 0 && (found & (facts::other_zero | facts::infinite_operand)) == 0 &&
          ulp_distance(rule.result, mismatch.got, result.want) <= model.max_ulp;

@@ -32,7 +32,8 @@ HIPSWEEP_INLINE u64 excess_of(const Format& format, Value value) {
 // addition may keep as few as four bits; and in later lanes, which may get seeds of their own.
 HIPSWEEP_INLINE Expectation stochastic_result(const Rule& rule, Value exact, u64 seed, int lane) {
   const Format& format = rule.result;
-  if (!exact.is_finite_nonzero()) return rounded_result(format, exact, rule.rounding, rule.overflow);
+  if (!exact.is_finite_nonzero())
+    return rounded_result(format, exact, rule.rounding, rule.overflow);
   const Rounding outward = exact.negative ? Rounding::downward : Rounding::upward;
   const u64 inner = round_to_floating(format, exact, Rounding::toward_zero).bits;
   const Rounded outer = round_to_floating(format, exact, outward);

@@ -47,6 +47,9 @@ std::string describe(const json& record) {
   for (const json& id : record.at("stale")) {
     text += "\nstale: the witness of the known finding " + id.dump() + " now passes";
   }
+  for (const json& id : record.value("fixed", json::array())) {
+    text += "\nfixed: the known finding " + id.dump();
+  }
   return text;
 }
 
@@ -66,7 +69,7 @@ void check_cell(const char* unit, const char* cell) {
     ++cases_skipped;
     SKIP(describe(record));
   }
-  if (verdict != "pass") WARN(describe(record));
+  if (verdict != "pass" || record.contains("fixed")) WARN(describe(record));
   SUCCEED();
 }
 

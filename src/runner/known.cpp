@@ -21,10 +21,12 @@ void Finding::reject(const std::string& problem) const {
   throw UsageError(source + ": finding '" + id + "': " + problem);
 }
 
-KnownFindings::KnownFindings(const Json& document) {
+KnownFindings::KnownFindings(const Json& document)
+    : traced_unsupported_(document.at("traced_unsupported").get<std::vector<std::string>>()) {
   for (const Json& entry : document.at("findings")) {
     findings_.push_back({entry.at("id"), entry.at("cause"), entry.at("source"), entry.at("cells"),
-                         entry.at("witness"), entry.at("bound")});
+                         entry.at("witness"), entry.at("bound"), entry.at("needs_witness"),
+                         entry.at("passing")});
   }
   const Json& unsupported = document.at("unsupported");
   if (!unsupported.is_null()) unsupported_ = unsupported.get<std::vector<std::string>>();
@@ -41,6 +43,10 @@ std::vector<const Finding*> KnownFindings::about(const std::string& cell) const 
 std::optional<bool> KnownFindings::expects_unsupported(const std::string& cell) const {
   if (!unsupported_) return std::nullopt;
   return any_matches(*unsupported_, cell);
+}
+
+bool KnownFindings::is_traced_unsupported(const std::string& cell) const {
+  return any_matches(traced_unsupported_, cell);
 }
 
 }  // namespace hipsweep

@@ -17,6 +17,8 @@ struct Finding {
   std::vector<std::string> cells;
   Json witness;
   Json bound;
+  bool needs_witness;   // it explains nothing in its witness's cell unless that gives its bits
+  std::string passing;  // what a witness that is right makes it: stale, fixed or absent
 
   bool is_witnessed_by(const std::string& cell) const { return witness.at("cell") == cell; }
   // Bounded by the digest of one run, and not by a fault model.
@@ -34,10 +36,13 @@ class KnownFindings {
   std::vector<const Finding*> about(const std::string& cell) const;
   // Empty where the project has no list for this toolchain.
   std::optional<bool> expects_unsupported(const std::string& cell) const;
+  // By the lists of this very release alone, and not those borrowed from its neighbours.
+  bool is_traced_unsupported(const std::string& cell) const;
 
  private:
   std::vector<Finding> findings_;
   std::optional<std::vector<std::string>> unsupported_;
+  std::vector<std::string> traced_unsupported_;
 };
 
 }  // namespace hipsweep

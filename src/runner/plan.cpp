@@ -119,9 +119,9 @@ Segment sample(const Signature& signature, Level level, u64 seed) {
     std::vector<u64>& list = segment.lists.at(k);
     if (list.empty()) {
       const bool converts = space.sample.aim == Aim::conversion && k == 0;
-      list = converts ? conversion_edges(rule.operand[0], rule.result)
-             : space.sample.aim == Aim::packed   ? packed_edges(signature.operands[k])
-                                                 : edges(rule.operand[k]);
+      list = converts                          ? conversion_edges(rule.operand[0], rule.result)
+             : space.sample.aim == Aim::packed ? packed_edges(signature.operands[k])
+                                               : edges(rule.operand[k]);
       // Mistaken for an infinity, a signalling NaN does harm with one sign only in some operations.
       const Format& format = rule.operand[k];
       if (format.has_infinity()) list.push_back(format.sign_bit | (format.largest + 2));

@@ -54,7 +54,10 @@ Json finish(Record record, const KnownFindings& known) {
   bool is_known = false;
   bool is_new = false;
   if (verdict == "unsupported") {
-    const std::optional<bool> expected = known.expects_unsupported(record.cell);
+    // Another release may lack a header, but that is no excuse for one that does not compile.
+    const std::optional<bool> expected = record.details.contains("broken_header")
+                                             ? known.is_traced_unsupported(record.cell)
+                                             : known.expects_unsupported(record.cell);
     is_known = expected.value_or(false);
     is_new = !expected.value_or(true);
   } else if (verdict != "pass" && verdict != "not-run") {
@@ -65,7 +68,7 @@ Json finish(Record record, const KnownFindings& known) {
   Json json{{"cell", record.cell},
             {"verdict", verdict},
             {"known", is_known},
-            {"new", is_new || !record.stale.empty()},
+            {"new", is_new},
             {"checked", record.checked},
             {"wrong", record.wrong},
             {"unexplained", record.unexplained},
@@ -77,7 +80,11 @@ Json finish(Record record, const KnownFindings& known) {
   for (const Finding* finding : record.findings) {
     json["findings"].push_back({{"id", finding->id}, {"cause", finding->cause}});
   }
-  for (const Finding* finding : record.stale) json["stale"].push_back(finding->id);
+  for (const Finding* finding : record.stale) {
+    if (finding->passing == "absent") continue;
+    json[finding->passing].push_back(finding->id);
+    if (finding->passing == "stale") json["new"] = true;
+  }
   if (!record.reason.empty()) json["reason"] = record.reason;
   json.update(record.details);
   return json;

@@ -32,8 +32,11 @@ RunRequest read_run_request(const Json& json, const std::function<void(u64, u64)
 // The record of a cell that cannot be run, if this is one.
 std::optional<Record> obstacle(Session& session, const Cell& cell) {
   const std::string status = cell.built.at("status");
-  if (status != "built")
-    return {{.cell = cell.id, .verdict = status, .reason = cell.built.at("reason")}};
+  if (status != "built") {
+    Record record{.cell = cell.id, .verdict = status, .reason = cell.built.at("reason")};
+    if (cell.built.contains("header")) record.details["broken_header"] = cell.built.at("header");
+    return record;
+  }
   if (session.device()) return std::nullopt;
   return {{.cell = cell.id, .verdict = "not-run", .reason = session.absence()}};
 }

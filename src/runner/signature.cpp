@@ -49,8 +49,8 @@ Rule read_rule(const Json& row, const Signature& signature) {
   Rule rule{};
   rule.reference = reference_named(signature.reference);
   rule.rounding = choice<Rounding>(row.value("rounding", "rn"), {"rn", "rz", "rd", "ru"});
-  rule.overflow =
-      choice<Overflow>(row.value("overflow", "default"), {"default", "saturate", "undefined", "either"});
+  rule.overflow = choice<Overflow>(row.value("overflow", "default"),
+                                   {"default", "saturate", "undefined", "either"});
   rule.clamp = choice<Clamp>(row.value("clamp", "none"), {"none", "unit", "relu"});
   rule.reduce = choice<Reduce>(row.value("reduce", "none"), {"none", "all", "any"});
   rule.contract =
@@ -72,7 +72,8 @@ Rule read_rule(const Json& row, const Signature& signature) {
 // A key of the rule may have a value for each platform.
 Json for_platform(Json row, const char* platform) {
   for (Json& value : row) {
-    if (value.contains(platform) && value.at(platform).is_string()) value = Json(value.at(platform));
+    if (value.contains(platform) && value.at(platform).is_string())
+      value = Json(value.at(platform));
   }
   return row;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "runner/bound.hpp"
 #include "runner/describe.hpp"
@@ -35,6 +36,7 @@ class ValueRun {
         signature_(signature),
         request_(request),
         findings_(session.known().about(cell.id)),
+        withdrawn_(withdraw_unwitnessed()),
         plan_(make_plan(signature, request.level, request.seed)),
         range_(requested_range(plan_, request)),
         pipeline_(session, cell, signature, read_models()),
@@ -71,10 +73,49 @@ class ValueRun {
   }
 
  private:
+  bool has_witness_here(const Finding& finding) const {
+    return finding.is_witnessed_by(cell_.id) && finding.witness.contains("in");
+  }
+
+  Batch witness_call(const Finding& finding, Pipeline& pipeline) const {
+    Batch batch(signature_, 1);
+    try {
+      parse_call(batch, 0, finding.witness.at("in"));
+    } catch (const UsageError& error) {
+      finding.reject(std::string("witness.in: ") + error.what());
+    }
+    pipeline.evaluate(batch);
+    recheck(cell_.id, batch);
+    return batch;
+  }
+
+  bool gives_recorded_bits(const Finding& finding) const {
+    Pipeline plain(session_, cell_, signature_, {});
+    const auto canonical = [&](u64 bits) { return signature_.result.format.canonical(bits); };
+    const Lanes got = witness_call(finding, plain).got(0);
+    try {
+      const Lanes recorded = parse_operand(signature_.result, finding.witness.at("got"));
+      return std::ranges::equal(got, recorded, {}, canonical, canonical);
+    } catch (const UsageError&) {
+      return false;  // a promotion may now have a narrower type
+    }
+  }
+
+  // In a release that nobody has triaged, an entry stands only while its witness does.
+  std::set<const Finding*> withdraw_unwitnessed() const {
+    std::set<const Finding*> withdrawn;
+    for (const Finding* finding : findings_) {
+      if (finding->needs_witness && has_witness_here(*finding) && !gives_recorded_bits(*finding)) {
+        withdrawn.insert(finding);
+      }
+    }
+    return withdrawn;
+  }
+
   std::vector<FaultModel> read_models() {
     std::vector<FaultModel> models;
     for (const Finding* finding : findings_) {
-      if (!has_fault_model(*finding)) continue;
+      if (!has_fault_model(*finding) || withdrawn_.contains(finding)) continue;
       for (const FaultModel& model : read_fault_models(*finding, cell_.manifest, signature_.rule)) {
         models.push_back(model);
         modelled_.push_back(finding);
@@ -158,15 +199,8 @@ class ValueRun {
   void try_witnesses() {
     Record missed{.cell = cell_.id, .verdict = "diverges", .exhaustive = record_.exhaustive};
     for (const Finding* finding : findings_) {
-      if (!finding->is_witnessed_by(cell_.id) || !finding->witness.contains("in")) continue;
-      Batch batch(signature_, 1);
-      try {
-        parse_call(batch, 0, finding->witness.at("in"));
-      } catch (const UsageError& error) {
-        finding->reject(std::string("witness.in: ") + error.what());
-      }
-      pipeline_.evaluate(batch);
-      recheck(cell_.id, batch);
+      if (!has_witness_here(*finding)) continue;
+      const Batch batch = witness_call(*finding, pipeline_);
       if (batch.first_wrong_lane(0) < 0) {
         record_.stale.push_back(finding);
       } else {
@@ -229,6 +263,7 @@ class ValueRun {
   const Signature& signature_;
   const RunRequest& request_;
   std::vector<const Finding*> findings_;
+  std::set<const Finding*> withdrawn_;
   std::vector<const Finding*> modelled_;
   Plan plan_;
   Range range_;

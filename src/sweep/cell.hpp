@@ -104,8 +104,8 @@ struct Lanes {
   template <class T>
   static constexpr bool kPadded = kLanes == 3 && sizeof(T) == 4 * kElementBytes;
   template <class T>
-  static constexpr bool kPacked =
-      kDense ? kLanes > 1 && 8 * sizeof(T) >= kLanes * kBits : kBits == 4 && 2 * sizeof(T) == kLanes;
+  static constexpr bool kPacked = kDense ? kLanes > 1 && 8 * sizeof(T) >= kLanes* kBits
+                                         : kBits == 4 && 2 * sizeof(T) == kLanes;
   template <class T>
   static constexpr bool kFits = sizeof(T) == kBytes || kPadded<T> || kPacked<T>;
 

@@ -58,8 +58,8 @@ EXACT("hipsweep.widen")
                                                   uint32_t nan) {
   const int32_t field = int32_t(code >> fraction_bits);
   const int32_t binade = field > 1 ? field - 1 : 0;
-  const double finite = (int32_t(code) - (binade << fraction_bits)) *
-                        two_to_the(binade + 1 - bias - fraction_bits);
+  const double finite =
+      (int32_t(code) - (binade << fraction_bits)) * two_to_the(binade + 1 - bias - fraction_bits);
   const double special = code == beyond && code != nan ? __builtin_inf() : __builtin_nan("");
   return (code > largest ? special : finite) * scale_of(scale);
 }

@@ -1,5 +1,6 @@
 // Splits gfx950's scaled and stochastic conversions into a call of a model for each lane. Their
 // names give the formats, and all take their operands in one order. See lowering.hpp.
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Support/Regex.h>
 
@@ -18,11 +19,13 @@ struct NarrowFormat {
 };
 
 const NarrowFormat* narrow_format(StringRef name) {
-  static constexpr NarrowFormat formats[] = {
-      {"fp4", 4, 1, 1, 0x7, 0x7, 0x7},           {"fp6", 6, 3, 1, 0x1F, 0x1F, 0x1F},
-      {"bf6", 6, 2, 3, 0x1F, 0x1F, 0x1F},        {"fp8", 8, 3, 7, 0x7E, 0x7F, 0x7F},
-      {"bf8", 8, 2, 15, 0x7B, 0x7C, 0x7F},       {"f16", 16, 10, 15, 0x7BFF, 0x7C00, 0x7FFF},
-      {"bf16", 16, 7, 127, 0x7F7F, 0x7F80, 0x7FFF}};
+  static constexpr NarrowFormat formats[] = {{"fp4", 4, 1, 1, 0x7, 0x7, 0x7},
+                                             {"fp6", 6, 3, 1, 0x1F, 0x1F, 0x1F},
+                                             {"bf6", 6, 2, 3, 0x1F, 0x1F, 0x1F},
+                                             {"fp8", 8, 3, 7, 0x7E, 0x7F, 0x7F},
+                                             {"bf8", 8, 2, 15, 0x7B, 0x7C, 0x7F},
+                                             {"f16", 16, 10, 15, 0x7BFF, 0x7C00, 0x7FFF},
+                                             {"bf16", 16, 7, 127, 0x7F7F, 0x7F80, 0x7FFF}};
   const auto* found = find_if(formats, [&](const NarrowFormat& each) { return each.name == name; });
   return found != std::end(formats) ? found : nullptr;
 }
@@ -84,7 +87,8 @@ class Words {
   void put(uint32_t first, uint32_t width, Value* field) {
     const uint64_t mask = ((uint64_t{1} << width) - 1) << first % 32;
     merge(first / 32, uint32_t(mask), builder_.CreateShl(field, first % 32));
-    if (mask >> 32 != 0) merge(first / 32 + 1, mask >> 32, builder_.CreateLShr(field, 32 - first % 32));
+    if (mask >> 32 != 0)
+      merge(first / 32 + 1, mask >> 32, builder_.CreateLShr(field, 32 - first % 32));
   }
 
   Value* value() const {
@@ -135,7 +139,8 @@ Value* narrow(Builder& builder, CallInst& call, const NarrowFormat& format, bool
   for (Value* lane : lanes) {
     const char* model = is_stochastic ? "hipsweep.narrow.stochastic" : "hipsweep.narrow";
     Value* code = call_lane_model(builder, model, builder.getInt32Ty(), lane, scale, format, seed);
-    Value* sign = builder.CreateShl(builder.CreateLShr(bits_of(builder, lane), 31), format.width - 1);
+    Value* sign =
+        builder.CreateShl(builder.CreateLShr(bits_of(builder, lane), 31), format.width - 1);
     result.put(place, format.width, builder.CreateOr(code, sign));
     place += format.width;
     if (is_stochastic) seed = next_seed(builder, seed);
