@@ -4,11 +4,14 @@ import re
 
 LATEST = "7.2.4"  # what `--hip latest` means
 
+# The version of the device libraries with which each release of HIP was triaged.
+DEVICE_LIBS_OF = {"5.2.3": "6.0", "5.7.1": "6.0", "6.4.3": "7.0.2", LATEST: LATEST}
+
 # By platform and by the toolchain's key that has the version, oldest first. On any other release
 # a known finding is decided by its witness.
 TRIAGED = {
-    ("amd", "hip"): ("5.2.3", "5.7.1", "6.4.3", LATEST),
-    ("amd", "device_libs"): ("6.0", "7.0.2", LATEST),
+    ("amd", "hip"): tuple(DEVICE_LIBS_OF),
+    ("amd", "device_libs"): tuple(dict.fromkeys(DEVICE_LIBS_OF.values())),
     ("nvidia", "hip"): ("CUDA 13.0",),
 }
 

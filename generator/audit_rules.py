@@ -28,10 +28,14 @@ class Subject:
 @dataclass(frozen=True)
 class Exclusion:
     declarations: Sequence[str]  # globs over signatures, as the audit prints them
+    files: Sequence[str]  # globs over the base names of headers that need no [[audit]]
     reason: str
 
     def holds(self, signature: str) -> bool:
         return any(fnmatchcase(signature, glob) for glob in self.declarations)
+
+    def holds_file(self, name: str) -> bool:
+        return any(fnmatchcase(name, glob) for glob in self.files)
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,10 @@ def _read_subject(entry: Table) -> Subject:
 
 
 def _read_exclusion(entry: Table) -> Exclusion:
-    entry.allow(("declarations", "reason"))
-    if not entry.array("declarations", str):
+    entry.allow(("declarations", "files", "reason"))
+    if not entry.array("declarations", str) and not entry.array("files", str):
         raise entry.error("declarations", "missing; give globs over the audit's signatures")
     reason = " ".join(entry.get("reason", str).split())
     if not reason:
         raise entry.error("reason", "is empty; say why these need no cell")
-    return Exclusion(entry.array("declarations", str), reason)
+    return Exclusion(entry.array("declarations", str), entry.array("files", str), reason)

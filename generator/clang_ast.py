@@ -47,6 +47,11 @@ class Overload:
     is_hidden: bool  # private or protected
     on_device: bool = False
 
+    @property
+    def key(self) -> tuple[str, int, str]:
+        """The same in every source that includes its header."""
+        return self.file, self.line, self.signature
+
 
 @dataclass(frozen=True)
 class Probe:
@@ -54,6 +59,14 @@ class Probe:
 
     line: int
     calls: Sequence[Overload]
+
+
+class BrokenPrologue(UsageError):
+    """An error in what the prologue includes, on this line of it."""
+
+    def __init__(self, message: str, line: int) -> None:
+        super().__init__(message)
+        self.line = line
 
 
 class ParsedSource:
@@ -90,6 +103,11 @@ class ParsedSource:
                 )
         return found
 
+    def folder_of(self, file: str) -> Path | None:
+        """Where the included file of this base name lies."""
+        paths = (Path(each.include.name) for each in self._unit.get_includes())
+        return next((path.parent for path in paths if path.name == file), None)
+
     def probes(self) -> Iterator[Probe]:
         """The functions that compile, numbered from 0, with their direct calls."""
         for cursor in self._unit.cursor.get_children():
@@ -114,7 +132,8 @@ class ParsedSource:
             if max(lines, default=0) >= self._first_line:
                 yield from lines
             elif not self._is_a_call(error.location):
-                raise UsageError(f"libclang cannot read these headers: {error.format()}")
+                message = f"libclang cannot read these headers: {error.format()}"
+                raise BrokenPrologue(message, max(lines, default=0))
 
     def _is_a_call(self, location: Any) -> bool:
         """An old header may call a builtin that this clang has dropped; its declarations stand."""

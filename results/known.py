@@ -30,7 +30,7 @@ _REQUIRED: dict[str, dict[str, type]] = {
     "finding": {"id": str, **_SHARED, "cause": str, "witness": dict, "bound": dict},
     "unsupported": {**_SHARED, "reason": str},
 }
-_RANGE = ("since", "mended", "versioned_by")
+_RANGE = ("since", "mended", "versioned_by", "follows")
 _OPTIONAL: dict[str, type] = dict.fromkeys(standing.NARROWED_BY, list) | dict.fromkeys(_RANGE, str)
 _KIND_NAMES: dict[type, str] = {
     str: "a string that is not empty",

@@ -28,6 +28,13 @@ def holds_in(entry: Table, release: str) -> bool:
     return order(entry["since"]) <= order(release) and not mended
 
 
+def holds_with(entry: Table, versions: Toolchain) -> bool:
+    """By the versions of the headers and the device libraries alone."""
+    if "since" in entry:
+        return holds_in(entry, _version(entry, versions))
+    return any(fnmatchcase(versions["hip"], glob) for glob in entry["versions"])
+
+
 def is_traced(entry: Table, toolchain: Toolchain) -> bool:
     """Whether someone has said what the entry does in this very release."""
     return "since" not in entry or _version(entry, toolchain) in _triaged(entry)
@@ -43,7 +50,7 @@ def finding_standing(entry: Table, toolchain: Toolchain, *, fixes_are_new: bool)
         return None
     version = _version(entry, toolchain)
     if is_traced(entry, toolchain):
-        if "since" in entry and not holds_in(entry, version):
+        if not holds_with(entry, toolchain):
             return None
         # The project's entries have not been seen on AMD's hardware.
         unseen = "since" in entry and toolchain["target"] == "amd"

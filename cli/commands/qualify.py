@@ -1,4 +1,4 @@
-"""`hipsweep qualify`: sets up, runs each architecture, and says whether the toolchain can be trusted.
+"""`hipsweep qualify`: sets up, runs each architecture, and gives one verdict on the toolchain.
 
 A fix is good news here, so a known finding whose witness passes is never new.
 """
