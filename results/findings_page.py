@@ -49,7 +49,7 @@ def _causes(entries: Known, platform: str, release: str) -> Causes:
 
 
 def _section(release: str, now: Causes, before: Causes | None) -> Iterator[str]:
-    """A fault is kept if its cause is, or if an entry `follows` one of the release before."""
+    """A fault is kept if its cause is, or if an entry is `like` one of the release before."""
     yield f"## {text(describe.release({'hip': release}))}: {describe.count(len(now), 'cause')}\n"
     if before is None:
         yield from _table(now)
@@ -57,7 +57,7 @@ def _section(release: str, now: Causes, before: Causes | None) -> Iterator[str]:
     earlier = {entry["id"]: cause for cause, group in before.items() for entry in group}
     heirs = {
         cause: {cause} & before.keys()
-        | {earlier[entry["follows"]] for entry in group if entry.get("follows") in earlier}
+        | {earlier[entry["like"]] for entry in group if entry.get("like") in earlier}
         for cause, group in now.items()
     }
     gone = before.keys() - set().union(*heirs.values())

@@ -30,8 +30,10 @@ _REQUIRED: dict[str, dict[str, type]] = {
     "finding": {"id": str, **_SHARED, "cause": str, "witness": dict, "bound": dict},
     "unsupported": {**_SHARED, "reason": str},
 }
-_RANGE = ("since", "mended", "versioned_by", "follows")
-_OPTIONAL: dict[str, type] = dict.fromkeys(standing.NARROWED_BY, list) | dict.fromkeys(_RANGE, str)
+_RANGE = ("since", "mended", "versioned_by")
+_OPTIONAL: dict[str, type] = dict.fromkeys(standing.NARROWED_BY, list) | dict.fromkeys(
+    (*_RANGE, "like"), str
+)
 _KIND_NAMES: dict[type, str] = {
     str: "a string that is not empty",
     list: "a list of strings that is not empty",
@@ -87,7 +89,9 @@ def load_files(paths: Iterable[Path]) -> Known:
         for kind, entries in _parse(path).items():
             for number, entry in enumerate(entries, 1):
                 name = f"'{entry['id']}'" if "id" in entry else str(number)
-                _check(f"{path}: {kind} {name}", kind, entry)
+                place = f"{path}: {kind} {name}"
+                entry = _with_inherited(place, entry, tables[kind])
+                _check(place, kind, entry)
                 if kind == "finding":
                     if other := sources.get(entry["id"]):
                         raise UsageError(f"{path}: the id {name} is taken in {other}; rename one")
@@ -103,6 +107,16 @@ def _parse(path: Path) -> dict[str, list[Table]]:
         if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
             raise UsageError(f"{path}: begin each {kind} entry with the line [[{kind}]]")
     return document
+
+
+def _with_inherited(place: str, entry: Table, earlier: list[Table]) -> Table:
+    """An entry takes the keys that it omits from the one that it is `like`, except `mended`."""
+    if "like" not in entry:
+        return entry
+    by_id = {each["id"]: each for each in earlier if "id" in each}
+    _check_choice(place, "earlier finding", str(entry["like"]), by_id)
+    own = ("id", "mended", "source")
+    return {key: value for key, value in by_id[entry["like"]].items() if key not in own} | entry
 
 
 def _check(place: str, kind: str, entry: Table) -> None:

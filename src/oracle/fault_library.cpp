@@ -136,6 +136,7 @@ const std::map<std::string, Fault>& named_faults() {
        }},
       {"converts_special_bits", [](M& m) { m.miswriting = Miswriting::special_bits_as_number; }},
       {"normalises_subnormals", [](M& m) { m.miswriting = Miswriting::normalised_subnormal; }},
+      {"fills_only_the_first_lane", [](M& m) { m.miswriting = Miswriting::first_lane_alone; }},
       {"packs_six_bit_lanes", pack_six_bit_lanes},
       {"leaves_upper_bits_unwritten", [](M& m) { m.unwritten_bits[0] = ~m.rule.result.mask(); }},
       {"swaps_ordered_and_unordered", swap_ordered},
@@ -144,6 +145,7 @@ const std::map<std::string, Fault>& named_faults() {
          if (m.rule.reduce == Reduce::none) return;
          m.rule.reduce = m.rule.reduce == Reduce::all ? Reduce::any : Reduce::all;
        }},
+      {"takes_the_second_operand", [](M& m) { m.repeats_second_operand = true; }},
       {"repeats_the_first_lane", [](M& m) { m.repeats_first_lane = true; }},
       {"flushes_operands", [](M& m) { m.flushes_operands = true; }},
       {"flushes_the_result", [](M& m) { m.flushes_result = true; }},

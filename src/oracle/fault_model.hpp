@@ -24,12 +24,13 @@ enum class Misreading : u8 {
   sign_alone,
 };
 
-// What a fault does to the bits of a floating result.
+// What a fault does to the bits of a result.
 enum class Miswriting : u8 {
   none,
   special_bits_as_number,  // the encoding of a zero, an infinity or a NaN, converted as an integer
   normalised_subnormal,    // shifted up to a hidden bit, with an exponent field of 0 or below
   six_bit_lanes,           // two lanes lie six bits apart, and not eight
+  first_lane_alone,        // the others are zero
 };
 
 // Which lane of the operands each lane of the result comes from.
@@ -42,7 +43,8 @@ struct FaultModel {
   u64 max_ulp;
   bool flushes_operands;
   bool flushes_result;
-  bool repeats_first_lane;  // of the first operand, in every lane
+  bool repeats_first_lane;      // of the first operand, in every lane
+  bool repeats_second_operand;  // in place of the first
   Shuffle shuffle;
   Misreading misreading;
   Miswriting miswriting;
@@ -126,6 +128,7 @@ HIPSWEEP_OUTLINE Arguments modelled_arguments(const FaultModel& model, const Cal
   const int from = source_lane(model.shuffle, lane, calls.lanes);
   Arguments in = calls.arguments(call, from);
   if (model.repeats_first_lane) in.a = calls.arguments(call, 0).a;
+  if (model.repeats_second_operand) in.a = in.b;
   if (model.misreading != Misreading::none) in.a = misread(model, in.a);
   if (model.misdecodes) {
     const bool is_unmasked = model.leaves_lane_unmasked && from + 1 < calls.lanes &&
@@ -146,6 +149,7 @@ HIPSWEEP_OUTLINE Arguments modelled_arguments(const FaultModel& model, const Cal
 HIPSWEEP_OUTLINE u64 miswritten(const FaultModel& model, const Calls& calls, u32 call, int lane,
                                 u64 bits) {
   const Format& format = model.rule.result;
+  if (model.miswriting == Miswriting::first_lane_alone) return lane == 0 ? bits : 0;
   if (model.miswriting == Miswriting::six_bit_lanes) {
     if (lane % 2 != 0) return bits >> 2;
     const u64 next = reference(model.rule, modelled_arguments(model, calls, call, lane ^ 1)).want;

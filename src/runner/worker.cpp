@@ -25,9 +25,10 @@ int serve_as_worker(const Options& options) {
     std::fprintf(answers.get(), "%s\n", protocol_line(message).c_str());
     std::fflush(answers.get());
   };
-  // A crash is an ordinary verdict, and leaves no core file.
+  // A crash is an ordinary verdict, and leaves no core file or message.
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
+  setenv("HIPSWEEP_EMU_SILENT_TRAPS", "1", 1);
   // Work is spread over the cores by running several workers.
   setenv("HIPSWEEP_EMU_THREADS", "1", 0);
 

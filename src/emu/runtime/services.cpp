@@ -3,6 +3,7 @@
 #include "emu/runtime/services.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -42,6 +43,7 @@ void add_to_message(std::string part, bool last) {
 void abort_at_trap() {
   const Index3& block = current_item->block;
   std::fflush(stdout);
+  if (std::getenv("HIPSWEEP_EMU_SILENT_TRAPS") != nullptr) std::raise(SIGTRAP);
   std::fprintf(stderr, "hipsweep emu: a kernel trapped in block (%u, %u, %u)\n", block.x, block.y,
                block.z);
   std::abort();
