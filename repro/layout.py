@@ -32,7 +32,12 @@ class Layout:
 
     @property
     def words(self) -> int:
-        return -(-self.lanes * self.lane_bits // self.word_bits)
+        return -(-self.lanes * self._stride // self.word_bits)
+
+    @property
+    def _stride(self) -> int:
+        """The bits from one lane to the next in a program's memory."""
+        return self.element.bits if self.element.dense and self.lanes > 1 else self.lane_bits
 
     @property
     def fraction_bits(self) -> int:
@@ -56,14 +61,19 @@ class Layout:
 
     def initialiser(self, bits: int) -> str:
         size = self.word_bits
+        bits = sum(self.lane(bits, lane) << lane * self._stride for lane in range(self.lanes))
         words = (bits >> k * size & (1 << size) - 1 for k in range(self.words))
         return "{" + ", ".join(f"0x{word:0{size // 4}X}" for word in words) + "}"
 
     def lane_of(self, array: str, lane: int) -> str:
         """C++ for one lane of an array of its words."""
-        if self.lane_bits == 4:
-            return f"({array}[{lane // 2}] >> {4 * (lane % 2)} & 0xF)"
-        return f"{array}[{lane}]"
+        if self._stride >= 8:
+            return f"{array}[{lane}]"
+        byte, shift = divmod(lane * self._stride, 8)
+        bits = f"{array}[{byte}]"
+        if shift + self._stride > 8:
+            bits = f"({bits} | {array}[{byte + 1}] << 8)"
+        return f"({bits} >> {shift} & 0x{(1 << self._stride) - 1:X})"
 
     def nan_range(self) -> tuple[int, int] | None:
         """For a format with several NaNs: the mask of a magnitude, and the least NaN's."""

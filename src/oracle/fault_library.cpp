@@ -129,6 +129,7 @@ const std::map<std::string, Fault>& named_faults() {
       {"keeps_only_the_sign", [](M& m) { m.misreading = Misreading::sign_alone; }},
       {"takes_subnormal_for_normal", [](M& m) { m.misreading = Misreading::subnormal_as_normal; }},
       {"takes_largest_for_infinity", misdecode},
+      {"reads_e4m3", [](M& m) { m.rule.operand[0] = floating_format(4, 3, 7, Specials::nan); }},
       {"leaves_a_lane_unmasked",
        [](M& m) {
          misdecode(m);

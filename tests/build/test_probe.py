@@ -31,7 +31,9 @@ def probe(tmp_path, shared_deps):
     folder = tmp_path / "a build"
     folder.mkdir()
 
-    def run(bodies, target="host", control=GOOD, preamble=PREAMBLE, before="", seconds=120):
+    def run(
+        bodies, target="host", control=GOOD, preamble=PREAMBLE, before="", seconds=120, headers=()
+    ):
         toolchain = resolve.resolve(Request("emu" if target == "amd" else target), set_up=False)
         wrapper = folder / "compiler"
         wrapper.write_text(f'#!/bin/sh\necho >>runs\n{before}\nexec "{toolchain.cxx}" "$@"\n')
@@ -45,7 +47,9 @@ def probe(tmp_path, shared_deps):
             f"// cell {c}\nKERNEL {k}(int* p) {{\n{b}\n}}\n// end\n" for c, k, b in blocks
         )
         (folder / "unit.hip").write_text(preamble + text)
-        (folder / "unit.json").write_text(json.dumps({"cells": cells}))
+        (folder / "unit.json").write_text(
+            json.dumps({"cells": cells, "headers": {toolchain.platform: headers}})
+        )
         done = subprocess.run(
             [sys.executable, "-m", "toolchain.probe", folder, "unit.hip", "unit.d"],
             cwd=folder,
@@ -141,6 +145,24 @@ def test_a_compiler_hang_is_one_cells(probe):
 def test_what_is_no_cells_fault_fails_the_build(probe, change, said):
     (line,) = probe({"a": GOOD}, **change).splitlines()
     assert said in line
+
+
+@pytest.mark.parametrize("target", ["host", "amd"])
+def test_a_header_that_does_not_compile_costs_its_cells_and_not_the_build(probe, tmp_path, target):
+    first, second = tmp_path / "first.h", tmp_path / "second.h"
+    for header in (first, second):
+        header.write_text("inline int twice() { return 2; }\n")
+    headers = [str(first), str(second)]
+    preamble = PREAMBLE + "".join(f"#include <{header}>\n" for header in headers)
+    cells = probe({"a": GOOD, "b": GOOD}, target, preamble=preamble, headers=headers)
+    assert statuses(cells) == {"a": "unsupported", "b": "unsupported"}
+    assert cells["a"]["header"] == str(second) and "redefinition" in cells["a"]["reason"]
+    assert "second.h" in (probe.folder / "unit.d").read_text()
+
+
+def test_a_good_header_is_not_blamed_for_our_mistake(probe):
+    said = probe({"a": GOOD}, control="typo;", headers=["hip/hip_fp16.h"])
+    assert "the control does not compile" in said
 
 
 def test_a_reason_names_no_folder():

@@ -19,6 +19,7 @@ BUILDS = [
     ("intrinsics", "gfx1100", "-O0"),
     ("fp8", "gfx942"),
     ("fp8", "gfx1201"),
+    ("microscaling", "gfx950"),
     ("ordinary", "gfx90a"),
     ("ordinary", "gfx1201", "-O0", "-g"),
     ("cooperation", "gfx90a"),

@@ -1,5 +1,9 @@
 """The audit passes on HIP's headers, and sees a gap in a header made for the purpose."""
 
+import pytest
+
+from tests.headers import copy_of_headers
+
 HEADER = """
 __device__ inline float twice(float a) { return a + a; }
 __device__ inline double twice(double a) { return a + a; }
@@ -27,17 +31,22 @@ reason = "Kept for later."
 """
 
 
-def test_no_overload_of_hip_lacks_a_cell(hipsweep):
-    audited = hipsweep("coverage", "--check", "--target", "emu")
+@pytest.mark.parametrize(
+    ("options", "least"), [((), 750), (("--hip=latest", "--arch=gfx950"), 1100)]
+)
+def test_no_overload_of_hip_lacks_a_cell(hipsweep, options, least):
+    audited = hipsweep("coverage", "--check", "--target", "emu", *options)
     assert audited.returncode == 0, audited.stdout + audited.stderr
     _, covered, _, missing = audited.stdout.splitlines()[-1].split()
-    assert (int(covered) > 750, missing) == (True, "0")
+    assert (int(covered) > least, missing) == (True, "0")
 
 
 def test_only_a_compiling_cells_own_call_covers_an_overload(hipsweep, tmp_path):
     (tmp_path / "own.hpp").write_text(HEADER)
     (tmp_path / "own.toml").write_text(MATRIX)
-    options = ["--target", "emu", "--matrix", tmp_path / "own.toml"]
+    hip = copy_of_headers(hipsweep, tmp_path / "hip")
+    (hip / "include/hip/hip_tf32.h").write_text("__device__ float __tf32(float);")
+    options = ["--target", "emu", "--matrix", tmp_path / "own.toml", "--hip", hip]
 
     shown = hipsweep("coverage", *options)
     assert shown.returncode == 0, shown.stderr
@@ -53,3 +62,4 @@ def test_only_a_compiling_cells_own_call_covers_an_overload(hipsweep, tmp_path):
     checked = hipsweep("coverage", "--check", *options)
     assert checked.returncode == 1
     assert "twice(double)" in checked.stdout
+    assert "missing   hip_tf32.h  (the whole header)" in checked.stdout

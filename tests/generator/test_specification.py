@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -52,7 +53,10 @@ def test_a_rounding_suffix_or_variant_is_the_rounding_that_is_judged(project):
     for cell in project.cells:
         _, name, _, _, *variants = cell.id.split("/")
         for mode in {name.rpartition("_")[2], *variants} & {"rn", "rz", "rd", "ru"}:
-            assert cell.describe().get("rounding", "rn") == mode, cell.id
+            judged = cell.describe().get("rounding", "rn")
+            # HIP's fp6 and fp4 headers say that they ignore the mode.
+            ignored = mode != "rn" and re.search(r"_to_fp[46]", name)
+            assert judged == ({"amd": "rn", "nvidia": mode} if ignored else mode), cell.id
             checked += 1
     assert checked > 300
 

@@ -24,6 +24,7 @@ cause = "It truncates → 0."
 witness = { cell = "convert/__half2int_rn/half/x1", in = ["0x3F00"], got = "0x00000001" }
 bound = { gives = "truncates" }
 """
+VERSIONS = 'versions = ["5.7.1", "6.4.3"]'
 
 
 def loaded(folder, text):
@@ -47,6 +48,8 @@ def test_windows_text_loads(tmp_path):
         ('targets = ["host"]', {"target": "host"}, True),
         ('targets = ["host"]', {}, False),
         ('archs = ["gfx94*"]', {}, False),
+        ('archs = ["gfx942"]', {"arch": "gfx90a,gfx942:xnack+"}, True),
+        ('archs = ["gfx90a,gfx942"]', {"arch": "gfx90a,gfx942"}, True),
         ('compilers = ["clang 22.*"]', {}, True),
         ('flags = [""]', {"flags": "-O0"}, False),
     ],
@@ -55,6 +58,71 @@ def test_entries_are_held_to_their_toolchain(tmp_path, extra, toolchain, applies
     chosen = loaded(tmp_path, ENTRY + extra).for_runner({**HEADER, **toolchain})
     assert len(chosen["findings"]) == applies
     assert chosen["unsupported"] is None
+
+
+IN_SIX = 'since = "6.4.3"\nmended = "7.2.4"'
+IN_OLD_LIBRARIES = 'since = "6.0"\nmended = "7.0.2"\nversioned_by = "device_libs"'
+
+
+@pytest.mark.parametrize(
+    ("releases", "toolchain", "standing"),
+    [
+        (IN_SIX, {"hip": "5.7.1"}, None),
+        (IN_SIX, {"hip": "6.3.3"}, (True, "absent")),
+        (IN_SIX, {"hip": "6.4.2"}, (True, "fixed")),
+        (IN_SIX, {"hip": "6.4.3"}, (False, "stale")),
+        (IN_SIX, {"hip": "6.4.3", "target": "amd"}, (False, "fixed")),
+        (IN_SIX, {"hip": "7.0.2"}, (True, "fixed")),
+        (IN_SIX, {"hip": "7.2.4"}, None),
+        (IN_SIX, {"hip": "7.10.0"}, None),
+        ('since = "7.2.4"', {"hip": "6.4.2"}, None),
+        ('since = "7.2.4"', {"hip": "7.0.2"}, (True, "absent")),
+        ('since = "7.2.4"', {"hip": "7.10.0"}, (True, "fixed")),
+        (IN_OLD_LIBRARIES, {"hip": "7.2.4", "device_libs_version": "6.0"}, (False, "stale")),
+        (IN_OLD_LIBRARIES, {"hip": "5.7.1", "device_libs_version": "7.0.2"}, None),
+    ],
+)
+def test_a_finding_holds_from_one_release_until_its_mend(tmp_path, releases, toolchain, standing):
+    chosen = loaded(tmp_path, ENTRY.replace(VERSIONS, releases)).for_runner(HEADER | toolchain)
+    found = [(entry["needs_witness"], entry["passing"]) for entry in chosen["findings"]]
+    assert found == ([standing] if standing else [])
+
+
+@pytest.mark.parametrize(
+    ("hip", "expected", "traced"),
+    [
+        ("4.5.0", None, []),
+        ("6.4.2", ["in/6"], []),
+        ("6.4.3", ["in/6"], ["in/6"]),
+        ("7.0.2", ["in/6", "in/7"], []),
+        ("8.0.0", ["in/7"], []),
+    ],
+)
+def test_an_untriaged_release_borrows_the_lists_of_unsupported_cells(
+    tmp_path, hip, expected, traced
+):
+    ranges = {"5": 'since = "5.2.3"\nmended = "6.4.3"', "6": IN_SIX, "7": 'since = "7.2.4"'}
+    text = "".join(
+        f'[[unsupported]]\nplatform = "amd"\nreason = "No."\ncells = ["in/{name}"]\n{releases}\n'
+        for name, releases in ranges.items()
+    )
+    chosen = loaded(tmp_path, text).for_runner(HEADER | {"hip": hip})
+    assert (chosen["unsupported"], chosen["traced_unsupported"]) == (expected, traced)
+
+
+@pytest.mark.parametrize("hip", ["6.4.3", "7.2.4", "7.3.0"])
+@pytest.mark.parametrize(
+    "cell", ["arith/__fsqrt_rn/float/x1", "math/hexp/half/x1", "math/h2log2/bf16/x2"]
+)
+def test_the_last_bit_of_an_approximate_instruction_is_no_surprise_on_a_gpu(hip, cell):
+    def bounds(target):
+        entries = known.load().for_runner(HEADER | {"hip": hip, "target": target})["findings"]
+        unwitnessed = (entry for entry in entries if "in" not in entry["witness"])
+        return [
+            e["bound"] for e in unwitnessed if any(fnmatch.fnmatch(cell, p) for p in e["cells"])
+        ]
+
+    assert (bounds("amd"), bounds("emu")) == ([{"max_ulp": 1}], [])
 
 
 @pytest.mark.parametrize(
@@ -71,6 +139,11 @@ def test_entries_are_held_to_their_toolchain(tmp_path, extra, toolchain, applies
         (', in = ["0x3F00"]', "", "give the witness its `in` and `got`"),
         ('gives = "truncates"', 'verdict = "fail"', "use one of crash, timeout"),
         ('"chop"', '"chop', "line 3"),
+        ("cause =", 'since = "6.4.3"\ncause =', "remove it or `since`"),
+        (VERSIONS, "", "`versions` is missing; add it, or `since`"),
+        (VERSIONS, 'since = "6.*"', "`since` must be one release"),
+        (VERSIONS, 'since = "6.10"\nmended = "6.4"', "must be a later release"),
+        ("cause =", 'like = "chip"\ncause =', "unknown earlier finding 'chip'"),
         (ENTRY, ENTRY * 2, "the id 'chop' is taken"),
     ],
 )
@@ -167,7 +240,9 @@ def test_the_projects_entries_name_real_cells():
 def test_the_findings_page_lists_each_release(tmp_path):
     page = findings_page.render(loaded(tmp_path, ENTRY.replace("→", "<|>")))
     assert "## HIP 5.7.1: 1 cause" in page and "## HIP 6.4.3: 1 cause" in page
-    assert page.count(r"It truncates &lt;\|&gt; 0.") == 2
+    for part in ("5.7.1 broke", "6.4.3 kept", "7.2.4 fixed"):
+        assert f"### What {part}: 1 cause" in page
+    assert page.count(r"It truncates &lt;\|&gt; 0.") == 3
 
 
 def test_the_findings_page_is_current():

@@ -53,11 +53,17 @@ uint32_t selector(const CallInst& call, unsigned position) {
 // where the zero that LLVM would choose hides it.
 SmallVector<Value*> float_lanes(Builder& builder, Value* operand) {
   const auto* vector = dyn_cast<FixedVectorType>(operand->getType());
+  Value* written = operand;
+  if (auto* cast = dyn_cast<BitCastInst>(operand);
+      cast != nullptr &&
+      cast->getSrcTy() == with_element(operand, cast->getSrcTy()->getScalarType())) {
+    written = cast->getOperand(0);
+  }
   SmallVector<Value*> lanes;
   for (unsigned lane = 0; lane < (vector != nullptr ? vector->getNumElements() : 1); ++lane) {
     Value* element = operand;
     if (vector != nullptr) {
-      element = isa_and_nonnull<UndefValue>(findScalarElement(operand, lane))
+      element = isa_and_nonnull<UndefValue>(findScalarElement(written, lane))
                     ? ConstantFP::get(vector->getElementType(), 0x1p15)
                     : builder.CreateExtractElement(operand, lane);
     }
