@@ -29,6 +29,22 @@ def test_each_kind_of_change(hipsweep, tmp_path, old, new, kind, evidence):
     assert f"\n{kind}: 1 cell\n" in done.stdout and evidence in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("better", "worse"),
+    [
+        (RIGHT, WRONG),
+        (WRONG, swept(CELL, {4: 1, 6: 1})),
+        (WRONG, idle(CELL, "crash")),
+        (RIGHT, idle(CELL, "unsupported")),
+        (RIGHT, idle(CELL, "not-run")),
+    ],
+)
+def test_regressions_count_one_direction(hipsweep, tmp_path, better, worse):
+    one, other = saved(tmp_path / "one", [better]), saved(tmp_path / "other", [worse])
+    assert hipsweep("diff", "--regressions", one, other).returncode == 1
+    assert hipsweep("diff", "--regressions", other, one).returncode == 0
+
+
 def test_only_time_and_being_known_may_differ(hipsweep, tmp_path):
     accepted = {**swept(CELL, {4: 1}, explained=[4]), "seconds": 9}
     done = hipsweep("diff", saved(tmp_path / "old", [WRONG]), saved(tmp_path / "new", [accepted]))
