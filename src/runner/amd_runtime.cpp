@@ -60,11 +60,12 @@ std::string load(const std::filesystem::path& first) {
       if (library != nullptr) return version() + " in " + library_name;
       const std::string said = dlerror();
       const bool absent = said.starts_with(library_name + ": cannot open shared object file");
-      if (!absent && broken.empty()) broken = library_name + " does not load (" + said + ")";
+      if (!absent && broken.empty()) broken = said;
     }
     searched += folder.empty() ? "or the loader's path" : folder.string() + ", ";
   }
-  const std::string cause = broken.empty() ? "there is no libamdhip64.so in " + searched : broken;
+  const std::string cause = broken.empty() ? "there is no libamdhip64.so in " + searched
+                                           : "libamdhip64.so does not load (" + broken + ")";
   throw DeviceError(cause + "; load a ROCm module, or set ROCM_PATH to a ROCm that works here");
 }
 

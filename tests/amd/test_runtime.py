@@ -63,7 +63,7 @@ def test_with_no_runtime_one_line_says_why(bundle, tmp_path):
     assert f"no libamdhip64.so in {tmp_path}/lib" in line and "ROCM_PATH" in line
     (tmp_path / "lib").mkdir()
     (tmp_path / "lib/libamdhip64.so.6").write_text("not a library")
-    assert "libamdhip64.so.6 does not load" in refusal(bundle.run(ROCM_PATH=str(tmp_path)))
+    assert f"does not load ({tmp_path}/lib/" in refusal(bundle.run(ROCM_PATH=str(tmp_path)))
     assert not bundle.out.exists()
 
 
