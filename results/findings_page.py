@@ -93,7 +93,7 @@ def _narrowing(group: list[Table]) -> str:
     limits = [
         ", ".join(sorted({value for entry in group for value in entry[key]})) or f"no {key}"
         for key in ("targets", "archs", "compilers", "flags")
-        if all(key in entry for entry in group)
+        if all(entry.get(key, ["*"]) != ["*"] for entry in group)
     ]
     return f" (With {'; '.join(limits)}.)" if limits else ""
 

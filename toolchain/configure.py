@@ -23,7 +23,7 @@ def listed_inputs(matrix: Path | None) -> dict[str, list[Path]]:
     return {
         "specification": under("matrix/*.toml", "generator/**/*.py") + own,
         "template": under("templates/**/*.j2"),
-        "known": under("matrix/known/*.toml", "results/known*.py"),
+        "known": under("matrix/known/*.toml", "results/*.py", "common/releases.py"),
         "package": [path.parent for path in under("*/__init__.py")],
         "catch2_folder": [path.parent for path in under("tests/*/meson.build")],
         "pytest": sorted({path.parent for path in under("tests/*/test_*.py")}),

@@ -82,7 +82,9 @@ def _for_each_arch(args: argparse.Namespace) -> list[argparse.Namespace]:
         return [args]
     each = []
     for arch in dict.fromkeys(filter(None, map(str.strip, args.arch.split(",")))):
-        is_absent = arch.startswith("gfx") and arch.partition(":")[0] != devices.amd(args.device or 0)
+        is_absent = arch.startswith("gfx") and arch.partition(":")[0] != devices.amd(
+            args.device or 0
+        )
         target = args.target or ("emu" if is_absent else None)
         each.append(argparse.Namespace(**vars(args) | {"arch": arch, "target": target}))
     return each or [args]
