@@ -34,12 +34,13 @@ def lower(unit: Unit, calls: Sequence[Call], toolchain: Toolchain) -> dict[str, 
     platform = toolchain.platform
     context = {"unit": unit, "calls": calls, "platform": platform, "operand_names": OPERAND_NAMES}
     rows = [{"cell": call.id, "kernel": call.cell.kernel} for call in calls]
+    headers = [header.name for header in unit.headers(platform) if not header.own]
     optional = optional_flags.accepted(unit.cells[0].optional_flags, toolchain)
     flags = " ".join([*optional, toolchain.flags])
     files = {
         RECORD: dataclasses.replace(toolchain, flags=flags).as_json(),
         "calls.hip": render_text("lowering.hip.j2", **context, **_CONTROLS),
-        "calls.json": json.dumps({"cells": rows}),
+        "calls.json": json.dumps({"cells": rows, "headers": {platform: headers}}),
     }
     with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
         folder, work = Path(scratch), Path(scratch, "work")
