@@ -43,6 +43,10 @@ SERVICES = [
 # A unit of arithmetic and one of atomics: small, and between them they reach every shared kernel.
 SLICE = ("arith/__hadd/half.half/x1", "atomic/atomicMin/float/x1/global")
 
+# Each of these architectures converts to fp8 by instructions of its own.
+ARCHITECTURES = ("gfx942", "gfx950", "gfx1201")
+FP8_SLICE = ("convert/__hip_cvt_float_to_fp8/*", "convert/__amd_cvt_float_to_fp8_sr*")
+
 
 def check(*command: object, status: int = 0) -> str:
     words = list(map(str, command))
@@ -133,6 +137,11 @@ def step_releases() -> Outcomes:
     yield check(*HIPSWEEP, "run", SLICE[0], "--target=host")
 
 
+def step_architectures() -> Outcomes:
+    for arch in ARCHITECTURES:
+        yield check(*HIPSWEEP, "run", *FP8_SLICE, "--target=emu", "--hip=7.2.4", f"--arch={arch}")
+
+
 def gpu_slice(target: str) -> Outcomes:
     """Compiles and links. With no device, the runner must say so, and no cell may pass."""
     bundle = built("build.ninja", f"--target={target}") / "slice.tar"
@@ -186,6 +195,7 @@ STEPS: dict[str, Callable[[], Outcomes]] = {
     "test": step_test,
     "tidy": step_tidy,
     "releases": step_releases,
+    "architectures": step_architectures,
     "amd": step_amd,
     "nvidia": step_nvidia,
     "sanitize": step_sanitize,

@@ -21,6 +21,7 @@ DEFAULT_COMMAND = "run"
 
 EXAMPLES = """\
 examples:
+  hipsweep qualify                             the whole job: set up, run, report
   hipsweep                                     the whole matrix at the quick level
   hipsweep run 'convert/__half2int_*'          some cells; * also crosses /
   hipsweep run arith/__hadd/half.half/x1 --level full
