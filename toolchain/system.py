@@ -62,6 +62,9 @@ def clang_packages(major: int) -> list[Package]:
         Package(f"clang-tools-{major}", f"clang-tools={major}", kit, program=bundler),
         Package(f"lld-{major}", f"lld={major}", kit, program=f"ld.lld-{major}"),
         Package(f"libclang-rt-{major}-dev", f"compiler-rt={major}", kit, file=builtins),
+        # Debian 12's, since the C++ library's overloads decide some cells.
+        Package("g++", "libstdcxx-devel_linux-64=12", kit, file="include/c++/*/cmath"),
+        Package("gcc", "libgcc-devel_linux-64=12", kit, file="lib*/gcc/*/*/crtbegin.o"),
     ]
 
 
@@ -86,7 +89,7 @@ CATCH2 = Package("libcatch2-dev", "catch2=3", file="include/catch2/catch_all.hpp
 
 # What every build needs; what one needs without a ROCm's compiler; and what emu and host add.
 BUILD = [MESON, NINJA, MPFR, JSON, JINJA2]
-COMPILER = [*clang_packages(HOST_LLVM), Package("g++", "binutils", program="g++"), CCACHE]
+COMPILER = [*clang_packages(HOST_LLVM), CCACHE]
 EMULATOR = [LLVM, BOOST]
 TEST = [
     CATCH2,
