@@ -49,7 +49,7 @@ threads_dep = dependency('threads')
 # A system folder given again by -isystem would break the C++ library's include order.
 headers_of = {}
 libraries_of = {}
-foreach name : ['mpfr', 'json', 'catch2']
+foreach name : ['mpfr', 'json', 'catch2', 'boost']
   prefix = found.get(name, ['/usr'])[0]
   include = prefix == '/usr' ? [] : ['-isystem' + prefix / 'include']
   headers_of += {name: declare_dependency(compile_args: include)}
@@ -102,7 +102,8 @@ else
     link_args: run_command(llvm_config, '--ldflags', '--libs', check: true).stdout().split(),
   )
   # Static where the system has it, for a bundle's sake; conda-forge's is only shared.
-  boost_context_dep = cpp.find_library('boost_context', static: found['boost'][0] == 'static')
+  boost_context_dep = cpp.find_library('boost_context',
+    dirs: libraries_of['boost'], static: libraries_of['boost'] == [])
   subdir('src/emu')
   hip_runtime_dep = declare_dependency(dependencies: [hip_headers_dep, emu_runtime_dep])
   module_tools = emu_tools

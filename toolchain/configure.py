@@ -35,7 +35,7 @@ def found_tools() -> dict[str, str]:
     found = {
         "python": system.python_with([system.JINJA2, *system.TEST]) or system.JINJA2.found(),
         "llvm_config": system.llvm_config(),
-        "boost": "shared" if system.BOOST.from_conda else "static",
+        "boost": system.BOOST.found(),
         "mpfr": system.MPFR.found(),
         "json": system.JSON.found(),
         "catch2": system.CATCH2.found(),

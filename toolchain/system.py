@@ -60,6 +60,8 @@ def clang_packages(major: int) -> list[Package]:
     return [
         Package(f"clang-{major}", f"clangxx={major}", kit, program=f"clang++-{major}"),
         Package(f"clang-tools-{major}", f"clang-tools={major}", kit, program=bundler),
+        # The bundler does not start without it.
+        Package(f"llvm-{major}", f"llvm-tools={major}", kit, program=f"llvm-objcopy-{major}"),
         Package(f"lld-{major}", f"lld={major}", kit, program=f"ld.lld-{major}"),
         Package(f"libclang-rt-{major}-dev", f"compiler-rt={major}", kit, file=builtins),
         # Debian 12's, since the C++ library's overloads decide some cells.
