@@ -29,7 +29,7 @@ bool some_order_is_a_path(HistoryEnds ends, const std::vector<Transition>& steps
 constexpr Format half = floating_format(5, 10, 15);
 
 AtomicRule adding(const Format& format, int lanes = 1) {
-  return {AtomicOperation::add, format, lanes, true, false, false, false, false};
+  return {AtomicOperation::add, format, lanes, true, false, false, false, false, false};
 }
 
 // Takes the steps in the order listed, and gives the last value.

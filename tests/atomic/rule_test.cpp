@@ -112,7 +112,7 @@ TEST_CASE("a fault model accounts for its own wrong results only") {
 }
 
 TEST_CASE("a neighbour's +0 accounts for a lost -0 or NaN, and for nothing else") {
-  AtomicRule rule = rule_of(AtomicOperation::add, binary16());
+  AtomicRule rule = rule_of(AtomicOperation::add, floating_format(5, 10, 15));
   const auto explained = [&](const AtomicInput& in, const AtomicOutput& out) {
     const AtomicPart wrong = judge_atomic(rule, in, out).wrong;
     REQUIRE(wrong != AtomicPart::none);
