@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from common import releases
-from toolchain import emu, places, system
+from toolchain import conda, emu, places, system
 from toolchain.emu import Command
 from toolchain.model import Toolchain
 
@@ -104,10 +104,15 @@ def parse_options(toolchain: Toolchain) -> list[str]:
     clang = replace(toolchain, compiler="clang", arch=toolchain.arch.partition(",")[0])
     on_cuda = toolchain.platform == "nvidia"
     command = _cuda(clang) if on_cuda else _hip(clang, _emu_tools(clang, places.builds()))
-    # libclang does not find its own headers when it is loaded from the system's library folder.
-    host = system.clang_packages(system.HOST_LLVM)[0].found()
-    asked = subprocess.check_output([str(host), "-print-resource-dir"], text=True)
-    return [*command[1:], "--offload-device-only", "-nogpulib", f"-resource-dir={asked.strip()}"]
+    # libclang does not find its own headers when it is loaded from the system's library folder,
+    # nor the C and C++ libraries that come with conda-forge's clang.
+    host = system.clang_packages(system.HOST_LLVM)[0]
+    asked = subprocess.check_output([str(host.found()), "-print-resource-dir"], text=True)
+    folders = [f"-resource-dir={asked.strip()}"]
+    if host.from_conda:
+        prefix = conda.prefix(host.kit)
+        folders += [f"--gcc-toolchain={prefix}", f"--sysroot={prefix}/{conda.SYSROOT}"]
+    return [*command[1:], "--offload-device-only", "-nogpulib", *folders]
 
 
 def _emu_tools(toolchain: Toolchain, build_dir: Path) -> emu.Tools:

@@ -13,6 +13,7 @@ from common.errors import UsageError
 from toolchain import places
 
 MEND = "put micromamba, mamba or conda on PATH to fetch from conda-forge"
+SYSROOT = "x86_64-conda-linux-gnu/sysroot"  # in an environment that has a compiler
 _RECORD = "installed.txt"
 _NO_SUCH_PACKAGE = "does not exist|nothing provides|PackagesNotFoundError"
 
