@@ -58,8 +58,9 @@ def version_in(folder: Path, package: str) -> str:
 
 def run(action: str, folder: Path, arguments: "list[str]") -> None:
     where = ["--prefix", str(folder), "--override-channels", "--channel", "conda-forge"]
+    # With --quiet, micromamba would not say why it failed.
     done = subprocess.run(
-        [str(manager()), action, "--yes", "--quiet", *where, *arguments],
+        [str(manager()), action, "--yes", *where, *arguments],
         env={"CONDA_PKGS_DIRS": str(prefix("downloads")), **os.environ},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from common.releases import TRIAGED
+from common.releases import DEVICE_LIBS_OF
 from toolchain import apt, catalog, commands, resolve, rocm, system
 from toolchain.model import Request
 
@@ -92,5 +92,6 @@ def test_code_objects_are_of_the_oldest_version_unless_flags_say(shared_deps, tm
     assert version(device_libs=str(tmp_path)) == ["5"]
 
 
-def test_every_triaged_release_can_be_asked_for():
-    assert set(catalog.RELEASES) == {name for name in TRIAGED if not name.startswith("CUDA")}
+def test_each_release_gets_the_device_libraries_that_it_was_triaged_with():
+    paired = {hip: catalog.device_libs(hip, catalog.clang_for(hip)) for hip in catalog.RELEASES}
+    assert {hip: parcel.version for hip, parcel in paired.items()} == DEVICE_LIBS_OF
