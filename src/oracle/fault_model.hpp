@@ -195,7 +195,10 @@ HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const C
   if (model.gives == Gives::anything) return true;
   if (model.gives == Gives::value) return mismatch.got == rule.result.canonical(model.value);
   const Expectation result = modelled(model, calls, mismatch.call, mismatch.lane);
-  if ((result.facts & facts::undefined) != 0) return false;
+  if ((result.facts & facts::undefined) != 0) {
+    // Any result is right for such an input, so any may be moved here from its lane.
+    return source_lane(model.shuffle, mismatch.lane, calls.lanes) != mismatch.lane;
+  }
   if (model.gives == Gives::resized) {
     return mismatch.got == (model.rule.result.extended(result.want) & rule.result.mask());
   }
