@@ -20,7 +20,7 @@ SHELL = system.Package("dash", "dash", program="sh")
 # It offers hip-devel 6.3.3, and any program.
 CONDA = """
 case "$*" in *hip-devel==6.3.3|*hip-devel) ;; *hip-devel*) echo "it does not exist"; exit 1;; esac
-mkdir -p "$5/conda-meta"; touch "$5/conda-meta/hip-devel-6.3.3-h1_2.json"
+mkdir -p "$4/conda-meta"; touch "$4/conda-meta/hip-devel-6.3.3-h1_2.json"
 """
 
 
