@@ -1,5 +1,5 @@
 # Builds the runner, the emulator, the units of cells and the tests for one toolchain.
-# Meson's C++ compiler builds the host programs only; toolchain/ drives the compiler under test.
+# Meson's C++ compiler builds the host programs only; driver/toolchain drives the compiler under test.
 
 project('hipsweep', 'cpp',
   version: files('VERSION'),
@@ -8,6 +8,9 @@ project('hipsweep', 'cpp',
   default_options: ['cpp_std=c++20', 'warning_level=2', 'buildtype=custom', 'optimization=2',
                     'debug=false', 'b_lundef=false'],
 )
+
+# A reference or a fault that an oracle has no case for.
+add_project_arguments('-Werror=switch', language: 'cpp')
 
 fs = import('fs')
 cpp = meson.get_compiler('cpp')
@@ -25,7 +28,7 @@ foreach name : ['target', 'arch', 'hip', 'compiler', 'flags', 'matrix']
   asked += '--@0@=@1@'.format(name, get_option(name))
 endforeach
 configured = run_command(
-  with_project, 'python3', '-m', 'toolchain.python', '-P', '-m', 'toolchain.configure', build_root,
+  with_project, 'python3', '-m', 'driver.toolchain.python', '-P', '-m', 'driver.toolchain.configure', build_root,
   asked,
   check: false,
 )
@@ -38,10 +41,11 @@ foreach line : configured.stdout().strip().split('\n')
   found += {pair[0]: found.get(pair[0], []) + [pair[1]]}
 endforeach
 
-target = found['target'][0]
+on_cuda = found['platform'][0] == 'nvidia'
+runtime = found['runtime'][0]
 python = find_program(found['python'][0])
 python_module = with_project + [found['python'][0], '-P', '-m']
-compile_module = python_module + ['toolchain.shared', build_root]
+compile_module = python_module + ['driver.toolchain.shared', build_root]
 
 src_include = include_directories('src')
 threads_dep = dependency('threads')
@@ -77,22 +81,22 @@ else
 endif
 
 hip_root = found['hip_root'][0]
-hip_args = ['-DHIPSWEEP_TARGET_' + target.to_upper()]
+hip_args = ['-DHIPSWEEP_TARGET_' + runtime.to_upper()]
 hip_args += hip_root == '/usr' ? [] : ['-isystem' + hip_root / 'include']
 hip_headers_dep = declare_dependency(
-  compile_args: hip_args + (target == 'nvidia' ? [] : ['-D__HIP_PLATFORM_AMD__']),
-  include_directories: target == 'nvidia' ? 'toolchain/hip_on_cuda' : [],
+  compile_args: hip_args + (on_cuda ? [] : ['-D__HIP_PLATFORM_AMD__']),
+  include_directories: on_cuda ? 'src/hip_on_cuda' : [],
 )
 
 runtime_dir = found['runtime_dir'][0]
 module_tools = []
-if target == 'nvidia'
+if runtime == 'nvidia'
   # Static, so that a bundle needs only the driver and MPFR.
   hip_runtime_dep = declare_dependency(
     dependencies: [hip_headers_dep, cpp.find_library('cudart_static', dirs: runtime_dir), threads_dep],
     link_args: ['-ldl', '-lrt', '-static-libstdc++', '-static-libgcc'],
   )
-elif target == 'amd'
+elif runtime == 'amd'
   # The runner loads whichever runtime is there when it starts.
   hip_runtime_dep = hip_headers_dep
 else
@@ -124,12 +128,15 @@ alias_target('runtime', runner, shared_modules, rendered, known)
 home = get_option('datadir') / 'hipsweep'
 install_data('hipsweep', 'meson.build', 'meson_options.txt', 'pyproject.toml', 'LICENSE', 'VERSION',
   install_dir: home)
-byte_code = ['__pycache__', 'commands/__pycache__']
+byte_code = ['__pycache__']
+foreach folder : found['byte_code']
+  byte_code += folder.replace(source_root / 'driver/', '')
+endforeach
 foreach folder : found['pytest']
   byte_code += fs.name(folder) / '__pycache__'
 endforeach
-foreach folder : found['package'] + ['docs', 'generated', 'matrix', 'src', 'templates', 'tests']
-  install_subdir(fs.name(folder), install_dir: home, exclude_directories: byte_code)
+foreach folder : ['docs', 'driver', 'generated', 'generator', 'matrix', 'src', 'templates', 'tests']
+  install_subdir(folder, install_dir: home, exclude_directories: byte_code)
 endforeach
 install_symlink('hipsweep', install_dir: get_option('bindir'),
   pointing_to: get_option('prefix') / home / 'hipsweep')

@@ -8,19 +8,25 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+_JUDGING = {"numeric", "inputs", "oracle", "sweep"}
 INCLUDES = {
-    "inputs": {"numeric"},
     "oracle": {"numeric"},
-    "sweep": {"numeric", "inputs", "oracle"},
-    "runner": {"numeric", "inputs", "oracle", "sweep", "emu"},
+    "inputs": {"numeric", "oracle"},
+    "sweep": _JUDGING,
+    "runner/core": {*_JUDGING, "emu"},
+    "runner/value": {*_JUDGING, "runner/core"},
+    "runner/atomic": {*_JUDGING, "runner/core", "runner/value"},
+    "runner/catch2": {"runner/core"},
+    "runner": {*_JUDGING, "runner/core", "runner/value", "runner/atomic"},
 }
+# `generator` stands at the top, and the others in driver/.
+_BASE = {"common", "generator", "toolchain", "results"}
 IMPORTS = {
     "generator": {"common"},
-    "results": {"common"},
     "toolchain": {"common"},
-    "repro": {"common", "generator", "results"},
-    "lowering": {"common", "generator", "results", "toolchain"},
-    "cli": {"common", "generator", "lowering", "repro", "results", "toolchain"},
+    **dict.fromkeys(("results", "repro", "lowering", "build"), _BASE),
+    "run": {*_BASE, "build"},
+    "cli": {*_BASE, "repro", "lowering", "build", "run"},
 }
 
 # The references must stand without the code under test and without the test framework.
@@ -31,22 +37,34 @@ _FOREIGN = re.compile(r"hip/|cuda|catch2/")
 def faults(root: Path, files: Iterable[str]) -> list[str]:
     """One line for each include or import that points the wrong way."""
     found = []
-    packages = {path.parent.name for path in root.glob("*/__init__.py")} | IMPORTS.keys()
     for name in files:
-        parts = Path(name).parts
         text = (root / name).read_text(encoding="utf-8")
-        if parts[0] == "src" and not name.endswith(".py"):
-            found += [f"{name} includes {header}" for header in _bad_includes(parts[1], text)]
-        elif parts[0] in packages and name.endswith(".py"):
-            barred = packages - {parts[0], *IMPORTS.get(parts[0], ())}
-            found += [f"{name} imports {used}" for used in _imports(text) if used in barred]
+        if name.startswith("src/") and not name.endswith(".py"):
+            wrong = _bad_includes(_folder(name.removeprefix("src/")), text)
+            found += [f"{name} includes {header}" for header in wrong]
+        elif own := _package(name.replace("/", ".")):
+            allowed = {"", own, *IMPORTS.get(own, ())}
+            wrong = (used for used in _imports(text) if _package(used) not in allowed)
+            found += [f"{name} imports {used}" for used in wrong]
     return found
+
+
+def _folder(path: str) -> str:
+    folders = path.split("/")[:-1]
+    return "/".join(folders[: 2 if folders[0] == "runner" else 1])
+
+
+def _package(module: str) -> str:
+    """Its name in IMPORTS, or nothing if the module is not the project's."""
+    top, second, *_ = f"{module}.".split(".")
+    return {"generator": top, "driver": second}.get(top, "")
 
 
 def _bad_includes(folder: str, text: str) -> Iterator[str]:
     allowed = {folder, *INCLUDES.get(folder, ())}
+    text = text.replace('"../../generated/names.hpp"', "")
     for bracket, header in re.findall(r'^\s*#\s*include\s*(["<])([^">]+)', text, re.M):
-        wrong_way = bracket == '"' and "/" in header and header.split("/")[0] not in allowed
+        wrong_way = bracket == '"' and "/" in header and _folder(header) not in allowed
         if wrong_way or (folder in _STANDALONE and _FOREIGN.match(header)):
             yield header
 
@@ -54,6 +72,6 @@ def _bad_includes(folder: str, text: str) -> Iterator[str]:
 def _imports(text: str) -> Iterator[str]:
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module.partition(".")[0]
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)

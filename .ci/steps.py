@@ -16,12 +16,12 @@ from pathlib import Path
 import layers
 import tidy
 
-from cli import ninja
-from cli.build import set_up
-from common.errors import UsageError, nearest
-from toolchain import catalog, devices, places, resolve, system
-from toolchain.model import Request
-from toolchain.system import Package
+from driver.build import ninja
+from driver.build.folder import set_up
+from driver.common.errors import UsageError, nearest
+from driver.toolchain import catalog, compilers, places, system, targets
+from driver.toolchain.model import Request
+from driver.toolchain.system import Package
 
 PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
 Outcomes = Iterator[str]
@@ -75,7 +75,7 @@ def sources(*patterns: str) -> list[str]:
 
 
 def cpp_sources() -> list[str]:
-    return sources("*.cpp", "*.hpp", "*.h", "*.hip")
+    return sources("*.cpp", "*.hpp", "*.h", "*.hip", ":!generated")
 
 
 def built(*arguments: str) -> Path:
@@ -109,7 +109,7 @@ def step_format() -> Outcomes:
 
 
 def step_python() -> Outcomes:
-    needed = [system.JINJA2, Package("mypy", module="mypy")]
+    needed = [system.JINJA2, system.TOMLI_W, Package("mypy", module="mypy")]
     system.ensure(needed)
     yield check(ruff(), "check", *sources("*.py"), "hipsweep")
     yield check(system.python_with(needed), "-m", "mypy", *sources("*.py", ":!tests"))
@@ -146,7 +146,7 @@ def gpu_slice(target: str) -> Outcomes:
     """Compiles and links. With no device, the runner must say so, and no cell may pass."""
     bundle = built("build.ninja", f"--target={target}") / "slice.tar"
     yield check(*HIPSWEEP, "pack", *SLICE, f"--target={target}", "--force", f"--out={bundle}")
-    if devices.answering(target):
+    if targets.named(target).gpus():
         yield check(*HIPSWEEP, "run", *SLICE, f"--target={target}")
         return
     yield check(*HIPSWEEP, "run", *SLICE, f"--target={target}", status=2)
@@ -164,7 +164,7 @@ def step_amd() -> Outcomes:
 
 
 def step_nvidia() -> Outcomes:
-    if resolve.installed_nvcc():
+    if compilers.nvcc():
         yield from gpu_slice("nvidia")
     else:
         print("no nvcc")

@@ -7,10 +7,11 @@ import os
 import subprocess
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
-from toolchain import emu, system
-from toolchain.model import Toolchain
+from driver.toolchain import commands, system
+from driver.toolchain.model import Toolchain
 
 PROGRAM = f"clang-tidy-{system.HOST_LLVM}"
 
@@ -21,13 +22,11 @@ _NEEDS_A_BUILD = "src/emu/models/embedded.cpp"
 def clean(toolchain: Toolchain, files: Iterable[str]) -> bool:
     """Prints what it finds, and says whether that was nothing."""
     hip_include = Path(toolchain.hip_root, "include")
-    ours = ["-std=c++20", "-Isrc", "-DHIPSWEEP_TARGET_EMU", "-w"]
+    ours = ["-std=c++20", "-Isrc", "-DHIPSWEEP_TARGET_EMU", "-w", '-DHIPSWEEP_SOURCE_ROOT=""']
     libraries = [hip_include, f"/usr/lib/llvm-{system.HOST_LLVM}/include"]
     host = ["-D__HIP_PLATFORM_AMD__", *(f"-isystem{folder}" for folder in libraries)]
     host.append(f"-idirafter{system.CATCH2.found()}/include")
-    libs = Path(toolchain.device_libs)
-    tools = emu.Tools(toolchain.cxx, hip_include, libs, "gfx942", Path(), Path())
-    device = [*emu.hip_command(tools)[1:], "--offload-device-only"]
+    device = [*commands.hip(replace(toolchain, arch="gfx942"))[1:], "--offload-device-only"]
 
     def check(file: str) -> bool:
         flags = device if file.endswith(".hip") else host

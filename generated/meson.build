@@ -39,7 +39,7 @@ endforeach
 
 known = custom_target('known',
   output: 'known.json',
-  command: [python_module, 'results.known', '--toolchain', build_root / 'toolchain.json',
+  command: [python_module, 'driver.results.known', '--toolchain', build_root / 'toolchain.json',
             '--out', '@OUTPUT@'],
   depend_files: [files(found['known']), build_root / 'toolchain.json'],
   build_by_default: true,
@@ -51,8 +51,8 @@ foreach unit : units
     input: [rendered_file[unit + '.hip'], rendered_file[unit + '.json']],
     output: [unit + '.module', unit + '.built.json'],
     depfile: unit + '.d',
-    command: [python_module, 'toolchain.probe', build_root, '@INPUT0@', '@DEPFILE@'],
-    depends: target == 'emu' ? module_tools : [],
+    command: [python_module, 'driver.toolchain.probe', build_root, '@INPUT0@', '@DEPFILE@'],
+    depends: module_tools,
     build_by_default: true,
   )}
 endforeach

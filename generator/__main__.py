@@ -8,11 +8,12 @@ import signal
 import sys
 from pathlib import Path
 
-from common.errors import UsageError
-from common.targets import PLATFORMS
+from driver.common import ROOT
+from driver.common.errors import UsageError
+from driver.common.releases import PLATFORMS
 from generator import specification, units
 
-_COMMITTED = specification.ROOT / "generated"
+_COMMITTED = ROOT / "generated"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -44,15 +45,17 @@ def _run(args: argparse.Namespace) -> int:
 
     from generator import render  # Only what renders needs Jinja2.
 
-    if args.command == "render":
-        render.write(render.build_files(loaded), args.out)
-    elif args.command == "update":
-        for name in render.write(render.committed_files(loaded), _COMMITTED):
+    # A build needs the header alone to be current.
+    files = render.names_header() if args.command == "render" else render.committed_files(loaded)
+    if args.command == "update":
+        for name in render.write(files, _COMMITTED):
             print(f"wrote generated/{name}")
-    elif stale := render.stale(render.committed_files(loaded), _COMMITTED):
+    elif stale := render.stale(files, _COMMITTED):
         names = ", ".join(stale)
         print(f"generated/ is stale ({names}); run `python3 -m generator update`", file=sys.stderr)
         return 1
+    elif args.command == "render":
+        render.write(render.build_files(loaded), args.out)
     return 0
 
 

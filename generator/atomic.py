@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from common.patterns import matcher
-from common.targets import PLATFORMS
+from driver.common.patterns import matcher
+from driver.common.releases import PLATFORMS
 from generator.catalog import Catalog, Row
 from generator.cells import Cell
 from generator.loops import Loops, Scope
@@ -24,7 +24,7 @@ _KEYS = (
 )
 _INTEGER_OPERATIONS = ("and", "or", "xor", "increment", "decrement")
 _MOVES = ("exchange", "compare_exchange", "load", "store")
-_OPERATIONS = ("add", "sub", "min", "max", *_INTEGER_OPERATIONS, *_MOVES)
+OPERATIONS = ("add", "sub", "min", "max", *_INTEGER_OPERATIONS, *_MOVES)
 _MEMORIES = ("global", "shared", "pinned")
 _WIDTHS = ("1", "2", "4", "8", "16", "32")
 # A clang that has these assumes without them that no atomic touches the host's memory.
@@ -186,7 +186,7 @@ class AtomicEntry:
         name = scope.name()
         shape = self._shapes.read(scope.text("type"))
         width = int(self._choice(scope, "width", _WIDTHS, "1"))
-        operation = self._choice(scope, "operation", _OPERATIONS)
+        operation = self._choice(scope, "operation", OPERATIONS)
         memory = self._choice(scope, "memory", _MEMORIES, "global")
         reach = self._choice(scope, "scope", list(_NVIDIA_SCOPES), "agent")
         order = self._choice(scope, "order", list(_LOAD_ORDERS)) if "order" in entry else None

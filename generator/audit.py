@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from common.errors import UsageError
-from common.patterns import matcher
+from driver.common.errors import UsageError
+from driver.common.patterns import matcher
 from generator.audit_rules import AuditRules
 from generator.cells import Cell
 from generator.clang_ast import BrokenPrologue, Overload, ParsedSource

@@ -10,7 +10,7 @@ from typing import Any
 
 from clang import cindex  # type: ignore[import]
 
-from common.errors import UsageError
+from driver.common.errors import UsageError
 
 _SOURCE = "audit.hip"
 _VISIT_IMPLICIT_ATTRIBUTES = 0x2000  # A constexpr function is __device__ implicitly.

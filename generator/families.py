@@ -8,7 +8,7 @@ from generator.cells import Family
 from generator.promote import PromotionEntry
 from generator.value import ValueEntry
 
-_VALUE = Family(ValueEntry, "value_unit.hip.j2")
+_VALUE = Family(ValueEntry, "units/value_unit.hip.j2")
 
 FAMILIES: dict[str, Family] = {
     "arith": _VALUE,
@@ -16,6 +16,6 @@ FAMILIES: dict[str, Family] = {
     "convert": _VALUE,
     "math": _VALUE,
     "lanes": _VALUE,
-    "promote": Family(PromotionEntry, "promotion_unit.hip.j2"),
-    "atomic": Family(AtomicEntry, "atomic_unit.hip.j2"),
+    "promote": Family(PromotionEntry, "units/promotion_unit.hip.j2"),
+    "atomic": Family(AtomicEntry, "units/atomic_unit.hip.j2"),
 }

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from generator import vocabulary
+from generator import references
 from generator.catalog import Catalog
 from generator.cells import Cell
 from generator.loops import Loops, Scope
@@ -16,7 +16,7 @@ from generator.promotion_rules import CONVERSIONS, ISO, PLACES, ArgumentPattern,
 from generator.shapes import Shape, ShapeReader
 from generator.table import Table
 from generator.types import ElementType, read_headers
-from generator.value import OPERAND_NAMES, Source
+from generator.value import OPERAND_NAMES, RULES, Source
 
 _REFERENCES = ("fma", "add", "sub", "mul", "div", "fmax", "fmin", "lt")
 _JUDGING_KEYS = ("contract", "overflow")
@@ -114,7 +114,7 @@ class PromotionEntry:
             ArgumentPattern.read(entry, "headline", catalog) if "headline" in entry else None
         )
         self.judging_keys = {
-            key: entry.choice(key, vocabulary.RULES[key]) for key in _JUDGING_KEYS if key in entry
+            key: entry.choice(key, RULES[key]) for key in _JUDGING_KEYS if key in entry
         }
         self._family = family
         self._entry = entry
@@ -168,7 +168,7 @@ class PromotionEntry:
             "reference", scope.text("reference"), _REFERENCES, "reference"
         )
         widest = max(operands, key=lambda operand: operand.lanes)
-        vocabulary.check_fit(entry, reference, operands, widest)
+        references.check_fit(entry, reference, operands, widest)
         if any(operand.form != "plain" or operand.carrier for operand in operands):
             raise entry.error("signature", "a promotion's arguments are TYPE or TYPE xLANES")
         if self._literals and (operands[-1].element.is_float or operands[-1].lanes > 1):

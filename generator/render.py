@@ -10,10 +10,11 @@ from typing import Any
 
 import jinja2
 
-from common.errors import UsageError
-from generator import units
+from driver.common import ROOT, faults
+from driver.common.errors import UsageError
+from generator import atomic, references, units
 from generator.families import FAMILIES
-from generator.specification import ROOT, Specification
+from generator.specification import Specification
 from generator.tables import coverage_markdown
 from generator.value import OPERAND_NAMES, control_cell
 
@@ -33,7 +34,7 @@ def build_files(specification: Specification, templates: Path = TEMPLATES) -> di
         files[f"{unit.name}.json"] = _json(units.manifest(unit, specification))
     for family in dict.fromkeys(unit.family for unit in every):
         members = [unit for unit in every if unit.family == family]
-        files[f"cases_{family}.cpp"] = _render(environment, "cases.cpp.j2", units=members)
+        files[f"cases_{family}.cpp"] = _render(environment, "units/cases.cpp.j2", units=members)
     return files
 
 
@@ -47,7 +48,26 @@ def committed_files(specification: Specification) -> dict[str, str]:
     return {
         "cells.txt": "".join(f"{cell.id}\n" for cell in specification.cells),
         "coverage.md": coverage_markdown(specification),
+        **names_header(),
     }
+
+
+def names_header() -> dict[str, str]:
+    """The C++ enumerations. References go by kind, so that asking for a kind is a range test."""
+    every = sorted(references.read().values(), key=lambda each: list(each.kinds))
+    text = render_text(
+        "units/names.hpp.j2",
+        enumerations={
+            "Reference": [each.name for each in every],
+            "AtomicOperation": atomic.OPERATIONS,
+            "Fault": faults.FAULTS,
+            "Condition": faults.CONDITIONS,
+            "AtomicFault": [*faults.ATOMIC_FAULTS, "other"],
+        },
+        kinds={kind: [r for r in every if kind in r.kinds] for kind in references.KINDS},
+        extras={extra: [r for r in every if extra in r.takes] for extra in references.EXTRAS},
+    )
+    return {"names.hpp": text}
 
 
 def stale(files: Mapping[str, str], folder: Path) -> list[str]:
@@ -72,13 +92,16 @@ def write(files: Mapping[str, str], folder: Path) -> list[str]:
 
 
 def _environment(templates: Path) -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(templates),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    keywords = ("and", "or", "xor", "not")
+    environment.filters["identifier"] = lambda name: f"bit_{name}" if name in keywords else name
+    return environment
 
 
 def _render(environment: jinja2.Environment, template: str, **context: Any) -> str:

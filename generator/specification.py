@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from generator import audit_rules, catalog
+from driver.common import ROOT
+from generator import audit_rules, catalog, references
 from generator.cells import Cell
 from generator.families import FAMILIES
 from generator.table import Table
 
-ROOT = Path(__file__).resolve().parent.parent
 MAX_CELLS = 200_000
 
 
@@ -32,7 +32,9 @@ def source_files(extra: Sequence[Path] = (), root: Path = ROOT) -> list[Path]:
 def load(extra: Sequence[Path] = (), root: Path = ROOT) -> Specification:
     files = [Table.read(file) for file in source_files(extra, root)]
     for file in files:
-        file.allow((*catalog.SECTIONS, *FAMILIES, *audit_rules.SECTIONS))
+        # A reference needs C++, so only the project's own files add one.
+        own = [references.SECTION] if file.file.parent == root / "matrix" else []
+        file.allow((*catalog.SECTIONS, *FAMILIES, *audit_rules.SECTIONS, *own))
     names = catalog.read_catalog(files)
 
     expansions = []

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from common.targets import PLATFORMS
+from driver.common.releases import PLATFORMS
 from generator.table import Table
 
 FORMS = ("plain", "raw", "hipvec")

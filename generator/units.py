@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from common.targets import PLATFORMS
+from driver.common.releases import PLATFORMS
 from generator.cells import Cell
 from generator.specification import Specification
 from generator.types import Header

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common.patterns import matcher
-from common.targets import PLATFORMS
-from generator import vocabulary
+from driver.common.patterns import matcher
+from driver.common.releases import PLATFORMS
+from generator import references
 from generator.catalog import Catalog
 from generator.cells import Cell
 from generator.loops import Loops, Scope
@@ -21,9 +21,18 @@ from generator.types import read_headers, read_per_platform
 
 OPERAND_NAMES = "abcd"
 
+RULES: dict[str, tuple[str, ...]] = {
+    "contract": ("standard", "cuda_edges", "cuda"),
+    "rounding": ("rn", "rz", "rd", "ru"),
+    "overflow": ("default", "saturate", "undefined", "either"),
+    "clamp": ("unit", "relu"),
+    "truth": ("one", "mask"),
+    "reduce": ("all", "any"),
+}
+
 _KEYS = (
     *("name", "for", "signature", "call", "variant", "result_in_id", "constant"),
-    *("reference", *vocabulary.RULES, "route", "compute", "max_ulp", "tuned"),
+    *("reference", *RULES, "route", "compute", "max_ulp", "tuned"),
     *("header", "include", "defines"),
 )
 _NAME = re.compile(r"\w+", re.ASCII)
@@ -200,10 +209,9 @@ class ValueEntry:
 
     def _rules(self, scope: Scope, operands: Sequence[Shape], result: Shape) -> dict[str, Any]:
         entry = self._entry
-        named: dict[str, Collection[str]] = {**vocabulary.RULES, "compute": self._catalog.types}
+        named: dict[str, Collection[str]] = {**RULES, "compute": self._catalog.types}
         reference = scope.text("reference")
-        entry.check_choice("reference", reference, vocabulary.REFERENCES, "reference")
-        vocabulary.check_fit(entry, reference, operands, result)
+        references.check_fit(entry, reference, operands, result)
         rules: dict[str, Any] = {"reference": reference}
         for key, choices in named.items():
             if key in entry:

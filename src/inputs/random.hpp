@@ -29,16 +29,11 @@ HIPSWEEP_INLINE u64 draw_pattern(Random& random, int length) {
   const u64 tail = ~u64{0} >> (((choice & 0xFFFF) * length) >> 16);
   const u64 other_tail = ~u64{0} >> ((((choice >> 16) & 0xFFFF) * length) >> 16);
   switch (choice >> 61) {
-    case 0:
-      return word & ~tail;
-    case 1:
-      return word | tail;
-    case 2:
-      return tail ^ other_tail;
-    case 3:
-      return (tail ^ (tail >> 1)) | (other_tail ^ (other_tail >> 1));
-    default:
-      return word;
+    case 0: return word & ~tail;
+    case 1: return word | tail;
+    case 2: return tail ^ other_tail;
+    case 3: return (tail ^ (tail >> 1)) | (other_tail ^ (other_tail >> 1));
+    default: return word;
   }
 }
 

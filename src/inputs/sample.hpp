@@ -154,13 +154,10 @@ HIPSWEEP_INLINE Input hard_case(Random& random, const Sample& sample, const Colu
   const Format& range = converts ? column[0].format : sample.target;
   const Value goal = draw_turning_point(random, sample.target, range);
   switch (sample.aim) {
-    case Aim::conversion:
-      return {near(random, column[0], goal), in.b, 0};
-    case Aim::scaled:
-      return hard_scaled(random, column, columns, goal, in);
+    case Aim::conversion: return {near(random, column[0], goal), in.b, 0};
+    case Aim::scaled: return hard_scaled(random, column, columns, goal, in);
     case Aim::sum:
-    case Aim::difference:
-      return hard_sum(random, column, goal, sample.aim == Aim::difference);
+    case Aim::difference: return hard_sum(random, column, goal, sample.aim == Aim::difference);
     case Aim::product:
       if (random.coin()) return tied_product(random, column, sample.target, goal.exponent);
       return {in.a, near(random, column[1], divide(goal, a, 53)), 0};
@@ -170,12 +167,9 @@ HIPSWEEP_INLINE Input hard_case(Random& random, const Sample& sample, const Colu
       const Value root{Class::finite, false, goal.exponent / 2, goal.significand};
       return {near(random, column[0], multiply(root, root)), 0, 0};
     }
-    case Aim::reciprocal:
-      return {near(random, column[0], divide(power_of_two(0), goal, 53)), 0, 0};
-    case Aim::fused:
-      return hard_fused(random, column, sample.target, goal);
-    default:
-      return in;
+    case Aim::reciprocal: return {near(random, column[0], divide(power_of_two(0), goal, 53)), 0, 0};
+    case Aim::fused: return hard_fused(random, column, sample.target, goal);
+    default: return in;
   }
 }
 

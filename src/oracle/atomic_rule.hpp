@@ -3,15 +3,9 @@
 #pragma once
 
 #include "numeric/arithmetic.hpp"
+#include "oracle/rule.hpp"
 
 namespace hipsweep {
-
-enum class AtomicOperation : u8 {
-  // clang-format off
-  add, sub, min, max, bit_and, bit_or, bit_xor, increment, decrement,
-  exchange, compare_exchange, load, store,
-  // clang-format on
-};
 
 // An element in memory is at most 128 bits: `lanes` numbers of `format`, lane 0 lowest.
 struct AtomicRule {
@@ -29,9 +23,15 @@ struct AtomicRule {
   HIPSWEEP_INLINE constexpr int bytes() const { return format.bytes() * lanes; }
   // These only move bits, and move the whole element at once. The others work lane by lane.
   HIPSWEEP_INLINE constexpr bool moves_bits() const {
-    return operation >= AtomicOperation::exchange;
+    return !updates() || operation == AtomicOperation::exchange ||
+           operation == AtomicOperation::compare_exchange;
   }
-  HIPSWEEP_INLINE constexpr bool is_sum() const { return operation <= AtomicOperation::sub; }
+  HIPSWEEP_INLINE constexpr bool updates() const {
+    return operation != AtomicOperation::load && operation != AtomicOperation::store;
+  }
+  HIPSWEEP_INLINE constexpr bool is_sum() const {
+    return operation == AtomicOperation::add || operation == AtomicOperation::sub;
+  }
   HIPSWEEP_INLINE constexpr bool is_extremum() const {
     return operation == AtomicOperation::min || operation == AtomicOperation::max;
   }
@@ -89,16 +89,11 @@ HIPSWEEP_INLINE u64 atomic_extremum(const AtomicRule& rule, u64 stored, u64 oper
 // The reference's new value of one lane, for an operation that does more than move bits.
 HIPSWEEP_INLINE u64 lane_after(const AtomicRule& rule, u64 stored, u64 operand) {
   switch (rule.operation) {
-    case AtomicOperation::bit_and:
-      return stored & operand;
-    case AtomicOperation::bit_or:
-      return stored | operand;
-    case AtomicOperation::bit_xor:
-      return stored ^ operand;
-    case AtomicOperation::increment:
-      return stored >= operand ? 0 : stored + 1;
-    case AtomicOperation::decrement:
-      return stored == 0 || stored > operand ? operand : stored - 1;
+    case AtomicOperation::bit_and: return stored & operand;
+    case AtomicOperation::bit_or: return stored | operand;
+    case AtomicOperation::bit_xor: return stored ^ operand;
+    case AtomicOperation::increment: return stored >= operand ? 0 : stored + 1;
+    case AtomicOperation::decrement: return stored == 0 || stored > operand ? operand : stored - 1;
     default:
       return rule.is_sum() ? detail::atomic_sum(rule, stored, operand)
                            : detail::atomic_extremum(rule, stored, operand);
@@ -214,14 +209,6 @@ HIPSWEEP_INLINE AtomicJudgement judge_atomic(const AtomicRule& rule, const Atomi
   }
   return {AtomicPart::none, 0, choices};
 }
-
-// The fault models that can bound a known finding.
-enum class AtomicFault : u8 {
-  returns_new,             // all is right, but the call returns what it left in memory
-  subtracts_from_zero,     // a difference adds 0 - operand, which for +0 is +0 where -0 is needed
-  adds_zero_to_neighbour,  // a 16-bit sum also adds +0 to the other half of its 32-bit word
-  other,
-};
 
 // Whether adding +0 to a 16-bit number may give `after`. It loses -0 and a NaN's bits.
 HIPSWEEP_INLINE bool is_after_adding_zero(const AtomicRule& rule, u128 before, u128 after) {

@@ -1,17 +1,18 @@
 #include "oracle/fault_library.hpp"
 
+#include <string>
 #include <utility>
+
+#include "oracle/named.hpp"
 
 namespace hipsweep {
 namespace {
 
-// Each ordered comparison stands six places before its unordered twin.
+// An unordered comparison is named as its ordered twin, with a `u` after it.
 void swap_ordered(FaultModel& model) {
-  constexpr int apart = static_cast<int>(Reference::equ) - static_cast<int>(Reference::eq);
-  const Reference reference = model.rule.reference;
-  if (reference < Reference::eq || reference > Reference::geu) return;
-  const int step = reference < Reference::equ ? apart : -apart;
-  model.rule.reference = static_cast<Reference>(static_cast<int>(reference) + step);
+  const std::string own(name_of(model.rule.reference));
+  const auto twin = named<Reference>(own.ends_with('u') ? own.substr(0, 2) : own + 'u');
+  if (twin && is_predicate(*twin)) model.rule.reference = *twin;
 }
 
 // Converts to a 32-bit integer of the result's signedness, clamping, and cuts or extends that.
@@ -96,78 +97,59 @@ FaultModel faithful_model(const Rule& rule) {
   return model;
 }
 
-const std::map<std::string, Fault>& named_faults() {
-  using M = FaultModel;
-  static const std::map<std::string, Fault> by_name{
-      {"truncates", [](M& m) { m.rule.rounding = Rounding::toward_zero; }},
-      {"rounds_to_nearest", [](M& m) { m.rule.rounding = Rounding::ties_to_even; }},
-      {"rounds_up", [](M& m) { m.rule.rounding = Rounding::upward; }},
-      {"rounds_down", [](M& m) { m.rule.rounding = Rounding::downward; }},
-      {"rounds_through_float", [](M& m) { compute_in(m.rule, binary32()); }},
-      {"narrows_operands", [](M& m) { narrow_operands(m, m.rule.result); }},
-      {"narrows_operands_through_float", [](M& m) { narrow_operands(m, binary32()); }},
-      {"takes_true_for_minus_one", extend_sign_of_bool},
-      {"takes_unsigned_for_signed", take_unsigned_for_signed},
-      {"fuses", [](M& m) { m.rule.reference = Reference::fma; }},
-      {"rounds_the_product", [](M& m) { m.rule.reference = Reference::mul_then_add; }},
-      {"skips_the_clamp", [](M& m) { m.rule.clamp = Clamp::none; }},
-      {"saturates", [](M& m) { m.rule.overflow = Overflow::saturate; }},
-      {"does_not_saturate", [](M& m) { m.rule.overflow = Overflow::standard; }},
-      {"clamps_at_32_bits", clamp_at_32_bits},
-      {"loses_the_carry", lose_the_carry},
-      {"overflows_before_rounding", [](M& m) { m.misreading = Misreading::excess_as_infinity; }},
-      {"takes_nan_for_infinity", [](M& m) { m.misreading = Misreading::nan_as_infinity; }},
-      {"takes_infinity_for_largest", [](M& m) { m.misreading = Misreading::infinity_as_largest; }},
-      {"shifts_modulo_64", [](M& m) { m.misreading = Misreading::shift_modulo_64; }},
-      {"reads_bits_as_a_number", read_bits_as_a_number},
-      {"swaps_pairs", [](M& m) { m.shuffle = Shuffle::pairs; }},
-      {"swaps_neighbours", [](M& m) { m.shuffle = Shuffle::neighbours; }},
-      {"interleaves_halves", [](M& m) { m.shuffle = Shuffle::halves_interleaved; }},
-      {"ignores_the_scale", [](M& m) { m.ignores_scale = takes_scale(m.rule.reference); }},
-      {"ignores_the_seed", ignore_the_seed},
-      {"extends_the_seed", extend_the_seed},
-      {"keeps_only_the_sign", [](M& m) { m.misreading = Misreading::sign_alone; }},
-      {"takes_subnormal_for_normal", [](M& m) { m.misreading = Misreading::subnormal_as_normal; }},
-      {"takes_largest_for_infinity", misdecode},
-      {"reads_e4m3", [](M& m) { m.rule.operand[0] = floating_format(4, 3, 7, Specials::nan); }},
-      {"leaves_a_lane_unmasked",
-       [](M& m) {
-         misdecode(m);
-         m.leaves_lane_unmasked = true;
-       }},
-      {"converts_special_bits", [](M& m) { m.miswriting = Miswriting::special_bits_as_number; }},
-      {"normalises_subnormals", [](M& m) { m.miswriting = Miswriting::normalised_subnormal; }},
-      {"fills_only_the_first_lane", [](M& m) { m.miswriting = Miswriting::first_lane_alone; }},
-      {"packs_six_bit_lanes", pack_six_bit_lanes},
-      {"leaves_upper_bits_unwritten", [](M& m) { m.unwritten_bits[0] = ~m.rule.result.mask(); }},
-      {"swaps_ordered_and_unordered", swap_ordered},
-      {"swaps_all_and_any",
-       [](M& m) {
-         if (m.rule.reduce == Reduce::none) return;
-         m.rule.reduce = m.rule.reduce == Reduce::all ? Reduce::any : Reduce::all;
-       }},
-      {"takes_the_second_operand", [](M& m) { m.repeats_second_operand = true; }},
-      {"repeats_the_first_lane", [](M& m) { m.repeats_first_lane = true; }},
-      {"flushes_operands", [](M& m) { m.flushes_operands = true; }},
-      {"flushes_the_result", [](M& m) { m.flushes_result = true; }},
-  };
-  return by_name;
-}
-
-const std::map<std::string, u32>& named_facts() {
-  static const std::map<std::string, u32> by_name{
-      {"nan_operand", facts::nan_operand},
-      {"nan_second_operand", facts::nan_second_operand},
-      {"nan_result", facts::nan_result},
-      {"out_of_range", facts::out_of_range},
-      {"infinite_operand", facts::infinite_operand},
-      {"subnormal_operand", facts::subnormal_operand},
-      {"negative_operand", facts::negative_operand},
-      {"subnormal_result", facts::subnormal_result},
-      {"zero_result", facts::zero_result},
-      {"other_zero", facts::other_zero},
-  };
-  return by_name;
+void add_fault(FaultModel& m, Fault fault) {
+  using enum Fault;
+  switch (fault) {
+    case truncates: m.rule.rounding = Rounding::toward_zero; return;
+    case rounds_to_nearest: m.rule.rounding = Rounding::ties_to_even; return;
+    case rounds_up: m.rule.rounding = Rounding::upward; return;
+    case rounds_down: m.rule.rounding = Rounding::downward; return;
+    case rounds_through_float: compute_in(m.rule, binary32()); return;
+    case narrows_operands: narrow_operands(m, m.rule.result); return;
+    case narrows_operands_through_float: narrow_operands(m, binary32()); return;
+    case takes_true_for_minus_one: extend_sign_of_bool(m); return;
+    case takes_unsigned_for_signed: take_unsigned_for_signed(m); return;
+    case fuses: m.rule.reference = Reference::fma; return;
+    case rounds_the_product: m.rule.reference = Reference::mul_then_add; return;
+    case skips_the_clamp: m.rule.clamp = Clamp::none; return;
+    case saturates: m.rule.overflow = Overflow::saturate; return;
+    case does_not_saturate: m.rule.overflow = Overflow::standard; return;
+    case clamps_at_32_bits: clamp_at_32_bits(m); return;
+    case loses_the_carry: lose_the_carry(m); return;
+    case overflows_before_rounding: m.misreading = Misreading::excess_as_infinity; return;
+    case takes_nan_for_infinity: m.misreading = Misreading::nan_as_infinity; return;
+    case takes_infinity_for_largest: m.misreading = Misreading::infinity_as_largest; return;
+    case shifts_modulo_64: m.misreading = Misreading::shift_modulo_64; return;
+    case reads_bits_as_a_number: read_bits_as_a_number(m); return;
+    case swaps_pairs: m.shuffle = Shuffle::pairs; return;
+    case swaps_neighbours: m.shuffle = Shuffle::neighbours; return;
+    case interleaves_halves: m.shuffle = Shuffle::halves_interleaved; return;
+    case ignores_the_scale: m.ignores_scale = takes_scale(m.rule.reference); return;
+    case ignores_the_seed: ignore_the_seed(m); return;
+    case extends_the_seed: extend_the_seed(m); return;
+    case keeps_only_the_sign: m.misreading = Misreading::sign_alone; return;
+    case takes_subnormal_for_normal: m.misreading = Misreading::subnormal_as_normal; return;
+    case takes_largest_for_infinity: misdecode(m); return;
+    case reads_e4m3: m.rule.operand[0] = floating_format(4, 3, 7, Specials::nan); return;
+    case leaves_a_lane_unmasked:
+      misdecode(m);
+      m.leaves_lane_unmasked = true;
+      return;
+    case converts_special_bits: m.miswriting = Miswriting::special_bits_as_number; return;
+    case normalises_subnormals: m.miswriting = Miswriting::normalised_subnormal; return;
+    case fills_only_the_first_lane: m.miswriting = Miswriting::first_lane_alone; return;
+    case packs_six_bit_lanes: pack_six_bit_lanes(m); return;
+    case leaves_upper_bits_unwritten: m.unwritten_bits[0] = ~m.rule.result.mask(); return;
+    case swaps_ordered_and_unordered: swap_ordered(m); return;
+    case swaps_all_and_any:
+      if (m.rule.reduce == Reduce::none) return;
+      m.rule.reduce = m.rule.reduce == Reduce::all ? Reduce::any : Reduce::all;
+      return;
+    case takes_the_second_operand: m.repeats_second_operand = true; return;
+    case repeats_the_first_lane: m.repeats_first_lane = true; return;
+    case flushes_operands: m.flushes_operands = true; return;
+    case flushes_the_result: m.flushes_result = true; return;
+  }
 }
 
 }  // namespace hipsweep

@@ -77,10 +77,8 @@ HIPSWEEP_OUTLINE u64 misread(const FaultModel& model, u64 bits) {
   const u64 infinite = sign | (from.largest + 1);
   Value value = decode(from, bits);
   switch (model.misreading) {
-    case Misreading::nan_as_infinity:
-      return value.is_nan() ? infinite : bits;
-    case Misreading::infinity_as_largest:
-      return value.is_infinite() ? sign | from.largest : bits;
+    case Misreading::nan_as_infinity: return value.is_nan() ? infinite : bits;
+    case Misreading::infinity_as_largest: return value.is_infinite() ? sign | from.largest : bits;
     case Misreading::excess_as_infinity:
       return compare(value.with_sign(false), decode(to, to.largest)) == Order::greater ? infinite
                                                                                        : bits;
@@ -90,8 +88,7 @@ HIPSWEEP_OUTLINE u64 misread(const FaultModel& model, u64 bits) {
       return round_to_floating(from, value, Rounding::ties_to_even).bits;
     case Misreading::subnormal_as_normal:
       return from.is_subnormal(bits) ? bits | u64{1} << from.fraction_bits : bits;
-    default:
-      return bits;
+    default: return bits;
   }
 }
 

@@ -39,63 +39,38 @@ HIPSWEEP_INLINE __int128_t integer_value(const Format& format, u64 bits) {
 
 // Both arguments are in the working format.
 HIPSWEEP_INLINE Expectation integer_reference(const Rule& rule, u64 first, u64 second) {
-  using enum Reference;
+  using enum IntegerReference;
+  if (!is_integer(rule.reference)) return not_judged();
+  const auto reference = static_cast<IntegerReference>(rule.reference);
   const Format& format = rule.working;
   const __int128_t a = detail::integer_value(format, first);
   const __int128_t b = detail::integer_value(format, second);
   __int128_t exact = 0;
-  switch (rule.reference) {
-    case add:
-      exact = a + b;
-      break;
-    case sub:
-      exact = a - b;
-      break;
-    case mul:
-      exact = static_cast<__int128_t>(static_cast<u128>(a) * static_cast<u128>(b));
-      break;
-    case neg:
-      exact = -a;
-      break;
-    case abs:
-      exact = a < 0 ? -a : a;
-      break;
-    case increment:
-      exact = a + 1;
-      break;
-    case decrement:
-      exact = a - 1;
-      break;
-    case halving_add:
-      exact = (a + b) >> 1;
-      break;
-    case halving_add_up:
-      exact = (a + b + 1) >> 1;
-      break;
+  switch (reference) {
+    case add: exact = a + b; break;
+    case sub: exact = a - b; break;
+    case mul: exact = static_cast<__int128_t>(static_cast<u128>(a) * static_cast<u128>(b)); break;
+    case neg: exact = -a; break;
+    case abs: exact = a < 0 ? -a : a; break;
+    case increment: exact = a + 1; break;
+    case decrement: exact = a - 1; break;
+    case halving_add: exact = (a + b) >> 1; break;
+    case halving_add_up: exact = (a + b + 1) >> 1; break;
     case max:
-    case fmax:
-      return exactly(a < b ? second : first);
+    case fmax: return exactly(a < b ? second : first);
     case min:
-    case fmin:
-      return exactly(b < a ? second : first);
-    case bit_and:
-      return exactly(first & second);
-    case bit_or:
-      return exactly(first | second);
-    case bit_xor:
-      return exactly(first ^ second);
-    case bit_not:
-      return exactly(first ^ format.mask());
+    case fmin: return exactly(b < a ? second : first);
+    case bit_and: return exactly(first & second);
+    case bit_or: return exactly(first | second);
+    case bit_xor: return exactly(first ^ second);
+    case bit_not: return exactly(first ^ format.mask());
     case div:
-    case rem:
-      return detail::quotient_or_remainder(rule, static_cast<i64>(a), static_cast<i64>(b));
+    case rem: return detail::quotient_or_remainder(rule, static_cast<i64>(a), static_cast<i64>(b));
     case shl:
     case shr:
       if (second >= static_cast<u64>(format.width)) return not_judged();
-      return exactly((rule.reference == shl ? first << second : static_cast<u64>(a >> second)) &
+      return exactly((reference == shl ? first << second : static_cast<u64>(a >> second)) &
                      format.mask());
-    default:
-      return not_judged();
   }
   return detail::wrapped(rule, exact);
 }

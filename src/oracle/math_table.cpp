@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <list>
-#include <map>
+#include <stdexcept>
 
 #include "oracle/real.hpp"
 
@@ -16,20 +16,29 @@ int reciprocal_root(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t mode) {
   return mpfr_zero_p(x) != 0 ? mpfr_ui_div(result, 1, x, mode) : mpfr_rec_sqrt(result, x, mode);
 }
 
-const std::map<std::string, Function>& functions() {
-  static const std::map<std::string, Function> by_name{
-      {"sin", mpfr_sin},          {"cos", mpfr_cos},
-      {"tanh", mpfr_tanh},        {"exp", mpfr_exp},
-      {"exp2", mpfr_exp2},        {"exp10", mpfr_exp10},
-      {"log", mpfr_log},          {"log2", mpfr_log2},
-      {"log10", mpfr_log10},      {"rsqrt", reciprocal_root},
-      {"ceil", mpfr_rint_ceil},   {"floor", mpfr_rint_floor},
-      {"trunc", mpfr_rint_trunc}, {"rint", mpfr_rint_roundeven}};
-  return by_name;
+Function function_of(Reference reference) {
+  using enum MathReference;
+  switch (static_cast<MathReference>(reference)) {
+    case sin: return mpfr_sin;
+    case cos: return mpfr_cos;
+    case tanh: return mpfr_tanh;
+    case exp: return mpfr_exp;
+    case exp2: return mpfr_exp2;
+    case exp10: return mpfr_exp10;
+    case log: return mpfr_log;
+    case log2: return mpfr_log2;
+    case log10: return mpfr_log10;
+    case rsqrt: return reciprocal_root;
+    case ceil: return mpfr_rint_ceil;
+    case floor: return mpfr_rint_floor;
+    case trunc: return mpfr_rint_trunc;
+    case rint: return mpfr_rint_roundeven;
+  }
+  throw std::logic_error("only a math function has a table");
 }
 
 struct Table {
-  std::string name;
+  Reference name;
   Format from;
   Format to;
   std::vector<u16> results;
@@ -37,16 +46,14 @@ struct Table {
 
 }  // namespace
 
-bool is_math_function(const std::string& name) { return functions().contains(name); }
-
-const std::vector<u16>& math_table(const std::string& name, const Format& from, const Format& to) {
+const std::vector<u16>& math_table(Reference name, const Format& from, const Format& to) {
   static std::list<Table> made;
   const auto found = std::ranges::find_if(made, [&](const Table& table) {
     return table.name == name && table.from == from && table.to == to;
   });
   if (found != made.end()) return found->results;
 
-  const Function function = functions().at(name);
+  const Function function = function_of(name);
   std::vector<u16> results;
   Real result(to.precision() + 4);
   for (u64 bits = 0; bits <= from.mask(); ++bits) {

@@ -2,16 +2,13 @@
 // Host only; a kernel reads its references from a copy of the table.
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include "numeric/format.hpp"
+#include "oracle/rule.hpp"
 
 namespace hipsweep {
 
-bool is_math_function(const std::string& name);
-
 // The result, rounded to nearest, for each encoding of `from`. Tables are made once and kept.
-const std::vector<u16>& math_table(const std::string& name, const Format& from, const Format& to);
+const std::vector<u16>& math_table(Reference name, const Format& from, const Format& to);
 
 }  // namespace hipsweep

@@ -26,15 +26,18 @@ enum class Path : u8 {
 
 HIPSWEEP_INLINE constexpr Path path_of(const Rule& rule) {
   const Reference reference = rule.reference;
-  if (reference == Reference::bits) return Path::bits;
-  if (reference == Reference::table) return Path::table;
-  if (reference == Reference::convert) return Path::conversion;
+  if (is_transfer(reference)) {
+    switch (static_cast<TransferReference>(reference)) {
+      case TransferReference::bits: return Path::bits;
+      case TransferReference::convert: return Path::conversion;
+    }
+  }
+  if (is_math(reference)) return Path::table;
   if (is_predicate(reference)) return Path::predicate;
-  if (takes_whole_operands(reference)) return Path::whole;
-  if (takes_scale(reference) || takes_seed(reference)) return Path::scaled;
+  if (is_whole(reference)) return Path::whole;
+  if (is_scaling(reference)) return Path::scaled;
   if (!rule.working.is_floating()) return Path::integer;
-  const bool chooses = reference >= Reference::max && reference <= Reference::fmin;
-  return chooses ? Path::extremum : Path::floating;
+  return is_extremum(reference) ? Path::extremum : Path::floating;
 }
 
 HIPSWEEP_INLINE Expectation conversion(const Format& from, const Format& to, u64 bits,
@@ -60,67 +63,47 @@ HIPSWEEP_OUTLINE Expectation implicit_conversion(const Format& from, const Forma
 }
 
 HIPSWEEP_INLINE Expectation predicate(const Rule& rule, Value a, Value b) {
-  using enum Reference;
+  using enum PredicateReference;
+  const auto reference = static_cast<PredicateReference>(rule.reference);
   const Order order = compare(a, b);
   const bool less = order == Order::less;
   const bool equal = order == Order::equal;
   const bool more = order == Order::greater;
   bool holds = false;
-  switch (rule.reference) {
-    case eq:
-      holds = equal;
-      break;
-    case ne:
-      holds = less || more;
-      break;
-    case lt:
-      holds = less;
-      break;
-    case le:
-      holds = less || equal;
-      break;
-    case gt:
-      holds = more;
-      break;
-    case ge:
-      holds = more || equal;
-      break;
-    case equ:
-      holds = !less && !more;
-      break;
-    case neu:
-      holds = !equal;
-      break;
-    case ltu:
-      holds = !more && !equal;
-      break;
-    case leu:
-      holds = !more;
-      break;
-    case gtu:
-      holds = !less && !equal;
-      break;
-    case geu:
-      holds = !less;
-      break;
-    case isnan:
-      holds = a.is_nan();
-      break;
-    case iszero:
-      holds = a.is_zero();
-      break;
-    default:
-      holds = a.is_infinite();
-      break;
+  switch (reference) {
+    case eq: holds = equal; break;
+    case ne: holds = less || more; break;
+    case lt: holds = less; break;
+    case le: holds = less || equal; break;
+    case gt: holds = more; break;
+    case ge: holds = more || equal; break;
+    case equ: holds = !less && !more; break;
+    case neu: holds = !equal; break;
+    case ltu: holds = !more && !equal; break;
+    case leu: holds = !more; break;
+    case gtu: holds = !less && !equal; break;
+    case geu: holds = !less; break;
+    case isnan: holds = a.is_nan(); break;
+    case iszero: holds = a.is_zero(); break;
+    case isinf:
+    case isinf_signed: holds = a.is_infinite(); break;
   }
-  if (holds && rule.reference == isinf_signed && a.negative) return exactly(rule.result.mask());
+  if (holds && reference == isinf_signed && a.negative) return exactly(rule.result.mask());
   return exactly(holds ? rule.truth : 0);
 }
 
 HIPSWEEP_INLINE Expectation extremum(const Rule& rule, Value a, Value b) {
-  using enum Reference;
-  const Reference reference = rule.reference;
-  const bool wants_max = reference == max || reference == max_nan || reference == fmax;
+  using enum ExtremumReference;
+  const auto reference = static_cast<ExtremumReference>(rule.reference);
+  bool wants_max = false;
+  switch (reference) {
+    case max:
+    case max_nan:
+    case fmax: wants_max = true; break;
+    case min:
+    case min_nan:
+    case fmin: break;
+  }
   const bool a_is_less = a.negative != b.negative ? a.negative : compare(a, b) == Order::less;
   Value chosen = a_is_less == wants_max ? b : a;
   if (a.is_nan() || b.is_nan()) {
@@ -142,51 +125,27 @@ HIPSWEEP_OUTLINE u64 twice_rounded(Format format, Rounding mode, Value a, Value 
 }
 
 HIPSWEEP_INLINE Expectation floating_reference(const Rule& rule, Value a, Value b, Value c) {
-  using R = Reference;
+  using R = FloatingReference;
+  if (!is_floating(rule.reference)) return not_judged();
   const Format& format = rule.working;
   Value exact{};
-  switch (rule.reference) {
-    case R::increment:
-      b = power_of_two(0);
-      [[fallthrough]];
-    case R::add:
-      exact = add(a, b, rule.rounding);
-      break;
-    case R::decrement:
-      b = power_of_two(0);
-      [[fallthrough]];
-    case R::sub:
-      exact = add(a, -b, rule.rounding);
-      break;
-    case R::mul:
-      exact = multiply(a, b);
-      break;
-    case R::div:
-      exact = divide(a, b, format.precision());
-      break;
-    case R::rcp:
-      exact = divide(power_of_two(0), a, format.precision());
-      break;
-    case R::sqrt:
-      exact = square_root(a, format.precision());
-      break;
+  switch (static_cast<R>(rule.reference)) {
+    case R::increment: b = power_of_two(0); [[fallthrough]];
+    case R::add: exact = add(a, b, rule.rounding); break;
+    case R::decrement: b = power_of_two(0); [[fallthrough]];
+    case R::sub: exact = add(a, -b, rule.rounding); break;
+    case R::mul: exact = multiply(a, b); break;
+    case R::div: exact = divide(a, b, format.precision()); break;
+    case R::rcp: exact = divide(power_of_two(0), a, format.precision()); break;
+    case R::sqrt: exact = square_root(a, format.precision()); break;
     case R::mul_add:
-    case R::fma:
-      exact = fused_multiply_add(a, b, c, rule.rounding);
-      break;
-    case R::mul_then_add:
-      return exactly(twice_rounded(format, rule.rounding, a, b, c));
-    case R::neg:
-      exact = -a;
-      break;
-    case R::abs:
-      exact = a.with_sign(false);
-      break;
-    default:
-      return not_judged();
+    case R::fma: exact = fused_multiply_add(a, b, c, rule.rounding); break;
+    case R::mul_then_add: return exactly(twice_rounded(format, rule.rounding, a, b, c));
+    case R::neg: exact = -a; break;
+    case R::abs: exact = a.with_sign(false); break;
   }
   Expectation expected = rounded_result(format, exact, rule.rounding, rule.overflow);
-  if (rule.reference == R::mul_add)
+  if (rule.reference == Reference::mul_add)
     expected.alternative = twice_rounded(format, rule.rounding, a, b, c);
   return expected;
 }
@@ -242,14 +201,8 @@ HIPSWEEP_INLINE Expectation reference(const Rule& rule, Arguments in, int lane =
   if (path == Path::bits) return exactly(in.a);
   if (path == Path::table) return exactly(rule.table[in.a]);
   if (path == Path::scaled) return scaled_reference(rule, in, lane);
-  Expectation expected{};
-  if (path != Path::whole) {
-    expected = detail::lane_reference(rule, path, in);
-  } else if (rule.reference == Reference::cmadd) {
-    expected = complex_multiply_add(rule, in, lane);
-  } else {
-    expected = rule.result.is_floating() ? floating_dot(rule, in) : integer_dot(rule, in);
-  }
+  const Expectation expected = path == Path::whole ? whole_reference(rule, in, lane)
+                                                   : detail::lane_reference(rule, path, in);
   return rule.clamp == Clamp::none ? expected : detail::clamped(rule, expected);
 }
 

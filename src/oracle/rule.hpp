@@ -2,38 +2,10 @@
 // the result is rounded and limited.
 #pragma once
 
+#include "../../generated/names.hpp"
 #include "numeric/round.hpp"
 
 namespace hipsweep {
-
-enum class Reference : u8 {
-  // clang-format off
-  bits, table, convert,
-  add, sub, mul, div, fma, sqrt, rcp, neg, abs, increment, decrement,
-  max, min, max_nan, min_nan, fmax, fmin, mul_then_add, mul_add,
-  rem, bit_and, bit_or, bit_xor, bit_not, shl, shr, halving_add, halving_add_up,
-  cmadd, dot, dot_low, dot_high,
-  scale_field, scale_up, scale_down, stochastic_scale_down, stochastic,
-  eq, ne, lt, le, gt, ge, equ, neu, ltu, leu, gtu, geu, isnan, isinf, isinf_signed, iszero,
-  // clang-format on
-};
-
-HIPSWEEP_INLINE constexpr bool is_predicate(Reference reference) {
-  return reference >= Reference::eq;
-}
-
-// These read every lane of an operand at once, so a whole operand is one argument.
-HIPSWEEP_INLINE constexpr bool takes_whole_operands(Reference reference) {
-  return reference >= Reference::cmadd && reference <= Reference::dot_high;
-}
-
-// A conversion whose last operand is a scale, or whose second is a seed, or both.
-HIPSWEEP_INLINE constexpr bool takes_scale(Reference reference) {
-  return reference >= Reference::scale_field && reference <= Reference::stochastic_scale_down;
-}
-HIPSWEEP_INLINE constexpr bool takes_seed(Reference reference) {
-  return reference == Reference::stochastic_scale_down || reference == Reference::stochastic;
-}
 
 enum class Overflow : u8 {
   standard,   // by the format; integers wrap; a float beyond an integer's range is undefined
@@ -68,7 +40,7 @@ struct Rule {
   Format result;
   u64 truth;  // how the result says "true"
   u64 max_ulp;
-  const u16* table;  // the result for each operand, where the reference is a table
+  const u16* table;  // the result for each operand, where the reference is a math function
 
   bool operator==(const Rule&) const = default;
 };
@@ -87,17 +59,18 @@ struct Arguments {
 
 // What is notable about an input or its result. Verdicts and fault models are decided on these.
 namespace facts {
-inline constexpr u32 undefined = 1U << 0;  // the contract promises nothing
-inline constexpr u32 nan_operand = 1U << 1;
-inline constexpr u32 nan_result = 1U << 2;  // before any clamp or conversion
-inline constexpr u32 out_of_range = 1U << 3;
-inline constexpr u32 infinite_operand = 1U << 4;
-inline constexpr u32 subnormal_operand = 1U << 5;
-inline constexpr u32 negative_operand = 1U << 6;
-inline constexpr u32 subnormal_result = 1U << 7;
-inline constexpr u32 zero_result = 1U << 8;
-inline constexpr u32 other_zero = 1U << 9;  // got and want are the two zeros
-inline constexpr u32 nan_second_operand = 1U << 10;
+HIPSWEEP_INLINE constexpr u32 bit(Condition condition) { return 2U << static_cast<int>(condition); }
+inline constexpr u32 undefined = 1;  // the contract promises nothing
+inline constexpr u32 nan_operand = bit(Condition::nan_operand);
+inline constexpr u32 nan_result = bit(Condition::nan_result);  // before any clamp or conversion
+inline constexpr u32 out_of_range = bit(Condition::out_of_range);
+inline constexpr u32 infinite_operand = bit(Condition::infinite_operand);
+inline constexpr u32 subnormal_operand = bit(Condition::subnormal_operand);
+inline constexpr u32 negative_operand = bit(Condition::negative_operand);
+inline constexpr u32 subnormal_result = bit(Condition::subnormal_result);
+inline constexpr u32 zero_result = bit(Condition::zero_result);
+inline constexpr u32 other_zero = bit(Condition::other_zero);  // got and want are the two zeros
+inline constexpr u32 nan_second_operand = bit(Condition::nan_second_operand);
 }  // namespace facts
 
 struct Expectation {

@@ -46,12 +46,17 @@ HIPSWEEP_INLINE Expectation stochastic_result(const Rule& rule, Value exact, u64
 }
 
 HIPSWEEP_OUTLINE Expectation scaled_reference(const Rule& rule, Arguments in, int lane) {
-  if (rule.reference == Reference::scale_field) {
-    return exactly(((in.a + 127) & 0xFF) << rule.result.fraction_bits);
+  using enum ScalingReference;
+  switch (static_cast<ScalingReference>(rule.reference)) {
+    case scale_field: return exactly(((in.a + 127) & 0xFF) << rule.result.fraction_bits);
+    case scale_up:
+    case scale_down:
+      return rounded_result(rule.result, scaled_operand(rule, in), rule.rounding, rule.overflow);
+    case stochastic:
+    case stochastic_scale_down:
+      return stochastic_result(rule, scaled_operand(rule, in), in.b, lane);
   }
-  const Value exact = scaled_operand(rule, in);
-  if (takes_seed(rule.reference)) return stochastic_result(rule, exact, in.b, lane);
-  return rounded_result(rule.result, exact, rule.rounding, rule.overflow);
+  return not_judged();
 }
 
 }  // namespace hipsweep

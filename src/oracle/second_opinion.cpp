@@ -3,7 +3,9 @@
 #include <gmpxx.h>
 
 #include <array>
+#include <stdexcept>
 
+#include "oracle/named.hpp"
 #include "oracle/real.hpp"
 
 namespace hipsweep {
@@ -11,6 +13,10 @@ namespace {
 
 using Opinion = std::optional<u64>;
 using R = Reference;
+
+std::logic_error no_opinion(const Rule& rule) {
+  return std::logic_error("no second opinion on " + std::string(name_of(rule.reference)));
+}
 
 mpz_class integer(const Format& format, u64 bits) {
   const mpz_class value(bits);
@@ -55,14 +61,22 @@ Opinion scaled_opinion(const Rule& rule, Arguments in) {
       takes_scale(rule.reference)
           ? integer(rule.operand[last], std::array{in.a, in.b, in.c}.at(last)).get_si()
           : 0;
-  if (rule.reference == R::scale_field) {
-    return static_cast<u64>(scale == -128 ? 255 : scale + 127) << rule.result.fraction_bits;
+  const auto scaled = [&](long exponent) {
+    Real value(rule.operand[0], in.a);
+    mpfr_mul_2si(value.get(), value.get(), exponent, MPFR_RNDN);
+    if (scale == -128) mpfr_set_nan(value.get());
+    return value;
+  };
+  using enum ScalingReference;
+  switch (static_cast<ScalingReference>(rule.reference)) {
+    case scale_field:
+      return static_cast<u64>(scale == -128 ? 255 : scale + 127) << rule.result.fraction_bits;
+    case scale_up: return narrow(rule, scaled(scale), rule.rounding);
+    case scale_down: return narrow(rule, scaled(-scale), rule.rounding);
+    case stochastic:
+    case stochastic_scale_down: return round_at_random(rule, scaled(-scale), in.b);
   }
-  Real value(rule.operand[0], in.a);
-  mpfr_mul_2si(value.get(), value.get(), rule.reference == R::scale_up ? scale : -scale, MPFR_RNDN);
-  if (scale == -128) mpfr_set_nan(value.get());
-  if (takes_seed(rule.reference)) return round_at_random(rule, value, in.b);
-  return narrow(rule, value, rule.rounding);
+  throw no_opinion(rule);
 }
 
 Opinion convert(const Format& from, const Format& to, u64 bits, Rounding mode, bool saturate) {
@@ -83,87 +97,66 @@ Opinion convert_implicitly(const Format& from, const Format& to, u64 bits) {
 
 u64 predicate(const Rule& rule, const Real& a, const Real& b) {
   const bool unordered = mpfr_unordered_p(a.get(), b.get()) != 0;
-  const bool on_nan = rule.reference >= R::equ && rule.reference <= R::geu && unordered;
+  const bool on_nan = name_of(rule.reference).ends_with('u') && unordered;
   const bool holds = [&]() -> bool {
-    switch (rule.reference) {
-      case R::eq:
-      case R::equ:
-        return mpfr_equal_p(a.get(), b.get());
-      case R::ne:
-      case R::neu:
-        return mpfr_lessgreater_p(a.get(), b.get());
-      case R::lt:
-      case R::ltu:
-        return mpfr_less_p(a.get(), b.get());
-      case R::le:
-      case R::leu:
-        return mpfr_lessequal_p(a.get(), b.get());
-      case R::gt:
-      case R::gtu:
-        return mpfr_greater_p(a.get(), b.get());
-      case R::ge:
-      case R::geu:
-        return mpfr_greaterequal_p(a.get(), b.get());
-      case R::isnan:
-        return a.is_nan();
-      case R::iszero:
-        return a.is_zero();
-      default:
-        return a.is_infinite();
+    using enum PredicateReference;
+    switch (static_cast<PredicateReference>(rule.reference)) {
+      case eq:
+      case equ: return mpfr_equal_p(a.get(), b.get());
+      case ne:
+      case neu: return mpfr_lessgreater_p(a.get(), b.get());
+      case lt:
+      case ltu: return mpfr_less_p(a.get(), b.get());
+      case le:
+      case leu: return mpfr_lessequal_p(a.get(), b.get());
+      case gt:
+      case gtu: return mpfr_greater_p(a.get(), b.get());
+      case ge:
+      case geu: return mpfr_greaterequal_p(a.get(), b.get());
+      case isnan: return a.is_nan();
+      case iszero: return a.is_zero();
+      case isinf:
+      case isinf_signed: return a.is_infinite();
     }
+    throw no_opinion(rule);
   }();
   if (!holds && !on_nan) return 0;
   return rule.reference == R::isinf_signed && a.is_negative() ? rule.result.mask() : rule.truth;
 }
 
 Opinion integer_operation(const Rule& rule, const mpz_class& a, const mpz_class& b) {
+  if (!is_integer(rule.reference)) return std::nullopt;
   const Format& format = rule.working;
   const bool divides = rule.reference == R::div || rule.reference == R::rem;
   if (divides && (b == 0 || !fits(format, a / b))) return std::nullopt;
   const bool shifts = rule.reference == R::shl || rule.reference == R::shr;
   if (shifts && (b < 0 || b >= format.width)) return std::nullopt;
   const mpz_class exact = [&]() -> mpz_class {
-    switch (rule.reference) {
-      case R::add:
-        return a + b;
-      case R::sub:
-        return a - b;
-      case R::mul:
-        return a * b;
-      case R::div:
-        return a / b;
-      case R::rem:
-        return a % b;
-      case R::neg:
-        return -a;
-      case R::abs:
-        return abs(a);
-      case R::increment:
-        return a + 1;
-      case R::decrement:
-        return a - 1;
-      case R::bit_and:
-        return a & b;
-      case R::bit_or:
-        return a | b;
-      case R::bit_xor:
-        return a ^ b;
-      case R::bit_not:
-        return ~a;
-      case R::shl:
-        return a << b.get_ui();
-      case R::shr:
-        return a >> b.get_ui();
-      case R::halving_add:
-        return (a + b) >> 1;
-      case R::halving_add_up:
-        return (a + b + 1) >> 1;
-      case R::max:
-      case R::fmax:
-        return a > b ? a : b;
-      default:
-        return a < b ? a : b;
+    using enum IntegerReference;
+    switch (static_cast<IntegerReference>(rule.reference)) {
+      case add: return a + b;
+      case sub: return a - b;
+      case mul: return a * b;
+      case div: return a / b;
+      case rem: return a % b;
+      case neg: return -a;
+      case abs: return a < 0 ? mpz_class(-a) : a;
+      case increment: return a + 1;
+      case decrement: return a - 1;
+      case bit_and: return a & b;
+      case bit_or: return a | b;
+      case bit_xor: return a ^ b;
+      case bit_not: return ~a;
+      case shl: return a << b.get_ui();
+      case shr: return a >> b.get_ui();
+      case halving_add: return (a + b) >> 1;
+      case halving_add_up: return (a + b + 1) >> 1;
+      case max:
+      case fmax: return a > b ? a : b;
+      case min:
+      case fmin: return a < b ? a : b;
     }
+    throw no_opinion(rule);
   }();
   const bool may_not_wrap = rule.overflow == Overflow::undefined && format.sign_bit != 0 && !shifts;
   return may_not_wrap && !fits(format, exact) ? Opinion() : wrap(format, exact);
@@ -178,50 +171,48 @@ u64 rounded(const Rule& rule, Operation operation) {
   return encode_floating(rule.working, result, rule.rounding, rule.overflow == Overflow::saturate);
 }
 
+u64 extremum(const Rule& rule, const Real& a, const Real& b) {
+  const bool nan_wins = rule.reference == R::max_nan || rule.reference == R::min_nan;
+  if (nan_wins && mpfr_unordered_p(a.get(), b.get())) return rule.working.canonical_nan();
+  return rounded(rule, [&](mpfr_ptr r, mpfr_rnd_t mode) {
+    using enum ExtremumReference;
+    switch (static_cast<ExtremumReference>(rule.reference)) {
+      case max:
+      case max_nan:
+      case fmax: return mpfr_max(r, a.get(), b.get(), mode);
+      case min:
+      case min_nan:
+      case fmin: return mpfr_min(r, a.get(), b.get(), mode);
+    }
+    throw no_opinion(rule);
+  });
+}
+
 u64 floating_operation(const Rule& rule, const Real& x, const Real& y, const Real& z) {
   mpfr_srcptr a = x.get();
   mpfr_srcptr b = y.get();
   mpfr_srcptr c = z.get();
-  if ((rule.reference == R::max_nan || rule.reference == R::min_nan) && mpfr_unordered_p(a, b)) {
-    return rule.working.canonical_nan();
-  }
-  if (rule.reference == R::mul_then_add) {
-    const Real product(rule.working,
-                       rounded(rule, [&](auto r, auto mode) { return mpfr_mul(r, a, b, mode); }));
-    return rounded(rule, [&](auto r, auto mode) { return mpfr_add(r, product.get(), c, mode); });
-  }
+  const auto product = [&] {
+    return rounded(rule, [&](auto r, auto mode) { return mpfr_mul(r, a, b, mode); });
+  };
   return rounded(rule, [&](mpfr_ptr r, mpfr_rnd_t mode) {
-    switch (rule.reference) {
-      case R::add:
-        return mpfr_add(r, a, b, mode);
-      case R::sub:
-        return mpfr_sub(r, a, b, mode);
-      case R::mul:
-        return mpfr_mul(r, a, b, mode);
-      case R::div:
-        return mpfr_div(r, a, b, mode);
-      case R::fma:
-      case R::mul_add:
-        return mpfr_fma(r, a, b, c, mode);
-      case R::sqrt:
-        return mpfr_sqrt(r, a, mode);
-      case R::rcp:
-        return mpfr_ui_div(r, 1, a, mode);
-      case R::neg:
-        return mpfr_neg(r, a, mode);
-      case R::abs:
-        return mpfr_abs(r, a, mode);
-      case R::increment:
-        return mpfr_add_ui(r, a, 1, mode);
-      case R::decrement:
-        return mpfr_sub_ui(r, a, 1, mode);
-      case R::max:
-      case R::max_nan:
-      case R::fmax:
-        return mpfr_max(r, a, b, mode);
-      default:
-        return mpfr_min(r, a, b, mode);
+    using enum FloatingReference;
+    switch (static_cast<FloatingReference>(rule.reference)) {
+      case add: return mpfr_add(r, a, b, mode);
+      case sub: return mpfr_sub(r, a, b, mode);
+      case mul: return mpfr_mul(r, a, b, mode);
+      case div: return mpfr_div(r, a, b, mode);
+      case fma:
+      case mul_add: return mpfr_fma(r, a, b, c, mode);
+      case sqrt: return mpfr_sqrt(r, a, mode);
+      case rcp: return mpfr_ui_div(r, 1, a, mode);
+      case neg: return mpfr_neg(r, a, mode);
+      case abs: return mpfr_abs(r, a, mode);
+      case increment: return mpfr_add_ui(r, a, 1, mode);
+      case decrement: return mpfr_sub_ui(r, a, 1, mode);
+      case mul_then_add: return mpfr_add(r, Real(rule.working, product()).get(), c, mode);
     }
+    throw no_opinion(rule);
   });
 }
 
@@ -273,6 +264,19 @@ Opinion floating_dot_product(const Rule& rule, Arguments in) {
   return bits;
 }
 
+Opinion whole_opinion(const Rule& rule, Arguments in, int lane) {
+  using enum WholeReference;
+  switch (static_cast<WholeReference>(rule.reference)) {
+    case cmadd: return complex_part(rule, in, lane);
+    case dot:
+    case dot_low:
+    case dot_high:
+      return rule.result.is_floating() ? floating_dot_product(rule, in)
+                                       : integer_dot_product(rule, in);
+  }
+  throw no_opinion(rule);
+}
+
 Opinion lane_opinion(const Rule& rule, Arguments in) {
   std::array<u64, 3> bits{in.a, in.b, in.c};
   std::array<Format, 3> format{rule.operand[0], rule.operand[1], rule.operand[2]};
@@ -282,18 +286,27 @@ Opinion lane_opinion(const Rule& rule, Arguments in) {
     bits.at(k) = *converted;
     format.at(k) = rule.working;
   }
-  if (rule.reference == R::convert) {
-    if (rule.result.is_floating()) return narrow(rule, Real(format[0], bits[0]), rule.rounding);
-    return convert(format[0], rule.result, bits[0], rule.rounding,
-                   rule.overflow == Overflow::saturate);
+  if (is_transfer(rule.reference)) {
+    switch (static_cast<TransferReference>(rule.reference)) {
+      case TransferReference::bits: return in.a;
+      case TransferReference::convert:
+        if (rule.result.is_floating()) return narrow(rule, Real(format[0], bits[0]), rule.rounding);
+        return convert(format[0], rule.result, bits[0], rule.rounding,
+                       rule.overflow == Overflow::saturate);
+    }
   }
   const Real a(format[0], bits[0]);
   const Real b(format[1], bits[1]);
   if (is_predicate(rule.reference)) return predicate(rule, a, b);
-  const Opinion result =
-      rule.working.is_floating()
-          ? floating_operation(rule, a, b, Real(format[2], bits[2]))
-          : integer_operation(rule, integer(rule.working, bits[0]), integer(rule.working, bits[1]));
+  Opinion result;
+  if (!rule.working.is_floating()) {
+    result =
+        integer_operation(rule, integer(rule.working, bits[0]), integer(rule.working, bits[1]));
+  } else if (is_extremum(rule.reference)) {
+    result = extremum(rule, a, b);
+  } else if (is_floating(rule.reference)) {
+    result = floating_operation(rule, a, b, Real(format[2], bits[2]));
+  }
   if (!result || !rule.converts_result) return result;
   return convert_implicitly(rule.working, rule.result, *result);
 }
@@ -312,12 +325,10 @@ u64 clamp(const Rule& rule, u64 bits) {
 
 std::optional<u64> second_opinion(const Rule& rule, Arguments in, int lane) {
   if (rule.reference == R::bits) return in.a;
-  if (rule.reference == R::table) return rule.table[in.a];
-  if (takes_scale(rule.reference) || takes_seed(rule.reference)) return scaled_opinion(rule, in);
-  const Opinion result = !takes_whole_operands(rule.reference) ? lane_opinion(rule, in)
-                         : rule.reference == R::cmadd          ? complex_part(rule, in, lane)
-                         : rule.result.is_floating()           ? floating_dot_product(rule, in)
-                                                               : integer_dot_product(rule, in);
+  if (is_math(rule.reference)) return rule.table[in.a];
+  if (is_scaling(rule.reference)) return scaled_opinion(rule, in);
+  const Opinion result =
+      is_whole(rule.reference) ? whole_opinion(rule, in, lane) : lane_opinion(rule, in);
   return result && rule.clamp != Clamp::none ? clamp(rule, *result) : result;
 }
 

@@ -70,4 +70,16 @@ HIPSWEEP_OUTLINE Expectation floating_dot(const Rule& rule, Arguments in) {
   return exactly(round_to_floating(format, total, rule.rounding).bits);
 }
 
+HIPSWEEP_INLINE Expectation whole_reference(const Rule& rule, Arguments in, int lane) {
+  using enum WholeReference;
+  switch (static_cast<WholeReference>(rule.reference)) {
+    case cmadd: return complex_multiply_add(rule, in, lane);
+    case dot:
+    case dot_low:
+    case dot_high:
+      return rule.result.is_floating() ? floating_dot(rule, in) : integer_dot(rule, in);
+  }
+  return not_judged();
+}
+
 }  // namespace hipsweep

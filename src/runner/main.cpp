@@ -1,8 +1,8 @@
-// hipsweep-runner BUILD_DIR [--known FILE] [--device N]: runs cells for requests on stdin.
+// hipsweep-runner BUILD_DIR [--device N]: runs cells for requests on stdin.
 // It starts a copy of itself, with --worker, to do the work.
 #include <iostream>
 
-#include "runner/errors.hpp"
+#include "runner/core/errors.hpp"
 #include "runner/supervisor.hpp"
 #include "runner/worker.hpp"
 
@@ -17,8 +17,6 @@ int main(int count, char** words) {
       const bool has_value = i + 1 < command.size();
       if (command[i] == "--worker") {
         is_worker = true;
-      } else if (command[i] == "--known" && has_value) {
-        options.known = command[++i];
       } else if (command[i] == "--device" && has_value) {
         options.device = std::stoi(command[++i]);
       } else {
@@ -26,12 +24,12 @@ int main(int count, char** words) {
       }
     }
     if (options.build_dir.empty()) {
-      throw UsageError("usage: hipsweep-runner BUILD_DIR [--known FILE] [--device N]");
+      throw UsageError("usage: hipsweep-runner BUILD_DIR [--device N]");
     }
     if (is_worker) return serve_as_worker(options);
     command.front() = "/proc/self/exe";
     command.emplace_back("--worker");
-    return serve_as_supervisor(options, command);
+    return serve_as_supervisor(command);
   } catch (const std::exception& error) {
     std::cout << protocol_line({{"error", error.what()}}) << '\n';
     return 2;

@@ -4,12 +4,13 @@
 #include <chrono>
 #include <cmath>
 
-#include "runner/atomic_cell.hpp"
-#include "runner/benchmark.hpp"
-#include "runner/errors.hpp"
-#include "runner/promotion.hpp"
-#include "runner/value_cell.hpp"
-#include "runner/value_eval.hpp"
+#include "oracle/named.hpp"
+#include "runner/atomic/atomic_cell.hpp"
+#include "runner/core/errors.hpp"
+#include "runner/value/benchmark.hpp"
+#include "runner/value/promotion.hpp"
+#include "runner/value/value_cell.hpp"
+#include "runner/value/value_eval.hpp"
 
 namespace hipsweep {
 namespace {
@@ -26,6 +27,10 @@ RunRequest read_run_request(const Json& json, const std::function<void(u64, u64)
                      part.at(1), json.value("work_items", 0U), json.value("tuned", true),
                      progress};
   if (request.part >= request.parts) throw UsageError("there is no part " + part.dump());
+  for (const Json& each : json.value("findings", Json::array())) {
+    request.findings.push_back({each.at("id"), each.at("place"), each.at("model"),
+                                each.at("witness"), each.at("needs_witness")});
+  }
   return request;
 }
 
@@ -69,7 +74,7 @@ Json run(Session& session, const Cell& cell, const RunRequest& request) {
   if (!approximate.empty()) record.details["approximate"] = approximate;
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   record.details["seconds"] = std::round(taken.count() * 1e4) / 1e4;
-  return {{"record", finish(std::move(record), session.known())}};
+  return {{"record", record.json()}};
 }
 
 // About how many calls a run makes. A promotion is taken to give a double, so that no kernel runs.
@@ -103,7 +108,8 @@ Json answer(Session& session, const Json& request, const std::function<void(u64,
   if (op == "time") {
     Signature signature = runnable_signature(session, cell);
     // Judging by another reference times the mismatch path.
-    signature.rule.reference = reference_named(request.value("reference", signature.reference));
+    if (const auto other = named<Reference>(request.value("reference", "")))
+      signature.rule.reference = *other;
     return time_sweep(session, cell, signature, run_request, request.value("repeats", 1));
   }
   throw UsageError("the runner has no request '" + op + "'");

@@ -2,7 +2,7 @@
 // It sends the cell to the code for its kind, unless the build or the machine settles it first.
 #pragma once
 
-#include "runner/session.hpp"
+#include "runner/core/session.hpp"
 
 namespace hipsweep {
 

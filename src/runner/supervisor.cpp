@@ -3,9 +3,9 @@
 #include <iostream>
 #include <variant>
 
-#include "runner/child.hpp"
-#include "runner/errors.hpp"
-#include "runner/record.hpp"
+#include "runner/core/child.hpp"
+#include "runner/core/errors.hpp"
+#include "runner/core/record.hpp"
 #include "runner/worker.hpp"
 
 namespace hipsweep {
@@ -38,28 +38,26 @@ std::variant<std::string, Mishap> relay(Child& worker, const std::string& reques
                 "the kernel made no progress for " + std::to_string(limit.count()) + " s"};
 }
 
-std::string answer_for(const Mishap& mishap, const Json& request, const KnownFindings& known) {
+std::string answer_for(const Mishap& mishap, const Json& request) {
   if (request.at("op") != "run") {
     return protocol_line({{"error", mishap.verdict + ": " + mishap.reason}});
   }
   const Record record{
       .cell = request.at("cell"), .verdict = mishap.verdict, .reason = mishap.reason};
-  return protocol_line({{"record", finish(record, known)}});
+  return protocol_line({{"record", record.json()}});
 }
 
 }  // namespace
 
-int serve_as_supervisor(const Options& options, const std::vector<std::string>& worker_command) {
-  const Session session(options);
+int serve_as_supervisor(const std::vector<std::string>& worker_command) {
   const std::chrono::seconds limit = patience();
   std::optional<Child> worker;
   for (std::string line; std::getline(std::cin, line);) {
     if (!worker) worker.emplace(worker_command);
     const std::variant<std::string, Mishap> outcome = relay(*worker, line, limit);
     const Mishap* const mishap = std::get_if<Mishap>(&outcome);
-    const std::string answer = mishap != nullptr
-                                   ? answer_for(*mishap, Json::parse(line), session.known())
-                                   : std::get<std::string>(outcome);
+    const std::string answer =
+        mishap != nullptr ? answer_for(*mishap, Json::parse(line)) : std::get<std::string>(outcome);
     // A worker also ends after a fatal error, and the next cell must not be blamed for that.
     if (mishap != nullptr || answer.ends_with(R"("fatal":true})")) worker.reset();
     std::cout << answer << '\n' << std::flush;

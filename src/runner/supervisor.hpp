@@ -5,10 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "runner/session.hpp"
-
 namespace hipsweep {
 
-int serve_as_supervisor(const Options& options, const std::vector<std::string>& worker_command);
+int serve_as_supervisor(const std::vector<std::string>& worker_command);
 
 }  // namespace hipsweep

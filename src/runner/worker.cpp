@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <iostream>
 
-#include "runner/errors.hpp"
+#include "runner/core/errors.hpp"
 #include "runner/requests.hpp"
 
 namespace hipsweep {

@@ -2,7 +2,7 @@
 // the device fails; the supervisor then starts another.
 #pragma once
 
-#include "runner/session.hpp"
+#include "runner/core/session.hpp"
 
 namespace hipsweep {
 

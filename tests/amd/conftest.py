@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from results import files
-from toolchain import places
+from driver.results import files
+from driver.toolchain import places
 
 HERE = Path(__file__).resolve().parent
 CELLS = ("*/mock_*", "--matrix", str(HERE / "cells.toml"))

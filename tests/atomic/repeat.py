@@ -10,10 +10,10 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, repeat
 
-from cli.build import open_build
-from cli.options import add_toolchain_options
-from cli.session import open_runners, units_by_cell
-from common.patterns import select
+from driver.build.folder import open_build
+from driver.cli.options import add_toolchain_options
+from driver.common.patterns import select
+from driver.run.runner import open_runners
 
 
 def run_share(runner, cells, unit_of, seed):
@@ -29,7 +29,7 @@ def main():
     add_toolchain_options(parser)
     args = parser.parse_args()
     build = open_build(args, needs_device=True)
-    unit_of = units_by_cell(build)
+    unit_of = build.unit_of
     cells = select(unit_of, args.patterns)
     list(build.build_units(list(dict.fromkeys(unit_of[cell] for cell in cells))))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from common.errors import UsageError
+from driver.common.errors import UsageError
 from generator import specification
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from toolchain import places
+from driver.toolchain import places
 
 
 @pytest.fixture(scope="session")

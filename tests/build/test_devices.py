@@ -4,9 +4,10 @@ import os
 
 import pytest
 
-from common.errors import UsageError
-from toolchain import devices, resolve, rocm
-from toolchain.model import Request
+from driver.common.errors import UsageError
+from driver.toolchain import devices, resolve, rocm, targets
+from driver.toolchain.model import Request
+from driver.toolchain.targets import nvidia
 
 FILTERS = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 # A CPU and three GPUs. Node 10 sorts before node 2 as text.
@@ -27,7 +28,7 @@ def sysroot(tmp_path, monkeypatch):
     monkeypatch.setenv("HIPSWEEP_SYSROOT", str(tmp_path))
     monkeypatch.setenv("ROCM_PATH", str(tmp_path / "rocm"))
     monkeypatch.setattr(rocm, "_USUAL_ROOTS", ())
-    monkeypatch.setattr(devices, "_nvidia", lambda: ())
+    monkeypatch.setattr(nvidia, "_architectures", lambda: ())
     return tmp_path
 
 
@@ -50,7 +51,7 @@ def test_the_variables_choose_and_order_the_gpus(sysroot, monkeypatch, rocr, hip
     for name, value in zip(FILTERS, (rocr, hip, cuda), strict=True):
         if value:
             monkeypatch.setenv(name, value)
-    assert devices.gpus("amd") == seen.split()
+    assert targets.named("amd").gpus() == seen.split()
 
 
 def test_the_architecture_is_that_of_the_chosen_device(sysroot, shared_deps, monkeypatch):
@@ -77,7 +78,7 @@ def test_a_wrong_gpu_is_refused_before_any_set_up(hipsweep, refused, sysroot, ar
 
 def test_code_suits_a_gpu_whatever_its_features_or_minor_version(sysroot, monkeypatch):
     devices.require("amd", 1, "gfx90a,gfx942:xnack+")
-    monkeypatch.setattr(devices, "_nvidia", lambda: ("sm_90", "sm_86"))
+    monkeypatch.setattr(nvidia, "_architectures", lambda: ("sm_90", "sm_86"))
     assert devices.arch("nvidia", 1) == "sm_86"
     devices.require("nvidia", 0, "sm_90a")
     devices.require("nvidia", 1, "sm_80")

@@ -4,7 +4,7 @@ import runpy
 
 import pytest
 
-from toolchain import places
+from driver.toolchain import places
 
 
 @pytest.mark.parametrize(
@@ -14,9 +14,13 @@ from toolchain import places
         ("src/emu/runtime/a.cpp", '#include "numeric/bits.hpp"', True),
         ("src/oracle/a.hpp", "#include <hip/hip_fp16.h>", True),
         ("src/sweep/a.hpp", '#include "oracle/rule.hpp"\n#include <hip/hip_runtime.h>', False),
-        ("results/a.py", "def f():\n    from cli.build import Build", True),
-        ("toolchain/a.py", "import generator.cells", True),
-        ("cli/a.py", "import json\nfrom results import files", False),
+        ("src/runner/core/a.hpp", '#include "runner/value/batch.hpp"', True),
+        ("src/runner/value/a.hpp", '#include "runner/core/json.hpp"', False),
+        ("driver/results/a.py", "def f():\n    from driver.build.folder import Build", True),
+        ("driver/run/a.py", "from driver import cli", True),
+        ("driver/toolchain/a.py", "import generator.cells", True),
+        ("generator/a.py", "from driver.results import files", True),
+        ("driver/cli/a.py", "import json\nfrom driver.results import files", False),
     ],
 )
 def test_direction(tmp_path, name, text, wrong):

@@ -4,17 +4,17 @@ import shutil
 
 import pytest
 
-from cli.build import folder_name
-from common.errors import UsageError
-from toolchain import catalog, devices, flags, places, resolve
-from toolchain.model import Request
+from driver.build.folder import folder_name
+from driver.common.errors import UsageError
+from driver.toolchain import catalog, flags, places, resolve, targets
+from driver.toolchain.model import Request
 
 
 def test_version_and_help(hipsweep):
     assert hipsweep("--version").stdout == f"hipsweep {places.version()}\n"
     overview = hipsweep("--help").stdout
     assert "examples:" in overview
-    for module in (places.ROOT / "cli/commands").glob("[a-z]*.py"):
+    for module in (places.ROOT / "driver/cli/commands").glob("[a-z]*.py"):
         assert f"\n  {module.stem} " in overview
         assert hipsweep(module.stem, "--help").returncode == 0
 
@@ -49,7 +49,7 @@ def test_wrong_usage_gets_one_line(hipsweep, refused, shared_deps, arguments, sa
 
 @pytest.mark.parametrize("target", ["amd", "nvidia"])
 def test_an_absent_target_is_refused_before_any_set_up(hipsweep, refused, tmp_path, target):
-    if devices.answering(target):
+    if targets.named(target).gpus():
         pytest.skip(f"an {target} GPU answers here")
     place = {"HIPSWEEP_DEPS": str(tmp_path / "deps")}
     done = hipsweep("run", "--target", target, "--build-dir", tmp_path / "build", env=place)

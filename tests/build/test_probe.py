@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from toolchain import diagnostics, places, resolve
-from toolchain.model import Request
+from driver.toolchain import compilers, diagnostics, places, resolve
+from driver.toolchain.model import Request
 
 GOOD = "*p = 1;"
 PREAMBLE = """\
@@ -22,7 +22,7 @@ PREAMBLE = """\
 template <class T> __host__ __device__ int member_of(T value) { return value.member; }
 extern "C" __host__ __device__ int nowhere_defined(int);
 """
-needs_nvcc = pytest.mark.skipif(not resolve.installed_nvcc(), reason="no nvcc")
+needs_nvcc = pytest.mark.skipif(not compilers.nvcc(), reason="no nvcc")
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def probe(tmp_path, shared_deps):
             json.dumps({"cells": cells, "headers": {toolchain.platform: headers}})
         )
         done = subprocess.run(
-            [sys.executable, "-m", "toolchain.probe", folder, "unit.hip", "unit.d"],
+            [sys.executable, "-m", "driver.toolchain.probe", folder, "unit.hip", "unit.d"],
             cwd=folder,
             env=os.environ
             | {"PYTHONPATH": str(places.ROOT), "HIPSWEEP_COMPILE_SECONDS": str(seconds)},

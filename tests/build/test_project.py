@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from cli import ninja
+from driver.build import ninja
 
 HALF, OTHER = "generated/compare_half.module", "generated/math_pooled.module"
 
@@ -57,7 +57,7 @@ def stamps(build):
 
 def test_an_edit_rebuilds_only_the_unit_that_it_changes(build, root):
     before = stamps(build)
-    with edited(root / "templates/unit.hip.j2", "{#", "{# A remark."):
+    with edited(root / "templates/units/unit.hip.j2", "{#", "{# A remark."):
         assert stamps(build) == before
     with edited(root / "matrix/math.toml", "tanh_approx", "tanh_absent"):
         after = stamps(build)
@@ -70,9 +70,9 @@ def test_an_edit_rebuilds_only_the_unit_that_it_changes(build, root):
     ("file", "old", "new", "said"),
     [
         ("matrix/math.toml", "[[math]]", "[[math]", "math.toml"),
-        ("templates/unit.hip.j2", "unit.name", "unit.nmae", "nmae"),
-        ("templates/unit.hip.j2", "using namespace", "usign namespace", "compare_half.hip"),
-        ("templates/value_cell.j2", "return {{", "retrun {{", "control does not compile"),
+        ("templates/units/unit.hip.j2", "unit.name", "unit.nmae", "nmae"),
+        ("templates/units/unit.hip.j2", "using namespace", "usign namespace", "compare_half.hip"),
+        ("templates/units/value_cell.j2", "return {{", "retrun {{", "control does not compile"),
     ],
 )
 def test_a_typo_is_refused_in_one_line(build, root, refused, file, old, new, said):

@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from common.errors import UsageError
-from toolchain import apt, catalog, conda, fetch, mirror, places, python, system
+from driver.common.errors import UsageError
+from driver.toolchain import apt, catalog, conda, fetch, mirror, places, python, system
 
 PARCEL = catalog.headers("6.4.3")
 THING = system.Package("thing", "thing=2", program="hipsweep-thing")

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from common.releases import DEVICE_LIBS_OF
-from toolchain import apt, catalog, commands, resolve, rocm, system
-from toolchain.model import Request
+from driver.common.releases import DEVICE_LIBS_OF
+from driver.toolchain import apt, catalog, module, resolve, rocm, system, targets
+from driver.toolchain.model import Request
 
 HEADER = "".join(
     f"#define HIP_VERSION_{part} {number}\n"
@@ -45,7 +45,7 @@ def test_an_installed_rocm_is_used_whole(tree, monkeypatch):
     assert toolchain.device_libs == str(root / "amdgcn/bitcode")
     assert (toolchain.device_libs_version, toolchain.runtime_dir) == ("7.0.1", str(root / "lib"))
     assert resolve.host_compiler(toolchain) == toolchain.cxx
-    assert resolve.needs(Request("amd")) == system.BUILD
+    assert targets.named("amd").needs(Request("amd")) == system.BUILD
 
 
 def test_newest_takes_the_installed_rocm_on_emu_and_else_the_latest(tree, monkeypatch):
@@ -83,7 +83,7 @@ def test_emu_uses_a_trees_own_device_libraries(tree, monkeypatch, folder, labels
 def test_code_objects_are_of_the_oldest_version_unless_flags_say(shared_deps, tmp_path):
     def version(**changes):
         toolchain = replace(resolved(), target="amd", **changes)
-        recipe = commands.module(toolchain, tmp_path, Path("a.hip"), tmp_path, [], unit=False)
+        recipe = module.recipe(toolchain, tmp_path, Path("a.hip"), tmp_path, [], unit=False)
         return [word[-1] for word in recipe.compile[0] if word.startswith("-mcode-object-version")]
 
     assert version() == ["4"]

@@ -4,3 +4,4 @@ core_tests = executable('core_tests',
   dependencies: [oracle_dep, inputs_dep, catch2_dep],
 )
 test('core', core_tests, suite: 'core', workdir: source_root, timeout: 1800, priority: 1)
+test('testfloat', core_tests, args: '[testfloat]', suite: 'core', workdir: source_root, verbose: true)

@@ -8,6 +8,15 @@ namespace {
 
 using R = Reference;
 
+// A reference that joins a kind is tested with no change here.
+std::vector<R> every(bool (*of_kind)(R)) {
+  std::vector<R> found;
+  for (std::size_t k = 0; k < std::size(Names<R>::all); ++k) {
+    if (of_kind(static_cast<R>(k))) found.push_back(static_cast<R>(k));
+  }
+  return found;
+}
+
 void check_every_pair(const Rule& rule) {
   for (u64 a = 0; a <= rule.operand[0].mask(); ++a) {
     for (u64 b = 0; b <= (rule.arity > 1 ? rule.operand[1].mask() : 0); ++b) {
@@ -60,10 +69,10 @@ TEST_CASE("fma on every triple of an 8-bit format, and of a 6-bit one in every m
 }
 
 TEST_CASE("comparisons, extrema and clamps on every pair of an 8-bit format") {
-  for (int op = int(R::eq); op <= int(R::iszero); ++op) {
-    check_every_pair(rule_for(static_cast<R>(op), 2, e5m2, int32));
+  for (const R op : every(is_predicate)) {
+    check_every_pair(rule_for(op, 2, e5m2, int32));
   }
-  for (const R op : {R::max, R::min, R::max_nan, R::min_nan, R::fmax, R::fmin}) {
+  for (const R op : every(is_extremum)) {
     check_every_pair(rule_for(op, 2, e5m2, e5m2));
   }
   for (const Clamp clamp : {Clamp::unit, Clamp::relu}) {
@@ -75,9 +84,7 @@ TEST_CASE("comparisons, extrema and clamps on every pair of an 8-bit format") {
 
 TEST_CASE("integer operations on every 8-bit pair, and samples of 64 bits") {
   for (const bool is_signed : {false, true}) {
-    for (const R op : {R::add, R::sub, R::mul, R::div, R::rem, R::neg, R::bit_and, R::bit_or,
-                       R::bit_xor, R::bit_not, R::shl, R::shr, R::halving_add, R::halving_add_up,
-                       R::max, R::min, R::increment, R::lt}) {
+    for (const R op : every([](R each) { return is_integer(each) || each == R::lt; })) {
       const Format narrow = integer_format(8, is_signed);
       const Format wide = integer_format(64, is_signed);
       check_every_pair(rule_for(op, 2, narrow, narrow));

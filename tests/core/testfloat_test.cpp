@@ -1,5 +1,6 @@
-// The reference against output of Berkeley TestFloat, where there is a folder of it.
+// The reference against output of Berkeley TestFloat, in the folder that HIPSWEEP_VECTORS names.
 // A line of a file holds the operands and then the result, as hexadecimal bit patterns.
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -29,11 +30,11 @@ Rule rule_of(const std::string& name) {
                   roundings.at(converts ? words.at(3) : "rn"));
 }
 
-TEST_CASE("the reference agrees with TestFloat") {
-  const char* const named = std::getenv("HIPSWEEP_VECTORS");
-  const std::string folder = named != nullptr ? named : "../shared/vectors";
-  if (!std::filesystem::is_directory(folder)) {
-    SKIP("no TestFloat output in " << folder << "; HIPSWEEP_VECTORS names another folder");
+TEST_CASE("the reference agrees with TestFloat", "[.testfloat]") {
+  const char* const folder = std::getenv("HIPSWEEP_VECTORS");
+  if (folder == nullptr) {
+    std::puts("NOT RUN: set HIPSWEEP_VECTORS to a folder of Berkeley TestFloat's output");
+    std::exit(77);  // which Meson counts as a skipped test
   }
   int files = 0;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {

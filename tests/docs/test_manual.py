@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from cli.main import parse_command
-from common.patterns import select
-from toolchain.places import ROOT
+from driver.cli.main import parse_command
+from driver.common.patterns import select
+from driver.toolchain.places import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CELLS = (ROOT / "generated/cells.txt").read_text(encoding="utf-8").split()

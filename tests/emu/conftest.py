@@ -1,6 +1,6 @@
 """Fixtures that compile the programs in programs/ with the default emu toolchain.
 
-They call toolchain/emu.py directly, so that one retargeter serves every architecture.
+They ask the target for its commands, so that one retargeter serves every architecture.
 """
 
 import argparse
@@ -11,9 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from cli.build import open_checkout_build
-from cli.options import add_toolchain_options
-from toolchain import emu
+from driver.build.folder import open_checkout_build
+from driver.cli.options import add_toolchain_options
+from driver.toolchain.commands import Recipe
+from driver.toolchain.targets.emu import TARGET as EMU
 
 PROGRAMS = Path(__file__).parent / "programs"
 
@@ -25,48 +26,49 @@ def run_all(commands):
 
 
 @pytest.fixture(scope="session")
-def tools():
+def build():
     parser = argparse.ArgumentParser()
     add_toolchain_options(parser)
     build = open_checkout_build(parser.parse_args(["--target", "emu"]), needs_device=False)
     build.make(["emu-tools"])
-    return emu.Tools(
-        compiler=build.toolchain.cxx,
-        hip_include=Path(build.toolchain.hip_root) / "include",
-        device_libs=Path(build.toolchain.device_libs),
-        arch=build.toolchain.arch,
-        retargeter=build.directory / "src/emu/hipsweep-retarget",
-        runtime=build.directory / "src/emu/libhipsweep-emu.a",
-    )
+    return build
 
 
 @pytest.fixture(scope="session")
-def program(tools, tmp_path_factory):
+def program(build, tmp_path_factory):
     """`program(name, arch, *flags, retarget=(...))` is an executable. clang runs once for each."""
 
     @functools.cache
     def compiled(name, arch, flags):
         path = tmp_path_factory.mktemp("a program") / name
-        source, for_arch = PROGRAMS / f"{name}.hip", dataclasses.replace(tools, arch=arch)
-        steps = functools.partial(emu.program_commands, for_arch, source, path, flags)
-        device, _, host, _ = steps()
+        toolchain = dataclasses.replace(build.toolchain, arch=arch)
+        steps = EMU.program(toolchain, build.directory, PROGRAMS / f"{name}.hip", path, flags)
+        device, retargeting, host, link = steps
         run_all([device, host])
-        return path, steps
+        return path, retargeting, link
 
-    def build(name, arch="gfx90a", *flags, retarget=()):
-        path, steps = compiled(name, arch, flags)
-        _, retargeting, _, link = steps(retarget)
-        run_all([retargeting, link])
+    def linked(name, arch="gfx90a", *flags, retarget=()):
+        path, retargeting, link = compiled(name, arch, flags)
+        run_all([[*retargeting, *retarget], link])
         return path
 
-    return build
+    return linked
 
 
 @pytest.fixture(scope="session")
-def module(tools, tmp_path_factory):
-    """programs/module.hip as a module, with OUTPUT.bc, OUTPUT.json and OUTPUT.ll beside it."""
+def compile_module(build):
+    """Makes a module, with OUTPUT.bc, OUTPUT.json and OUTPUT.ll beside it."""
+
+    def made(source, path, flags=(), retarget=()):
+        recipe = EMU.module(build.toolchain, Recipe(build.directory, source, path), flags)
+        retargeting, link = recipe.retarget
+        run_all([*recipe.compile, [*retargeting, *retarget, "--dump-ir", f"{path}.ll"], link])
+        return path
+
+    return made
+
+
+@pytest.fixture(scope="session")
+def module(compile_module, tmp_path_factory):
     path = tmp_path_factory.mktemp("a module") / "kernels"
-    dump = ["--cpu", "x86-64-v3", "--dump-ir", f"{path}.ll"]
-    report = Path(f"{path}.json")
-    run_all(emu.module_commands(tools, PROGRAMS / "module.hip", path, (), report, dump))
-    return path
+    return compile_module(PROGRAMS / "module.hip", path, retarget=["--cpu", "x86-64-v3"])

@@ -59,16 +59,16 @@ def test_results_do_not_depend_on_the_vector_unit(program):
     assert [done.stdout for done in others] == [first.stdout] * len(others)
 
 
-def test_every_model_is_called_by_a_program(program, tools):
+def test_every_model_is_called_by_a_program(program, build):
     def text_of(bitcode):
-        clang = [tools.compiler, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-w"]
+        clang = [build.toolchain.cxx, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-w"]
         return run(*clang, "-nogpulib", "--target=amdgcn-amd-amdhsa", bitcode, "-o", "-").stdout
 
-    annotations = text_of(tools.retargeter.parent / "models.bc")
+    annotations = text_of(build.directory / "src/emu/models.bc")
     models = set(re.findall(r'c"(?:exact|approximate|cooperative) (\S+)\\00"', annotations))
     called = set()
-    for build in BUILDS:
-        called.update(re.findall(r"declare .*?@([\w.]+)", text_of(f"{program(*build)}.bc")))
+    for each in BUILDS:
+        called.update(re.findall(r"declare .*?@([\w.]+)", text_of(f"{program(*each)}.bc")))
     assert "llvm.amdgcn.rcp.f32" in models
     # The retargeter itself writes the calls of the names with this prefix.
     assert {name for name in models - called if not name.startswith("hipsweep.")} == set()

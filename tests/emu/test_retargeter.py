@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from toolchain import emu
+from driver.toolchain.targets import emu
 
 
 def entry_of(module, kernel):
@@ -29,15 +29,13 @@ def test_the_report_names_what_each_kernel_reaches(module):
     assert kernels["assembly"]["unmodelled"] == ["asm s_nop 0"]
 
 
-def test_fast_math_is_marked_approximate_and_leaves_no_flags(tools, tmp_path):
-    source, module, report = tmp_path / "fast.hip", tmp_path / "fast", tmp_path / "report"
+def test_fast_math_is_marked_approximate_and_leaves_no_flags(compile_module, tmp_path):
+    source, module, report = tmp_path / "fast.hip", tmp_path / "fast", tmp_path / "fast.json"
     source.write_text(
         "#include <hip/hip_runtime.h>\n"
         'extern "C" __global__ void divide(float* x) { x[0] = x[1] / x[2] + x[3]; }\n'
     )
-    dump = ["--dump-ir", f"{module}.ll"]
-    for command in emu.module_commands(tools, source, module, ["-ffast-math"], report, dump):
-        subprocess.run(command, check=True)
+    compile_module(source, module, ["-ffast-math"])
     assert json.loads(report.read_text())["kernels"]["divide"]["approximate"] == [
         "relaxed division"
     ]
@@ -73,9 +71,9 @@ def test_half_needs_no_library_calls_with_f16c(module):
         ("{module}.ll --arch gfx90a", "is not gfx code"),
     ],
 )
-def test_bad_input_gets_one_line_and_no_output(tools, module, tmp_path, arguments, cause):
+def test_bad_input_gets_one_line_and_no_output(build, module, tmp_path, arguments, cause):
     words = [word.format(module=module) for word in arguments.split()]
-    command = [tools.retargeter, "-o", tmp_path / "out.o", *words]
+    command = [build.directory / emu.RETARGETER, "-o", tmp_path / "out.o", *words]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2
     assert cause in done.stderr and done.stderr.count("\n") == 1

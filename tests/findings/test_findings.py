@@ -36,9 +36,9 @@ FAULTS = {
 # The command line, with another file in place of the build's list of known findings.
 WITH_LIST = """
 import pathlib, sys
-import cli.build, cli.main
-cli.build.Build.known = pathlib.Path(sys.argv[1])
-sys.exit(cli.main.main(sys.argv[2:]))
+import driver.build.folder, driver.cli.main
+driver.build.folder.Build.known = pathlib.Path(sys.argv[1])
+sys.exit(driver.cli.main.main(sys.argv[2:]))
 """
 
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from common.errors import UsageError
+from driver.common.errors import UsageError
 from generator import render, specification, units
 from generator.specification import ROOT
 
@@ -20,7 +20,7 @@ def files(project):
 
 @pytest.fixture
 def checkout(tmp_path):
-    for folder in ("common", "generated", "generator", "matrix", "templates"):
+    for folder in ("driver", "generated", "generator", "matrix", "templates"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     return tmp_path
 
@@ -88,7 +88,7 @@ def test_a_macro_reaches_only_the_cells_that_ask_for_it(project, files):
 
 @pytest.mark.parametrize("typo", ["{{ source.valu }}", "{{ source.value }"])
 def test_a_typo_in_a_template_is_refused(project, checkout, typo):
-    edit(checkout / "templates/value_cell.j2", "{{ source.value }}", typo)
+    edit(checkout / "templates/units/value_cell.j2", "{{ source.value }}", typo)
     with pytest.raises(UsageError, match="template"):
         render.build_files(project, checkout / "templates")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolchain import resolve
+from driver.toolchain import compilers
 
 SYSTEM_MIN = "atomic/atomicMin_system/float/x1/global"
 HALF_FMA = "arith/__hfma/half.half.half/x1"
@@ -70,7 +70,7 @@ def test_a_call_into_the_device_libraries_is_followed(hipsweep):
     assert "unsupported: undefined symbol: __ocml_div_rtz_f32" in done.stdout
 
 
-@pytest.mark.skipif(not resolve.installed_nvcc(), reason="there is no nvcc")
+@pytest.mark.skipif(not compilers.nvcc(), reason="there is no nvcc")
 def test_ptx_keeps_its_promises(hipsweep):
     ordered = "atomic/__hip_atomic_fetch_add/int/x1/global/system/seq_cst"
     done = hipsweep("lowering", ordered, ROUNDED_PRODUCT, "--arch", "sm_90", "--strict")

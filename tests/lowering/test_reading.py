@@ -2,8 +2,8 @@
 
 import pytest
 
-from lowering import arithmetic, atomics, listing
-from lowering.listing import Listing
+from driver.lowering import arithmetic, atomics, listing
+from driver.lowering.listing import Listing
 
 ASSEMBLY = """
 first:                  ; @first

@@ -1,5 +1,5 @@
-# The mutants run on the host and see no toolchain, so one target's build is enough.
-if target == 'emu'
+# The mutants run on the host and see no toolchain, so the builds for the CPU are enough.
+if runtime == 'emu'
   mutation = executable('mutation', 'main.cpp', 'mutants.cpp', 'subjects.cpp', 'trial.cpp',
     dependencies: runner_dep,
   )

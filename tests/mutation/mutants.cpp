@@ -4,6 +4,7 @@
 
 #include "oracle/fault_library.hpp"
 #include "oracle/math_table.hpp"
+#include "oracle/named.hpp"
 
 namespace hipsweep::mutation {
 namespace {
@@ -52,7 +53,7 @@ class Deriver {
     return std::any_of(rule_.operand, rule_.operand + rule_.arity, holds);
   }
   bool reads_floats() const {
-    return !takes_whole_operands(rule_.reference) &&
+    return !is_whole(rule_.reference) &&
            any_operand([](const Format& format) { return format.is_floating(); });
   }
   bool rounds() const {
@@ -83,7 +84,7 @@ class Deriver {
   // A fault of the library that bounds known findings.
   void add_named(const std::string& name) {
     FaultModel model = faithful_model(rule_);
-    named_faults().at(name)(model);
+    add_fault(model, named<Fault>(name).value());
     add_model(name, model);
   }
 
@@ -120,7 +121,7 @@ class Deriver {
     for (int k = 0; k < rule_.arity; ++k) {
       const Format format = rule_.operand[k];
       if (!format.is_floating()) continue;
-      const int packed = takes_whole_operands(rule_.reference) ? signature_.operands[k].lanes : 1;
+      const int packed = is_whole(rule_.reference) ? signature_.operands[k].lanes : 1;
       add_reading(name + "_in_operand_" + std::to_string(k), [=](const Site& site, int lane) {
         Arguments in = site.calls.arguments(site.call, lane);
         u64 whole = 0;
@@ -144,17 +145,17 @@ class Deriver {
 
   void rounding_modes() {
     const auto to_integers = {"ceil", "floor", "trunc", "rint"};
-    if (std::ranges::count(to_integers, signature_.reference) != 0) {
+    if (std::ranges::count(to_integers, name_of(rule_.reference)) != 0) {
       for (const std::string other : to_integers) {
         add_rule("is_" + other, [&](Rule& rule) {
-          rule.table = math_table(other, rule.operand[0], rule.result).data();
+          rule.table = math_table(named<R>(other).value(), rule.operand[0], rule.result).data();
         });
       }
     }
     if (!rounds()) return;
     for (const char* name : {"truncates", "rounds_to_nearest", "rounds_up", "rounds_down"}) {
       FaultModel model = faithful_model(rule_);
-      named_faults().at(name)(model);
+      add_fault(model, named<Fault>(name).value());
       if (!(model.rule == rule_)) add_model(name, model);
     }
     if (rule_.rounding == Rounding::ties_to_even && rule_.result.width <= 32 &&
@@ -314,7 +315,7 @@ class Deriver {
     const int last = operand.lanes - 1;
     const int shift = last * operand.format.bytes() * 8;
     add_reading("duplicates_a_lane_of_operand_" + std::to_string(k),
-                [=, whole = takes_whole_operands(rule_.reference), mask = operand.format.mask()](
+                [=, whole = is_whole(rule_.reference), mask = operand.format.mask()](
                     const Site& site, int lane) {
                   const Calls& calls = site.calls;
                   Arguments in = calls.arguments(site.call, lane);

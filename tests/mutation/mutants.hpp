@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/signature.hpp"
+#include "runner/value/manifest.hpp"
 
 namespace hipsweep::mutation {
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "oracle/named.hpp"
+
 namespace hipsweep::mutation {
 namespace {
 
@@ -26,7 +28,7 @@ Signature signature_of(const Json& manifest, const Json& row) {
 
 bool is_unruled_comparison(const Json& row) {
   return row.at("kind") == "promotion" && !row.contains("compute") &&
-         is_predicate(reference_named(row.at("reference")));
+         is_predicate(named<Reference>(row.at("reference").get<std::string>()).value());
 }
 
 bool are_alike(const Subject& a, const Subject& b) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "runner/batch.hpp"
+#include "runner/value/batch.hpp"
 
 namespace hipsweep::mutation {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "inputs/plan.hpp"
 #include "mutants.hpp"
-#include "runner/plan.hpp"
 
 namespace hipsweep::mutation {
 

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 
 import pytest
 
+from driver.results import known
 from generator import specification
-from results import known
 
 FLOATS = ("f16", "half", "bf16", "float", "double")
 INTEGERS = "bool char schar uchar short ushort int uint long ulong llong ullong"
@@ -58,7 +58,7 @@ def test_the_nvcc_column_refuses_what_is_listed_as_unsupported(row_of):
         "hip": "CUDA 13.0",
         "compiler": "nvcc 13.0.88",
     }
-    listed = known.load().for_runner(nvcc)["unsupported"]
+    listed = known.load().for_toolchain(nvcc)["unsupported"]
     patterns = [pattern for pattern in listed if pattern.startswith("promote/")]
     refused = {cell for cell in row_of if any(fnmatchcase(cell, each) for each in patterns)}
     assert refused == {cell for cell, row in row_of.items() if row["nvcc"] == "-"}

@@ -6,9 +6,9 @@ import sys
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
-from results import files
+from driver.results import files
+from driver.toolchain.places import ROOT
 from tests.run.samples import idle, refusal, saved, timeless
-from toolchain.places import ROOT
 
 EMU = ("--target", "emu")
 ADD = "arith/__hadd/half.half/x1"

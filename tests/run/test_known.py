@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.errors import UsageError
-from results import drafts, findings_page, known
-from results.globs import cover
+from driver.common.errors import UsageError
+from driver.results import drafts, findings_page, known
+from driver.results.globs import cover
+from driver.toolchain.places import CELL_LIST
 from tests.run.samples import HEADER, idle, refusal, run_of, saved, seeded, swept
-from toolchain.places import CELL_LIST
 
 ENTRY = """
 [[finding]]
@@ -55,7 +55,7 @@ def test_windows_text_loads(tmp_path):
     ],
 )
 def test_entries_are_held_to_their_toolchain(tmp_path, extra, toolchain, applies):
-    chosen = loaded(tmp_path, ENTRY + extra).for_runner({**HEADER, **toolchain})
+    chosen = loaded(tmp_path, ENTRY + extra).for_toolchain({**HEADER, **toolchain})
     assert len(chosen["findings"]) == applies
     assert chosen["unsupported"] is None
 
@@ -83,7 +83,7 @@ IN_OLD_LIBRARIES = 'since = "6.0"\nmended = "7.0.2"\nversioned_by = "device_libs
     ],
 )
 def test_a_finding_holds_from_one_release_until_its_mend(tmp_path, releases, toolchain, standing):
-    chosen = loaded(tmp_path, ENTRY.replace(VERSIONS, releases)).for_runner(HEADER | toolchain)
+    chosen = loaded(tmp_path, ENTRY.replace(VERSIONS, releases)).for_toolchain(HEADER | toolchain)
     found = [(entry["needs_witness"], entry["passing"]) for entry in chosen["findings"]]
     assert found == ([standing] if standing else [])
 
@@ -106,7 +106,7 @@ def test_an_untriaged_release_borrows_the_lists_of_unsupported_cells(
         f'[[unsupported]]\nplatform = "amd"\nreason = "No."\ncells = ["in/{name}"]\n{releases}\n'
         for name, releases in ranges.items()
     )
-    chosen = loaded(tmp_path, text).for_runner(HEADER | {"hip": hip})
+    chosen = loaded(tmp_path, text).for_toolchain(HEADER | {"hip": hip})
     assert (chosen["unsupported"], chosen["traced_unsupported"]) == (expected, traced)
 
 
@@ -116,7 +116,7 @@ def test_an_untriaged_release_borrows_the_lists_of_unsupported_cells(
 )
 def test_the_last_bit_of_an_approximate_instruction_is_no_surprise_on_a_gpu(hip, cell):
     def bounds(target):
-        entries = known.load().for_runner(HEADER | {"hip": hip, "target": target})["findings"]
+        entries = known.load().for_toolchain(HEADER | {"hip": hip, "target": target})["findings"]
         unwitnessed = (entry for entry in entries if "in" not in entry["witness"])
         return [
             e["bound"] for e in unwitnessed if any(fnmatch.fnmatch(cell, p) for p in e["cells"])
@@ -206,7 +206,7 @@ def test_accept_drafts_what_is_new_once(hipsweep, tmp_path):
     for _ in range(2):
         assert hipsweep("accept", result, "--out", site, "--cause", 'a "b"').returncode == 0
     assert "edit its cause" in refusal(hipsweep("accept", result, "--out", site, "--cause", "c"))
-    chosen = known.load_files([site]).for_runner(HEADER)
+    chosen = known.load_files([site]).for_toolchain(HEADER)
     hangs, drafted = chosen["findings"]
     assert (hangs["bound"], hangs["cause"]) == ({"verdict": "timeout"}, 'a "b"')
     assert drafted["bound"] == {"level": "quick", "seed": 1, "digest": wrong["digest"]}
@@ -247,4 +247,4 @@ def test_the_findings_page_lists_each_release(tmp_path):
 
 def test_the_findings_page_is_current():
     current = findings_page.PAGE.read_text(encoding="utf-8") == findings_page.render(known.load())
-    assert current, "docs/findings.md is stale; run `python3 -m results.findings_page`"
+    assert current, "docs/findings.md is stale; run `python3 -m driver.results.findings_page`"

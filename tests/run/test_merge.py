@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cli.plan import deal
-from results import files
-from results.merge import Shard
-from results.records import as_share, combine, settle
+from driver.results import files
+from driver.results.merge import Shard
+from driver.results.records import as_share, combine
+from driver.results.verdict import settle
+from driver.run.plan import deal
 from tests.run.samples import idle, refusal, saved, seeded, swept
 
 index = st.integers(0, 99)

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from cli import session
-from cli.build import open_build
-from cli.options import add_toolchain_options
-from results import files
-from results.records import combine, settle
+from driver.build.folder import open_build
+from driver.cli.options import add_toolchain_options
+from driver.results import files
+from driver.results.records import combine
+from driver.results.verdict import settle
+from driver.run.runner import open_runners
 from tests.run.samples import refusal, timeless, wait_for
 
 LAUNCHER = [sys.executable, str(Path(__file__).resolve().parents[2] / "hipsweep")]
@@ -155,9 +156,9 @@ def test_the_runners_parts_add_up_to_its_whole(cell):
     parser = argparse.ArgumentParser()
     add_toolchain_options(parser)
     build = open_build(parser.parse_args(EMU), needs_device=True)
-    (unit,) = build.build_units([session.units_by_cell(build)[cell]])
+    (unit,) = build.build_units([build.unit_of[cell]])
     request = {"op": "run", "unit": unit, "cell": cell, "level": "quick", "seed": 1}
-    with session.open_runners(build, None, 1) as (runner,):
+    with open_runners(build, None, 1) as (runner,):
         whole = runner.ask(request)["record"]
         parts = [runner.ask({**request, "part": [part, 7]})["record"] for part in range(7)]
     assert whole["wrong"] > 0

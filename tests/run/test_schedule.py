@@ -4,14 +4,14 @@ import threading
 
 import pytest
 
-from cli import summary
-from cli.progress import Position, Progress, seconds_left
-from cli.runner import Refusal
-from cli.schedule import Schedule
-from common.errors import UsageError
-from results import files
-from results.merge import Shard, merge
-from results.writer import Writer
+from driver.cli import summary
+from driver.common.errors import UsageError
+from driver.results import files
+from driver.results.merge import Shard, merge
+from driver.results.writer import Writer
+from driver.run.progress import Position, Progress, seconds_left
+from driver.run.runner import Refusal
+from driver.run.schedule import Schedule
 from tests.run.samples import HEADER, idle, run_of, swept
 
 CELLS = ["a/large", "a/one", "a/two"]

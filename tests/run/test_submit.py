@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cli import slurm
+from driver.run import slurm
 from tests.run.cluster import running_cluster
 from tests.run.samples import refusal, timeless
 

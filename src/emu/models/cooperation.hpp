@@ -11,7 +11,8 @@ COOPERATIVE("llvm.amdgcn.s.barrier") inline void barrier() {
   hipsweep_emu_services->barrier(false);
 }
 
-// toolchain/emu.py gives these names to the reductions behind __syncthreads_count, _and and _or.
+// driver/toolchain/targets/emu.py gives these names to the reductions behind __syncthreads_count,
+// _and and _or.
 COOPERATIVE("hipsweep_emu_block_count") inline uint32_t block_count(uint32_t vote) {
   return hipsweep_emu_services->barrier(vote != 0).in_favour;
 }

@@ -42,7 +42,8 @@ EXACT("llvm.amdgcn.s.memrealtime") EXACT("llvm.readsteadycounter") inline uint64
 
 EXACT("llvm.trap") inline void trap() { hipsweep_emu_services->trap(); }
 
-// toolchain/emu.py gives these names to device-library calls that would need a GPU driver.
+// driver/toolchain/targets/emu.py gives these names to device-library calls that would need a GPU
+// driver.
 EXACT("hipsweep_emu_allocate") inline uint64_t allocate(uint64_t bytes) {
   return uintptr_t(std::malloc(bytes));
 }

@@ -89,20 +89,15 @@ Value* round_in_mode(Builder& builder, ConstrainedFPIntrinsic& call, uint64_t mo
   Value* b = call.getArgOperand(1);
   Value* c = nullptr;
   switch (call.getIntrinsicID()) {
-    case Intrinsic::experimental_constrained_fadd:
-      c = std::exchange(b, float_like(a, 1));
-      break;
+    case Intrinsic::experimental_constrained_fadd: c = std::exchange(b, float_like(a, 1)); break;
     case Intrinsic::experimental_constrained_fsub:
       c = builder.CreateFNeg(std::exchange(b, float_like(a, 1)));
       break;
     case Intrinsic::experimental_constrained_fmul:
       c = ConstantFP::getZero(type, /*Negative=*/mode != kDownward);
       break;
-    case Intrinsic::experimental_constrained_fma:
-      c = call.getArgOperand(2);
-      break;
-    default:
-      return nullptr;
+    case Intrinsic::experimental_constrained_fma: c = call.getArgOperand(2); break;
+    default: return nullptr;
   }
   if (mode == kToNearest) return create_fma(builder, a, b, c);
   const std::string name = "hipsweep.directed.fma.f" + std::to_string(type->getScalarSizeInBits());

@@ -146,8 +146,7 @@ Value* bf16_through_float(Builder& builder, Instruction& operation) {
 Value* lower_float_operation(Builder& builder, Instruction& operation) {
   const bool is_narrow = is_half(&operation) || is_bf16(&operation);
   switch (intrinsic_of(operation)) {
-    case Intrinsic::fma:
-      return is_narrow ? narrow_fma(builder, operation) : nullptr;
+    case Intrinsic::fma: return is_narrow ? narrow_fma(builder, operation) : nullptr;
     case Intrinsic::maxnum:
     case Intrinsic::maximumnum:
       return extremum(builder, operation, /*largest=*/true, /*nan_wins=*/false);
@@ -158,10 +157,8 @@ Value* lower_float_operation(Builder& builder, Instruction& operation) {
       return extremum(builder, operation, /*largest=*/true, /*nan_wins=*/true);
     case Intrinsic::minimum:
       return extremum(builder, operation, /*largest=*/false, /*nan_wins=*/true);
-    case Intrinsic::canonicalize:
-      return quieted(builder, operation.getOperand(0));
-    default:
-      break;
+    case Intrinsic::canonicalize: return quieted(builder, operation.getOperand(0));
+    default: break;
   }
   if (isa<FPTruncInst>(operation) && is_narrow)
     return narrowed(builder, operation.getOperand(0), operation.getType());

@@ -23,10 +23,8 @@ bool is_portable(const Function& declaration) {
     case Intrinsic::fptrunc_round:
     case Intrinsic::set_rounding:
     case Intrinsic::set_fpenv:
-    case Intrinsic::get_fpenv:
-      return false;
-    default:
-      return !declaration.isTargetIntrinsic() && !declaration.isConstrainedFPIntrinsic();
+    case Intrinsic::get_fpenv: return false;
+    default: return !declaration.isTargetIntrinsic() && !declaration.isConstrainedFPIntrinsic();
   }
 }
 

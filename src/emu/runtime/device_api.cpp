@@ -65,35 +65,26 @@ hipDeviceProp_t cpu_properties() {
 
 std::optional<int> attribute_value(hipDeviceAttribute_t attribute) {
   switch (attribute) {
-    case hipDeviceAttributeWarpSize:
-      return device_identity().wave_size;
-    case hipDeviceAttributeMultiprocessorCount:
-      return thread_count();
+    case hipDeviceAttributeWarpSize: return device_identity().wave_size;
+    case hipDeviceAttributeMultiprocessorCount: return thread_count();
     case hipDeviceAttributeMaxThreadsPerBlock:
     case hipDeviceAttributeMaxThreadsPerMultiProcessor:
     case hipDeviceAttributeMaxBlockDimX:
     case hipDeviceAttributeMaxBlockDimY:
-    case hipDeviceAttributeMaxBlockDimZ:
-      return kMaxBlockSize;
+    case hipDeviceAttributeMaxBlockDimZ: return kMaxBlockSize;
     case hipDeviceAttributeMaxGridDimX:
     case hipDeviceAttributeMaxGridDimY:
-    case hipDeviceAttributeMaxGridDimZ:
-      return INT32_MAX;
-    case hipDeviceAttributeMaxSharedMemoryPerBlock:
-      return kMaxSharedBytes;
-    case hipDeviceAttributeClockRate:
-      return kClockKilohertz;
+    case hipDeviceAttributeMaxGridDimZ: return INT32_MAX;
+    case hipDeviceAttributeMaxSharedMemoryPerBlock: return kMaxSharedBytes;
+    case hipDeviceAttributeClockRate: return kClockKilohertz;
     case hipDeviceAttributeIntegrated:
     case hipDeviceAttributeCanMapHostMemory:
     case hipDeviceAttributeManagedMemory:
     case hipDeviceAttributeConcurrentManagedAccess:
-    case hipDeviceAttributeHostNativeAtomicSupported:
-      return 1;
+    case hipDeviceAttributeHostNativeAtomicSupported: return 1;
     case hipDeviceAttributeCooperativeLaunch:
-    case hipDeviceAttributeConcurrentKernels:
-      return 0;
-    default:
-      return std::nullopt;
+    case hipDeviceAttributeConcurrentKernels: return 0;
+    default: return std::nullopt;
   }
 }
 

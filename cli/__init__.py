@@ -1,1 +1,0 @@
-"""The command line: set-up, building and the commands. It holds no numerics."""

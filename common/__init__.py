@@ -1,1 +1,0 @@
-"""What every Python package shares: the usage error, cell patterns and the targets' names."""

@@ -1,0 +1,1 @@
+"""All that sets up, builds, runs and reports. It computes no expected value."""

@@ -1,0 +1,1 @@
+"""Build folders and bundles: configuring, building and packing."""

@@ -1,0 +1,76 @@
+"""Writes a bundle: the Python commands, and a copy of a build folder's runner and chosen units."""
+
+import io
+import json
+import os
+import subprocess
+import tarfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from driver.build.folder import INDEX, KNOWN, Build
+from driver.toolchain import places, system
+from driver.toolchain.model import RECORD
+
+FOLDER = Path("hipsweep-bundle")
+_SOURCES = (
+    "hipsweep",
+    "VERSION",
+    "LICENSE",
+    "generated/cells.txt",
+    "matrix/**/*.toml",
+    "templates/**/*",
+    "driver/**/*.py",
+    "generator/*.py",
+)
+_MODES = {".tar": "w", ".gz": "w:gz", ".tgz": "w:gz", ".xz": "w:xz"}
+
+
+def write(build: Build, cells: list[str], out: Path) -> None:
+    units: dict[str, list[str]] = {}
+    for cell in cells:
+        units.setdefault(build.unit_of[cell], []).append(cell)
+    build.build_runner()
+    build.make([f"generated/{unit}.module" for unit in units])
+
+    partial = out.with_name(f".{out.name}.{os.getpid()}.partial")
+    try:
+        with tarfile.open(partial, _MODES.get(out.suffix, "w:xz")) as archive:
+            for name, content in _members(build, units):
+                _add(archive, FOLDER / name, content)
+        partial.replace(out)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _members(build: Build, units: dict[str, list[str]]) -> Iterator[tuple[Path, Path | bytes]]:
+    for pattern in _SOURCES:
+        for path in sorted(filter(Path.is_file, places.ROOT.glob(pattern))):
+            yield path.relative_to(places.ROOT), path
+    # The one library that a command on result files needs.
+    locate = [str(system.TOMLI_W.found()), "-c", "import tomli_w; print(*tomli_w.__path__)"]
+    library = Path(subprocess.check_output(locate, text=True).strip())
+    yield from ((path.relative_to(library.parent), path) for path in sorted(library.glob("*.py")))
+    inside = Path(places.BUNDLED_BUILD.name)
+    every = build.index["units"]
+    index = build.index | {"units": {u: every[u] | {"cells": cells} for u, cells in units.items()}}
+    yield inside / INDEX, json.dumps(index).encode()
+    yield inside / KNOWN, build.known
+    names = [RECORD, places.RUNNER]
+    names += [str(p.relative_to(build.directory)) for p in build.directory.glob("src/*/*.module")]
+    # Like files side by side compress best.
+    for suffix in ("module", "json", "built.json"):
+        names += [f"generated/{unit}.{suffix}" for unit in units]
+    for name in names:
+        yield inside / name, build.directory / name
+
+
+def _add(archive: tarfile.TarFile, name: Path, content: Path | bytes) -> None:
+    """Adds a file that belongs to nobody in particular and that everyone may read."""
+    data = content if isinstance(content, bytes) else content.read_bytes()
+    member = tarfile.TarInfo(str(name))
+    member.size = len(data)
+    member.mtime = int(time.time())
+    member.mode = 0o755 if isinstance(content, Path) and os.access(content, os.X_OK) else 0o644
+    archive.addfile(member, io.BytesIO(data))

@@ -1,0 +1,73 @@
+"""`hipsweep accept`: drafts known-findings entries for what a result file shows to be new."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from driver.common.errors import UsageError
+from driver.common.patterns import select
+from driver.results import drafts, files, known
+from driver.results.describe import count
+from driver.results.records import is_new
+from driver.results.writer import writing
+from driver.toolchain import places
+
+HELP = "draft known-findings entries from a result file"
+_EXAMPLES = """examples:
+  ./hipsweep accept new.jsonl --out site.toml && ./hipsweep run --known site.toml
+  ./hipsweep accept new.jsonl 'math/*' --cause 'The device library rounds twice.'
+  ./hipsweep accept all.jsonl --unsupported"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a result file")
+    add("patterns", nargs="*", metavar="PATTERN", help="the cells to accept (default: all)")
+    add("--out", type=Path, metavar="FILE", help="add the entries to this file (default: stdout)")
+    add("--cause", default=drafts.NO_CAUSE_YET, help="one sentence, for every entry")
+    add(
+        "--unsupported",
+        action="store_true",
+        help="list every unsupported cell and nothing else, to make a toolchain known",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if not args.cause.strip():
+        raise UsageError("--cause is empty; give one sentence, or leave the option out")
+    result = files.read(args.file)
+    if result.header.get("shard") not in (None, "1/1"):
+        raise UsageError(f"{args.file} is one shard; `hipsweep merge` the shards first")
+    cells = select(sorted(result.records), args.patterns)
+    if not args.unsupported:
+        cells = [cell for cell in cells if is_new(result.records[cell])]
+    findings = [] if args.unsupported else list(drafts.findings(result, cells, args.cause))
+    every_id = places.CELL_LIST.read_text(encoding="utf-8").split()
+    tables = list(drafts.unsupported(result, cells, every_id))
+
+    if args.out and args.out.exists():
+        present = known.load_files([args.out])
+        causes = {entry["id"]: entry["cause"] for entry in present.findings}
+        for entry in findings:
+            if args.cause not in (drafts.NO_CAUSE_YET, causes.get(entry["id"], args.cause)):
+                raise UsageError(f"{args.out} has the entry '{entry['id']}'; edit its cause there")
+        findings = [entry for entry in findings if entry["id"] not in causes]
+        source = {"source": args.out.name}
+        tables = [table for table in tables if {**table, **source} not in present.unsupported]
+    entries = [drafts.to_toml("finding", entry) for entry in findings]
+    entries += [drafts.to_toml("unsupported", table) for table in tables]
+    if args.out:
+        with writing(args.out), args.out.open("a", encoding="utf-8") as out:
+            out.write(("\n" if entries and out.tell() else "") + "\n".join(entries))
+    else:
+        print("\n".join(entries), end="")
+
+    patterns = count(sum(len(table["cells"]) for table in tables), "pattern")
+    todo = "; give each its cause" if findings and args.cause == drafts.NO_CAUSE_YET else ""
+    note = f"Drafted {patterns} of unsupported cells and {count(len(findings), 'finding')}{todo}."
+    print(note, file=sys.stderr)
+    stale = {name for cell in cells for name in result.records[cell].get("stale", [])}
+    if stale:
+        print(f"Stale, to remove or narrow by hand: {', '.join(sorted(stale))}", file=sys.stderr)
+    return 0

@@ -1,0 +1,43 @@
+"""`hipsweep coverage`: the coverage tables, and the audit against the headers in use.
+
+The audit runs under a Python that has libclang's bindings, which need not be this one.
+"""
+
+import argparse
+import subprocess
+import sys
+
+from driver.build.folder import set_up
+from driver.cli.options import add_toolchain_options
+from driver.toolchain import places, resolve, system
+from driver.toolchain.model import request_of
+from generator.specification import load
+from generator.tables import coverage_markdown
+
+HELP = "show what the cells cover, and audit them against the headers"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--check", action="store_true", help="show only totals and gaps, and exit 1 on a gap"
+    )
+    parser.epilog = "example: hipsweep coverage --check --hip 5.7.1"
+    add_toolchain_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    own = [args.matrix] if args.matrix else []
+    specification = load(own)
+    toolchain = set_up(request_of(args), [*system.COMPILER, system.LIBCLANG])
+    if not args.check:
+        print(coverage_markdown(specification))
+    print(f"# Audit of {toolchain.release} for {toolchain.arch}\n")
+    sys.stdout.flush()
+
+    python = str(system.python_with([system.JINJA2, system.LIBCLANG]))
+    command = [python, "-m", "generator", "audit", f"--platform={toolchain.platform}"]
+    command += [f"--matrix={file.resolve()}" for file in own]
+    command += ["--check"] if args.check else []
+    command += ["--", *resolve.parse_options(toolchain)]
+    status = subprocess.run(command, cwd=places.ROOT).returncode
+    return status if status >= 0 else 128 - status

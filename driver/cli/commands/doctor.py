@@ -1,0 +1,69 @@
+"""`hipsweep doctor`: says what was found and what is missing, and changes nothing.
+
+It exits 2 if the chosen toolchain is not ready to build without set-up.
+"""
+
+import argparse
+from collections.abc import Mapping
+
+from driver.build.folder import with_target
+from driver.cli.options import add_toolchain_options
+from driver.common.errors import UsageError
+from driver.toolchain import (
+    catalog,
+    compilers,
+    devices,
+    fetch,
+    places,
+    resolve,
+    rocm,
+    system,
+    targets,
+)
+from driver.toolchain.model import Toolchain, request_of
+
+HELP = "say what was found and what is missing"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_toolchain_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    request = with_target(request_of(args))
+    gpus = {each.name: " ".join(each.gpus()) or each.obstacle() for each in targets.with_gpus()}
+    _section("GPUs", {name: archs or "none answers" for name, archs in gpus.items()})
+    if places.BUNDLED_BUILD.is_dir():
+        toolchain = Toolchain.load(places.BUNDLED_BUILD)
+        _describe("Bundled toolchain", toolchain)
+        devices.require(toolchain.target, 0, toolchain.arch, "pack a bundle with")
+        return 0
+
+    needed = targets.named(request.target).needs(request)
+    for title, packages in (("To build", needed), ("To test", system.TEST)):
+        _section(title, {package.name: package.found() or "MISSING" for package in packages})
+    vendors = {"ROCm": rocm.installed(), "nvcc": compilers.nvcc()}
+    _section("Vendor toolkits", {name: path or "not installed" for name, path in vendors.items()})
+    headers = map(catalog.headers, catalog.RELEASES)
+    parcels = [*headers, *catalog.DEVICE_LIBS.values(), fetch.HIP_RUNTIME]
+    versions = {p.name: " ".join(p.versions().values()) or "fetched when needed" for p in parcels}
+    _section(f"Fetched into {places.deps()}", versions)
+    try:
+        if absent := system.missing(needed):
+            raise UsageError(f"missing: {system.names(absent)}; run `hipsweep setup`")
+        _describe("Toolchain", resolve.resolve(request, set_up=False))
+    except UsageError as error:
+        raise UsageError(f"not ready: {error}") from error
+    print(f"Ready to build in {places.builds()}")
+    return 0
+
+
+def _describe(title: str, toolchain: Toolchain) -> None:
+    keys = ("target", "arch", "compiler", "hip", "device_libs_version")
+    _section(title, {key: value for key in keys if (value := getattr(toolchain, key))})
+
+
+def _section(title: str, rows: Mapping[str, object]) -> None:
+    print(title)
+    for name, value in rows.items():
+        print(f"  {name:22} {value}")

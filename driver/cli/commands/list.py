@@ -1,0 +1,29 @@
+"""`hipsweep list`: the ids of the cells, one a line.
+
+It reads only the specification or a bundle's index, so it needs no set-up, build or Jinja2.
+"""
+
+import argparse
+
+from driver.build.folder import open_build
+from driver.cli.options import add_toolchain_options
+from driver.common.patterns import select
+from driver.toolchain import places
+from generator.specification import load
+
+HELP = "print the ids of the cells, one a line"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("patterns", nargs="*", metavar="PATTERN", help="a glob or prefix of ids")
+    parser.epilog = "example: hipsweep list 'arith/__hfma*' convert/ctor"
+    add_toolchain_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if places.BUNDLED_BUILD.is_dir():
+        ids = list(open_build(args, needs_device=False).unit_of)
+    else:
+        ids = [cell.id for cell in load([args.matrix] if args.matrix else []).cells]
+    print("\n".join(select(ids, args.patterns)))
+    return 0

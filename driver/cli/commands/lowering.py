@@ -1,0 +1,168 @@
+"""`hipsweep lowering`: the instructions that each cell becomes, and the promises that they break.
+
+It compiles and reads; it runs nothing, so it needs no GPU.
+"""
+
+import argparse
+import dataclasses
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from driver.cli import options
+from driver.common.errors import UsageError
+from driver.common.patterns import select
+from driver.lowering import compiler
+from driver.lowering.calls import Call
+from driver.lowering.findings import Findings
+from driver.lowering.reading import Reading, Refusal
+from driver.results import known
+from driver.results.describe import count
+from driver.results.verdict import Judge
+from driver.toolchain import compilers, places, resolve, rocm, targets
+from driver.toolchain.model import Toolchain, request_of
+from generator import specification, units
+
+HELP = "show the instructions that cells become, and audit them"
+_EXAMPLES = """examples:
+  ./hipsweep lowering 'atomic/atomicAdd/*/x1/global'
+  ./hipsweep lowering arith/__hfma --arch gfx700,gfx942
+  ./hipsweep lowering 'atomic/*_system' --flags=-munsafe-fp-atomics"""
+
+_AMD_ARCHS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
+_NVIDIA_ARCH = "sm_90"
+_NEW_SHOWN = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
+    parser.add_argument(
+        "patterns",
+        nargs="*",
+        metavar="PATTERN",
+        help="globs or prefixes of ids (default: atomics, x2 arithmetic, and products with sums)",
+    )
+    options.add_strict_option(parser)
+    options.add_toolchain_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if places.BUNDLED_BUILD.is_dir():
+        raise UsageError("a bundle has no compiler; run `hipsweep lowering` in a checkout")
+    calls = _chosen_calls(args)
+    listed = known.load(args.known)
+    toolchains = _toolchains(args)
+    judges = {
+        each.arch: Judge(listed.for_toolchain(each.as_dict() | {"target": "lowering"}))
+        for each in toolchains
+    }
+    for line in dict.fromkeys(map(_title, toolchains)):
+        print(line)
+
+    found = Findings()
+    read = 0
+    for cell, outcomes in _lowered(calls, toolchains):
+        print(f"\n{cell}")
+        for arch, outcome in outcomes.items():
+            print(f"  {arch:8} {_described(outcome)}")
+            for breach in outcome.breaches if isinstance(outcome, Reading) else ():
+                print(f"  {'':8} BROKEN: {breach.text}")
+            found.add(judges[arch], cell, arch, outcome)
+            read += isinstance(outcome, Reading)
+    print("", *_summary(found, len(calls), read, len(toolchains)), sep="\n")
+    if not read and not found.new:
+        raise UsageError("no chosen cell compiles, so nothing was audited; try another --arch")
+    return int(bool(found.new or found.stale or (args.strict and found.known)))
+
+
+def _chosen_calls(args: argparse.Namespace) -> dict[str, Call]:
+    loaded = specification.load([args.matrix] if args.matrix else [])
+    calls = {cell.id: Call(cell, loaded.catalog) for cell in loaded.cells}
+    if args.patterns:
+        return {cell: calls[cell] for cell in select(calls, args.patterns)}
+    return {cell: call for cell, call in calls.items() if call.is_audited_by_default}
+
+
+def _toolchains(args: argparse.Namespace) -> list[Toolchain]:
+    """One for each architecture. Without a ROCm, AMD's are emu's, which need no runtime."""
+    request = request_of(args)
+    named = targets.named(request.target) if request.target else None
+    if named and not named.device_code:
+        raise UsageError(f"lowering reads device code; leave out --target {named.name}")
+    toolchains = []
+    for arch in dict.fromkeys(request.arch.split(",") if request.arch else _default_archs(args)):
+        if not re.match(r"gfx|sm_", arch):
+            raise UsageError(f"--arch {arch} is no GPU architecture; write gfx942 or sm_90")
+        if arch.startswith("sm_"):
+            wanted = dataclasses.replace(request, target="nvidia", arch=arch, hip="")
+            toolchains.append(resolve.resolve(wanted, set_up=True))
+        else:
+            with_rocm = (not named or named.on_gpu) and rocm.installed()
+            target = "amd" if with_rocm else targets.WITHOUT_A_GPU
+            wanted = dataclasses.replace(request, target=target, arch=arch)
+            resolved = resolve.resolve(wanted, set_up=True)
+            toolchains.append(dataclasses.replace(resolved, target="amd"))
+    return toolchains
+
+
+def _default_archs(args: argparse.Namespace) -> Sequence[str]:
+    if (args.target and targets.named(args.target).platform == "nvidia") or args.compiler == "nvcc":
+        return [_NVIDIA_ARCH]
+    if args.target or args.hip or args.compiler or args.flags:
+        return _AMD_ARCHS
+    if not compilers.nvcc():
+        places.say(f"there is no nvcc here, so {_NVIDIA_ARCH} is left out")
+        return _AMD_ARCHS
+    return [*_AMD_ARCHS, _NVIDIA_ARCH]
+
+
+def _lowered(
+    calls: dict[str, Call], toolchains: Sequence[Toolchain]
+) -> Iterator[tuple[str, dict[str, Reading | Refusal]]]:
+    """Each cell's outcome by architecture, a unit at a time while the others compile."""
+    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    try:
+        jobs = []
+        for unit in units.partition([call.cell for call in calls.values()]):
+            members = [calls[cell.id] for cell in unit.cells]
+            started = {t.arch: pool.submit(compiler.lower, unit, members, t) for t in toolchains}
+            jobs.append((members, started))
+        for members, started in jobs:
+            for call in members:
+                yield call.id, {arch: job.result()[call.id] for arch, job in started.items()}
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _title(toolchain: Toolchain) -> str:
+    return ", ".join(filter(None, (toolchain.release, toolchain.compiler, toolchain.flags)))
+
+
+def _described(outcome: Reading | Refusal) -> str:
+    if isinstance(outcome, Refusal):
+        return f"{outcome.verdict}: {outcome.reason}"
+    counts = Counter(outcome.instructions)
+    names = " ".join(name if times == 1 else f"{name}*{times}" for name, times in counts.items())
+    return ": ".join(filter(None, (outcome.form, names or "no instruction")))
+
+
+def _summary(found: Findings, cells: int, read: int, archs: int) -> Iterator[str]:
+    for name, places_found in found.known.items():
+        where = ", ".join(dict.fromkeys(arch for _, arch in places_found))
+        affected = count(len({cell for cell, _ in places_found}), "cell")
+        yield f"known  {name}: {affected} on {where}\n       {found.causes[name]}"
+    for cell, arch, breach in found.new[:_NEW_SHOWN]:
+        yield f"new    {cell} on {arch}: {breach.text}"
+    if len(found.new) > _NEW_SHOWN:
+        yield f"new    and {len(found.new) - _NEW_SHOWN} more, listed above"
+    for name, arch in found.fixed:
+        yield f"fixed  {name}: its witness keeps its promise on {arch}"
+    for name, arch in found.stale:
+        yield f"stale  {name}: its witness keeps its promise on {arch}; remove or narrow the entry"
+    known_count = sum(map(len, found.known.values()))
+    yield (
+        f"{count(cells, 'cell')} on {count(archs, 'architecture')}: {read:,} compiled, "
+        f"{count(len(found.new) + known_count, 'broken promise')} ({len(found.new):,} new)"
+    )

@@ -1,0 +1,164 @@
+"""`hipsweep qualify`: sets up, runs each architecture, and gives one verdict on the toolchain.
+
+A fix is good news here, so a known finding whose witness passes is never new.
+"""
+
+import argparse
+import hashlib
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+
+from driver.build.folder import Build, open_build
+from driver.cli import options, summary
+from driver.cli.changes import print_changes
+from driver.cli.terminal import styled
+from driver.common.errors import UsageError
+from driver.results import describe, diff, files, known, report
+from driver.results.describe import count
+from driver.results.files import Header, Run
+from driver.results.writer import cannot_resume, writing
+from driver.run.sweep import Sweep
+from driver.toolchain import devices, targets
+
+HELP = "set up, run the matrix, and say whether this toolchain can be trusted"
+_EXAMPLES = """examples:
+  ./hipsweep qualify
+  ./hipsweep qualify --hip /opt/rocm-7.2.4 --arch gfx90a,gfx942 --out rocm-7.2.4
+  ./hipsweep qualify convert --out new --against old
+
+It takes the installed ROCm, else the latest release; and the GPU, else emu for gfx942."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
+    parser.set_defaults(newest=True)
+    options.add_selection_options(parser)
+    add = parser.add_argument
+    text = "gets ARCH.jsonl and the report (default: %(default)s)"
+    add("--out", type=Path, default=Path("hipsweep-results"), metavar="DIR", help=text)
+    add("--against", type=Path, metavar="DIR|FILE", help="exit 1 too if worse than these results")
+    options.add_jobs_option(parser)
+    options.add_device_option(parser)
+    options.add_toolchain_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.out.exists() and not args.out.is_dir():
+        raise UsageError(f"--out {args.out} is a file; name a folder")
+    if args.against and not args.against.exists():
+        raise UsageError(f"--against {args.against}: no such file or folder")
+    entries = known.load(args.known)
+    builds = [open_build(each, needs_device=True) for each in _for_each_arch(args)]
+    sweeps, baselines = {}, {}
+    for build in builds:
+        path = args.out / f"{build.toolchain.arch}.jsonl"
+        listed = entries.for_toolchain(build.toolchain.as_dict(), fixes_are_new=False)
+        sweeps[path] = Sweep(args, build, listed)
+        planned = Run(path, sweeps[path].header)
+        print(f"Qualifying {describe.toolchain(planned.header)}: {_extent(planned)}", flush=True)
+        if args.against:
+            baselines[path] = _baseline(args.against, planned)
+    with writing(args.out):
+        args.out.mkdir(parents=True, exist_ok=True)
+
+    for build, sweep in zip(builds, sweeps.values(), strict=True):
+        sweep.header["build"] = _built_bytes(build, sweep.cells_by_unit)
+    _set_aside_all_but_unfinished(args.out, {path: each.header for path, each in sweeps.items()})
+    runs = []
+    for path, sweep in sweeps.items():
+        print(f"\nGoing on from {path}" if path.exists() else "", flush=True)
+        runs.append(sweep.run(path, "", resume=True))
+        summary.print_summary(runs[-1])
+    report.write(runs, args.out)
+    print(f"Report:  {args.out / report.PAGE}")
+    return _conclude(runs, baselines, strict=args.strict)
+
+
+def _for_each_arch(args: argparse.Namespace) -> list[argparse.Namespace]:
+    """With no --target, an AMD architecture that is not the GPU's runs on the CPU."""
+    if not args.arch:
+        return [args]
+    each = []
+    for arch in dict.fromkeys(filter(None, map(str.strip, args.arch.split(",")))):
+        present = [devices.arch(gpu.name, args.device or 0) for gpu in targets.with_gpus()]
+        is_absent = arch.startswith("gfx") and arch.partition(":")[0] not in present
+        target = args.target or (targets.WITHOUT_A_GPU if is_absent else None)
+        each.append(argparse.Namespace(**vars(args) | {"arch": arch, "target": target}))
+    return each or [args]
+
+
+def _extent(planned: Run) -> str:
+    header = planned.header
+    return f"{count(header['cells'], 'cell')} at {describe.setting(header)}, into {planned.path}"
+
+
+def _baseline(against: Path, planned: Run) -> Run:
+    """Read before anything is built, since it may be the very file that this run replaces."""
+    path = against / planned.path.name if against.is_dir() else against
+    if not path.exists():
+        raise UsageError(f"--against {against} holds no {path.name}; name one of its files")
+    baseline = files.read(path)
+    diff.require_same_inputs(baseline, planned)
+    return baseline
+
+
+def _built_bytes(build: Build, units: Iterable[str]) -> str:
+    """Builds the units, and gives a fingerprint of all that will run."""
+    build.build_runner()
+    names = [
+        f"generated/{unit}.{kind}" for unit in units for kind in ("module", "json", "built.json")
+    ]
+    build.make(names)
+    shared = sorted(build.directory.glob("src/*/*.module"))
+    digest = hashlib.sha256()
+    for path in (build.runner, *shared, *(build.directory / name for name in names)):
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()[:16]
+
+
+def _set_aside_all_but_unfinished(folder: Path, headers: dict[Path, Header]) -> None:
+    """Only work of the same bytes whose report is yet to be written is kept. Nothing is deleted."""
+    is_finished = (folder / report.PAGE).exists()
+    earlier = [folder / name for name in report.FORMS]
+    for path, header in headers.items():
+        if is_finished or not _goes_on(path, header):
+            earlier += [path, path.with_name(f"{path.name}.parts")]
+    if earlier := list(filter(Path.exists, earlier)):
+        names = (folder / f"earlier-{number}" for number in itertools.count(1))
+        aside = next(name for name in names if not name.exists())
+        with writing(aside):
+            aside.mkdir()
+            # The page goes last: while it is there, no result beside it is taken for unfinished.
+            for path in reversed(earlier):
+                path.rename(aside / path.name)
+        print(f"Moved the earlier results to {aside}")
+
+
+def _goes_on(path: Path, header: Header) -> bool:
+    try:
+        return not cannot_resume(files.read_unfinished(path).header, header)
+    except UsageError:
+        return False
+
+
+def _conclude(runs: list[Run], baselines: dict[Path, Run], *, strict: bool) -> int:
+    reasons = []
+    for result in runs:
+        arch = result.header["arch"]
+        if summary.exit_status(result, strict=strict):
+            reasons.append(f"{'a finding' if strict else 'something new'} on {arch}")
+        if baseline := baselines.get(result.path):
+            changes = diff.compare(baseline, result).changes
+            worse = [change for change in changes if change.is_worse]
+            print(styled(f"\n{arch}, against {describe.toolchain(baseline.header)}", "bold"))
+            print(f"  {count(len(changes), 'cell')} changed, {len(worse):,} for the worse")
+            print_changes(worse, every=False)
+            if worse:
+                reasons.append(f"{count(len(worse), 'cell')} worse on {arch}")
+    if reasons:
+        print(styled("\nNot qualified", "red") + f": {'; '.join(reasons)}")
+    else:
+        archs = ", ".join(result.header["arch"] for result in runs)
+        print(styled("\nQualified", "green") + f": nothing new on {archs}")
+    return int(bool(reasons))

@@ -1,0 +1,21 @@
+"""`hipsweep report`: an HTML page, JUnit XML and a Markdown summary of some result files."""
+
+import argparse
+from pathlib import Path
+
+from driver.results import files, report
+
+HELP = "write an HTML report, JUnit XML and a Markdown summary"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example: ./hipsweep report old.jsonl new.jsonl --out report"
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="result files, shown side by side")
+    add("--out", type=Path, required=True, metavar="DIR", help=f"gets {', '.join(report.FORMS)}")
+
+
+def run(args: argparse.Namespace) -> int:
+    runs = [files.read(path) for path in args.files]
+    print(*report.write(runs, args.out), sep="\n")
+    return 0

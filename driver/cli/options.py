@@ -1,0 +1,66 @@
+"""The options that several commands share: the toolchain, the cells, their inputs and the GPU."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from driver.results.bounds import LEVELS
+from driver.toolchain import targets
+
+
+def add_toolchain_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("toolchain options").add_argument
+    add("--target", choices=targets.NAMES, help="what runs the cells (default: a GPU, else emu)")
+    add("--arch", help="such as gfx942 or sm_90; amd takes several, joined by commas")
+    add("--hip", metavar="VERSION|PATH", help="such as 6.4.3 or latest; or a ROCm or header folder")
+    add("--compiler", metavar="PROGRAM", help="the device compiler, such as clang++-22 or nvcc")
+    add("--flags", default="", help="more compiler flags for the cells, as one argument")
+    add("--build-dir", metavar="DIR", type=Path, help="default: one for each toolchain")
+    add("--matrix", metavar="FILE", type=Path, help="a specification of your own")
+    add("--known", metavar="FILE", type=Path, help="known findings of your own")
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    """An argparse type for an integer in a range, in decimal or with 0x."""
+
+    def parse(text: str) -> int:
+        try:
+            number = int(text, 16 if text.lower().startswith("0x") else 10)
+        except ValueError:
+            number = least - 1
+        if not least <= number <= most:
+            raise argparse.ArgumentTypeError(
+                f"'{text}' is not a whole number from {least} to {most}"
+            )
+        return number
+
+    return parse
+
+
+def add_selection_options(parser: argparse.ArgumentParser) -> None:
+    """The options that say what a run checks and how its findings count."""
+    add = parser.add_argument
+    add("patterns", nargs="*", metavar="PATTERN", help="globs or prefixes of ids (default: all)")
+    add_input_options(parser)
+    add_strict_option(parser)
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--level", choices=LEVELS, default="quick", help="how many inputs (default: quick)")
+    add("--seed", type=whole_number(0, 2**63 - 1), default=1, help="of the samples (default: 1)")
+
+
+def add_strict_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--strict", action="store_true", help="exit 1 on known findings too")
+
+
+def add_jobs_option(parser: argparse.ArgumentParser) -> None:
+    text = "runners (default: a core each; 1 on a GPU)"
+    parser.add_argument("--jobs", "-j", type=whole_number(1, 4096), metavar="N", help=text)
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device", type=whole_number(0, 1023), metavar="N", help="which GPU to use, from 0"
+    )

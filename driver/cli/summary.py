@@ -1,0 +1,100 @@
+"""The summary that ends a run or a merge, and the exit status that goes with it.
+
+Known findings are grouped by cause; new ones come last, where the eye lands, and in full.
+"""
+
+from collections import Counter
+
+from driver.cli.terminal import styled, wrapped
+from driver.common.errors import UsageError
+from driver.results import describe
+from driver.results.describe import count
+from driver.results.files import Run
+from driver.results.records import Record, is_finding, is_known_finding, is_new
+
+_CAUSES_IN_FULL = 8
+_NEW_IN_FULL = 6
+_NEW_GROUPS = 12
+
+
+def print_summary(run: Run) -> None:
+    header, records = run.header, list(run.records.values())
+    print(styled(f"Target {describe.toolchain(header)}, {describe.setting(header)}", "bold"))
+    print(f"  {describe.where_it_ran(header)}")
+    _print_known(describe.causes(run))
+    _print_list("Fixed", "green", describe.fixed(run))
+    _print_list("Headers that do not compile", "red", describe.broken_headers(run))
+    new = sorted(filter(is_new, records), key=lambda record: str(record["cell"]))
+    _print_new(run, new)
+
+    checked = sum(record["checked"] for record in records)
+    exhaustive = sum(record["exhaustive"] for record in records)
+    print(f"\n{describe.totals(records)}")
+    print(f"{count(checked, 'input')} checked; every input in {count(exhaustive, 'cell')}")
+    if approximate := sum(bool(record.get("approximate")) for record in records):
+        print(f"Resting on a model of an approximate instruction: {count(approximate, 'cell')}")
+    if unlisted := sum(map(_is_on_no_list, records)):
+        print(f"Unsupported, with no list for this toolchain to check: {count(unlisted, 'cell')}")
+    known = f"{count(sum(map(is_known_finding, records)), 'cell')} with known findings"
+    if new:
+        print(styled(f"{count(len(new), 'cell')} with something new", "red") + f"; {known}")
+    elif checked:
+        print(styled("Nothing new", "green") + f"; {known}")
+    print(f"Results: {run.path}")
+
+
+def exit_status(run: Run, *, strict: bool) -> int:
+    records = run.records.values()
+    if any(is_new(record) or (strict and is_finding(record)) for record in records):
+        return 1
+    if not any(record["checked"] for record in records):
+        raise UsageError(f"nothing was compared: {_why_nothing(run)}")
+    return 0
+
+
+def _is_on_no_list(record: Record) -> bool:
+    return record["verdict"] == "unsupported" and not record["known"] and not is_new(record)
+
+
+def _why_nothing(run: Run) -> str:
+    if not run.records:
+        return "this shard was dealt no cell; its file still merges, but fewer shards would do"
+    record = next(iter(run.records.values()))
+    reason = f" ({record['reason'].splitlines()[0]})" if record.get("reason") else ""
+    return f"{record['cell']} is {record['verdict']}{reason}; choose other cells or another target"
+
+
+def _print_known(causes: list[describe.Cause]) -> None:
+    if causes:
+        print(styled(f"\nKnown findings: {count(len(causes), 'cause')}", "yellow"))
+    for cause in causes:
+        cells, example = count(len(cause.cells), "cell"), cause.in_a_line()
+        if len(causes) > _CAUSES_IN_FULL:
+            print(f"  {cause.id} ({cells}): {example}")
+        else:
+            print(wrapped(f"{cause.cause} ({cells})", "  "))
+            print(f"      {example}")
+
+
+def _print_list(title: str, style: str, lines: list[str]) -> None:
+    if lines:
+        print(styled(f"\n{title}", style), *lines, sep="\n  ")
+
+
+def _print_new(run: Run, new: list[Record]) -> None:
+    if new:
+        print(styled("\nNew", "red"))
+    for record in new[:_NEW_IN_FULL]:
+        print(f"  {styled(describe.status(record), 'red')} {record['cell']}")
+        for line in describe.details(record, run.header):
+            print(f"      {line}")
+    groups = Counter(
+        ("/".join(record["cell"].split("/")[:2]), describe.status(record))
+        for record in new[_NEW_IN_FULL:]
+    )
+    if groups:
+        print(f"  and {len(new) - _NEW_IN_FULL:,} more, which the report shows in full:")
+    for (name, verdict), cells in groups.most_common(_NEW_GROUPS):
+        print(f"      {verdict} {name} ({count(cells, 'cell')})")
+    if len(groups) > _NEW_GROUPS:
+        print("      ...")

@@ -1,0 +1,26 @@
+"""The names with which a known finding is bounded. docs/accuracy.md says what each means.
+
+The oracle has them from generated/names.hpp, and does not compile while a fault lacks a model.
+"""
+
+# What a value cell gives, and where.
+FAULTS = """
+    truncates rounds_to_nearest rounds_up rounds_down rounds_through_float narrows_operands
+    narrows_operands_through_float takes_true_for_minus_one takes_unsigned_for_signed fuses
+    rounds_the_product skips_the_clamp saturates does_not_saturate clamps_at_32_bits
+    loses_the_carry overflows_before_rounding takes_nan_for_infinity takes_infinity_for_largest
+    shifts_modulo_64 reads_bits_as_a_number swaps_pairs swaps_neighbours interleaves_halves
+    ignores_the_scale ignores_the_seed extends_the_seed keeps_only_the_sign
+    takes_subnormal_for_normal takes_largest_for_infinity reads_e4m3 leaves_a_lane_unmasked
+    converts_special_bits normalises_subnormals fills_only_the_first_lane packs_six_bit_lanes
+    leaves_upper_bits_unwritten swaps_ordered_and_unordered swaps_all_and_any
+    takes_the_second_operand repeats_the_first_lane flushes_operands flushes_the_result
+""".split()  # noqa: SIM905
+CONDITIONS = """
+    nan_operand nan_second_operand nan_result out_of_range infinite_operand subnormal_operand
+    negative_operand subnormal_result zero_result other_zero
+""".split()  # noqa: SIM905
+
+ATOMIC_FAULTS = ("returns_new", "subtracts_from_zero", "adds_zero_to_neighbour")
+# The promises that `lowering` audits.
+BREACHES = ("scope", "order", "atomicity", "fused", "unfused", "precision", "crash", "timeout")

@@ -1,0 +1,93 @@
+"""Compiles some cells' calls for one architecture, and reads what each became.
+
+The probe that builds units finds the calls that the toolchain refuses; here it stops at assembly.
+"""
+
+import dataclasses
+import json
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from driver.common.errors import UsageError
+from driver.lowering import arithmetic, atomics, listing
+from driver.lowering.calls import Call
+from driver.lowering.reading import Reading, Refusal
+from driver.toolchain import optional_flags
+from driver.toolchain.commands import Command
+from driver.toolchain.model import RECORD, Toolchain
+from driver.toolchain.probe import BrokenBuild, Probe
+from generator.units import Unit
+from generator.value import OPERAND_NAMES
+
+_CONTROLS = {
+    "control": {"operands": ["int"], "result": "int", "statements": [], "value": "a"},
+    "control_kernel": {"type": "int", "statements": [], "value": "atomicAdd(p, v)"},
+}
+
+
+def lower(unit: Unit, calls: Sequence[Call], toolchain: Toolchain) -> dict[str, Reading | Refusal]:
+    """What became of each of a unit's calls, by cell id."""
+    # Jinja2 is loaded late, since a bundle shows this command's help without it.
+    from generator.render import render_text
+
+    platform = toolchain.platform
+    context = {"unit": unit, "calls": calls, "platform": platform, "operand_names": OPERAND_NAMES}
+    rows = [{"cell": call.id, "kernel": call.cell.kernel} for call in calls]
+    headers = [header.name for header in unit.headers(platform) if not header.own]
+    optional = optional_flags.accepted(unit.cells[0].optional_flags, toolchain)
+    flags = " ".join([*optional, toolchain.flags])
+    files = {
+        RECORD: dataclasses.replace(toolchain, flags=flags).as_json(),
+        "calls.hip": render_text("units/lowering.hip.j2", **context, **_CONTROLS),
+        "calls.json": json.dumps({"cells": rows, "headers": {platform: headers}}),
+    }
+    with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
+        folder, work = Path(scratch), Path(scratch, "work")
+        work.mkdir()
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding="utf-8")
+        probe = Probe(folder, folder / "calls.hip", work)
+        assembly, ir = probe.recipe.module, work / "module.ll"
+        steps = [_to_assembly(probe.recipe.compile[0])]
+        if platform == "amd" and unit.family == "atomic":
+            steps.append([*steps[0], "-emit-llvm", "-o", str(ir)])
+        probe.recipe = dataclasses.replace(probe.recipe, compile=tuple(steps))
+        try:
+            outcomes = probe.outcomes()
+        except BrokenBuild as error:
+            raise UsageError(f"cannot compile for {toolchain.arch}: {error}") from None
+        parse = listing.from_assembly if platform == "amd" else listing.from_ptx
+        listings = parse(assembly.read_text(encoding="utf-8"))
+        functions = listing.ir_functions(ir.read_text(encoding="utf-8")) if ir.exists() else {}
+    return {
+        call.id: _read(call, platform, listings, functions)
+        if outcomes[call.id]["status"] == "built"
+        else Refusal(outcomes[call.id]["status"], outcomes[call.id]["reason"])
+        for call in calls
+    }
+
+
+def _to_assembly(command: Command) -> Command:
+    if "-cubin" in command:
+        return [*("-ptx" if word == "-cubin" else word for word in command), "-rdc=true"]
+    return ["-S" if word == "-c" else word for word in command]
+
+
+def _read(
+    call: Call, platform: str, listings: dict[str, listing.Listing], ir: dict[str, str]
+) -> Reading | Refusal:
+    if missing := [name for name in call.functions if name not in listings]:
+        raise UsageError(f"a fault of hipsweep, please report it: no code for {missing[0]}")
+    if undefined := [symbol for name in call.functions for symbol in listings[name].undefined]:
+        return Refusal("unsupported", f"undefined symbol: {undefined[0]}")
+    if call.row["kind"] == "atomic":
+        code = listings[call.cell.kernel]
+        accesses = (
+            atomics.ir_accesses(ir[call.cell.kernel])
+            if platform == "amd"
+            else atomics.ptx_accesses(code)
+        )
+        return atomics.read(code, accesses, call.atomic_promise())
+    mnemonics = [mnemonic for name in call.functions for mnemonic in listings[name].mnemonics]
+    return arithmetic.read(mnemonics, call.arithmetic_promise(platform))

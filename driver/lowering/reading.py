@@ -1,0 +1,26 @@
+"""What the audit makes of one call on one architecture."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Breach:
+    """A broken promise."""
+
+    kind: str  # one of faults.BREACHES
+    text: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    form: str  # such as "CAS loop, agent relaxed" or "packed, fused in f16"
+    instructions: tuple[str, ...]
+    breaches: tuple[Breach, ...] = ()
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """The compiler gave no code."""
+
+    verdict: str  # unsupported, crash or timeout
+    reason: str

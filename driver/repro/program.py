@@ -1,0 +1,228 @@
+"""Writes the program that shows one finding: a wrong value, a wrong type or a broken atomic.
+
+The program needs only the vendor's compiler, and exits 1 while the fault stands.
+"""
+
+import re
+import shlex
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from driver.common.errors import UsageError
+from driver.repro.layout import Layout
+from driver.results.records import Example, Record
+from driver.toolchain import targets
+from generator.catalog import Catalog
+from generator.cells import Cell
+from generator.value import OPERAND_NAMES
+
+_RACERS = {"wavefront": 32, "workgroup": 256, "cluster": 256, "agent": 16384, "system": 16384}
+_NOT_A_HISTORY = ("message passing", "store buffering")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A cell, and the toolchain on which it went wrong, as a result file's first line gives it."""
+
+    cell: Cell
+    catalog: Catalog
+    toolchain: Mapping[str, Any]
+
+    @cached_property
+    def row(self) -> dict[str, Any]:
+        return self.cell.describe()
+
+    @property
+    def target(self) -> targets.Target:
+        return targets.of(self.toolchain)
+
+    @property
+    def platform(self) -> str:
+        return self.target.platform
+
+    @property
+    def operands(self) -> list[Layout]:
+        return [self.layout(operand) for operand in self.row["operands"]]
+
+    def layout(self, shape: Mapping[str, Any]) -> Layout:
+        return Layout(self.catalog.types[shape["type"]], shape["lanes"])
+
+    def result(self, record: Record) -> Layout:
+        name = self.row["result"]["type"] or record.get("result_type")
+        if name not in self.catalog.types:
+            raise UsageError(f"the result of {self.cell.id} names no known type; run it again")
+        return self.layout({**self.row["result"], "type": name})
+
+    def spelling(self, layout: Layout) -> str:
+        spellings = layout.element.spellings
+        found = spellings.get(("plain", f"x{layout.lanes}")) or spellings["plain", "xN"]
+        text = found[self.platform].replace("$N", str(layout.lanes))
+        return self.catalog.respell(text, self.platform)
+
+
+def for_type(subject: Subject, record: Record) -> str:
+    promotion = subject.row["promotion"]
+    wanted = {**subject.row["result"], "type": record["expected_type"]}
+    expected, observed = subject.spelling(subject.layout(wanted)), record["result_type"]
+    if observed in subject.catalog.types:
+        observed = subject.spelling(subject.result(record))
+    facts = [f"Expected: the type {expected}", f"Observed: {observed}", promotion["source"]]
+    return _render("repro/type.hip.j2", subject, facts, expected=expected)
+
+
+def for_value(subject: Subject, record: Record, example: Example) -> str:
+    row, result = subject.row, subject.result(record)
+    if len(example["in"]) != len(row["operands"]):
+        raise UsageError(f"the example does not have the operands of {subject.cell.id}")
+    operands = [
+        {"name": name, "layout": layout, "bits": layout.parse(text), "constant": "values" in shape}
+        for name, layout, text, shape in zip(
+            OPERAND_NAMES, subject.operands, example["in"], row["operands"], strict=False
+        )
+    ]
+    got, want = result.parse(example["got"]), result.parse(example["want"])
+    lanes = range(result.lanes)
+    lane = next((k for k in lanes if result.lane(got, k) != result.lane(want, k)), 0)
+    right = [result.lane(want, lane)]
+    if "also_right" in example:
+        right.append(Layout(result.element, 1).parse(example["also_right"]))
+    spelling = row["source"][subject.platform]["result"]
+    return _render(
+        "repro/value.hip.j2",
+        subject,
+        _facts(example, "Operands"),
+        operands=operands,
+        result=result,
+        result_type=subject.spelling(result) if spelling == "auto" else spelling,
+        lane=lane,
+        want=right[0],
+        is_right=" || ".join(_matches(result, code, row) for code in right),
+    )
+
+
+def for_atomic(subject: Subject, example: Example) -> str:
+    row = subject.row
+    layout = subject.layout(row["element"])
+    if example.get("by_neighbour"):
+        facts = ["Expected: adding 0 to a number leaves the -0 beside it", "Observed: it is +0"]
+        return _render("repro/neighbour.hip.j2", subject, facts)
+    if not example["in"]:
+        return _for_race(subject, example, layout)
+    stored, operand, compared, *_ = [*map(layout.parse, example["in"]), 0, 0]
+    part = example.get("part")
+    if part not in ("returned", "stored", "swapped"):
+        raise UsageError(f"the example of {subject.cell.id} does not say what was wrong")
+    # Where NaNs, zeros or subnormals meet, several stored results are right.
+    by_observed = part == "stored" and layout.element.is_float
+    return _render(
+        "repro/atomic.hip.j2",
+        subject,
+        _facts(example, "In memory, then the operands"),
+        layout=layout,
+        inputs={"stored": stored, "v": operand, "c": compared},
+        part=part,
+        by_observed=by_observed,
+        mark=layout.parse(example["got" if by_observed else "want"]),
+    )
+
+
+def _for_race(subject: Subject, example: Example, layout: Layout) -> str:
+    row = subject.row
+    has_history = row["returns"] and row["operation"] != "load" and row["scope"] in _RACERS
+    if not has_history or example.get("check") in _NOT_A_HISTORY or "first" not in example:
+        raise UsageError(
+            f"no short program shows this fault of {subject.cell.id} "
+            f"({_line(example.get('text'))}); report it with the `hipsweep run` that finds it"
+        )
+    racers = min(
+        _RACERS[row["scope"]], _RACERS["workgroup" if row["memory"] == "shared" else "agent"]
+    )
+    # Operands with which the value keeps changing, as C++ over the thread's number `i`.
+    least = layout.number(0) if layout.element.is_float else 1
+    start, operand = {
+        "and": ("~0ULL", f"~(1ULL << i % {layout.word_bits})"),
+        "or": ("0", f"1ULL << i % {layout.word_bits}"),
+        "min": (f"{least:#x} + racers", f"{least:#x} + racers - 1 - i"),
+        "increment": ("0", "~0ULL"),
+        "decrement": ("0", "~0ULL"),
+        "add": ("0", f"{least:#x}"),
+        "sub": ("0", f"{least:#x}"),
+    }.get(row["operation"], ("0", f"{least:#x} + i"))
+    facts = [
+        "Expected: concurrent calls form one serial history",
+        f"Observed: {example.get('text')}",
+        "This is a race, so one run may miss it.",
+    ]
+    lane = example.get("lane") if example.get("lane") in range(layout.words) else 0
+    context = {"racers": racers, "start": start, "operand": operand, "lane": lane}
+    return _render("repro/race.hip.j2", subject, facts, layout=layout, **context)
+
+
+def _matches(layout: Layout, code: int, row: Mapping[str, Any]) -> str:
+    """C++ that holds when `got` counts as the result `code`."""
+    nans = layout.nan_range()
+    if nans and code & nans[0] >= nans[1] and row["reference"] != "bits":
+        return f"(got & 0x{nans[0]:X}) >= 0x{nans[1]:X} /* any NaN */"
+    if slack := row.get("max_ulp"):
+        return f"(got > 0x{code:X} ? got - 0x{code:X} : 0x{code:X} - got) <= {slack}"
+    return f"got == 0x{code:X}"
+
+
+def _facts(example: Example, inputs: str) -> list[str]:
+    return [
+        f"{inputs}: {' '.join(example['in'])}",
+        f"Expected: {example['want']}",
+        f"Observed: {example['got']}",
+        example.get("text", ""),
+    ]
+
+
+def _render(template: str, subject: Subject, facts: Sequence[str], **context: Any) -> str:
+    # Jinja2 is loaded late, since a bundle shows the command's help without it.
+    from generator.render import render_text
+
+    paragraphs = [subject.cell.id, *_toolchain_facts(subject), "", *facts]
+    comment = [line for text in paragraphs for line in textwrap.wrap(_line(text), 97) or [""]]
+    headers = [header for header in subject.cell.headers if header.platform == subject.platform]
+    return render_text(
+        template,
+        # A backslash would carry a comment on to the next line.
+        comment=[line.rstrip("\\ ") for line in comment],
+        headers=list(dict.fromkeys(headers)),
+        api="cuda" if subject.platform == "nvidia" else "hip",
+        on_host=not subject.target.device_code,
+        row=subject.row,
+        source=subject.row["source"][subject.platform],
+        operand_names=OPERAND_NAMES,
+        **context,
+    )
+
+
+def _toolchain_facts(subject: Subject) -> list[str]:
+    keys = ("target", "arch", "compiler", "hip", "flags", "device")
+    target, arch, compiler, hip, flags, device = (_line(subject.toolchain.get(key)) for key in keys)
+    seen = f"on {device or arch}" if subject.target.on_gpu else "in the headers' host overloads"
+    if subject.target.emulated:
+        seen = f"by running the {arch} device code on a CPU (hipsweep's {target} target)"
+    if subject.platform == "nvidia":
+        build = ["nvcc", "-x", "cu", f"-arch={arch}", "--expt-relaxed-constexpr"]
+    else:
+        hip, build = f"HIP {hip}", ["hipcc", *(f"--offload-arch={a}" for a in arch.split(","))]
+        if _has_optional_flags(compiler):
+            build += subject.cell.optional_flags
+    build += ["-std=c++20", "-O3", *(f"-D{macro}" for macro in subject.cell.defines)]
+    command = " ".join(filter(None, (shlex.join(build), flags, "repro.hip && ./a.out")))
+    return [f"{hip}, {compiler}; seen {seen}.", "This exits 1 while the fault stands:", command]
+
+
+def _has_optional_flags(compiler: str) -> bool:
+    """A result file's compiler cannot be asked. hipcc has them from ROCm 7, whose clang is 20."""
+    version = re.match(r"clang (\d+)", compiler)
+    return version is not None and int(version[1]) >= 20
+
+
+def _line(text: object) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in str(text or "")).split())

@@ -1,0 +1,69 @@
+"""Checks a known finding's `bound`, and says which kind it is. docs/accuracy.md has the keys."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+from driver.common import faults
+from driver.common.errors import UsageError, check_choice
+from driver.results.schema import is_digest
+from generator import references
+
+LEVELS = ("quick", "full", "extreme")
+# A bound with one of these keys is of that kind. Any other is a fault model.
+KINDS = ("digest", "verdict", "result_type", "breaks")
+_SAYS_WHAT = ("gives", "perhaps", "reference", "compute", "max_ulp")
+
+Table = dict[str, Any]
+
+
+def kind(bound: Table) -> str:
+    return next((key for key in KINDS if key in bound), "model")
+
+
+def check(place: str, bound: Table, witness_cell: str) -> None:
+    rules = _rules(kind(bound), is_atomic=witness_cell.startswith("atomic/"))
+    for key, value in bound.items():
+        check_choice(f"{place}: bound.{key}", "key", key, rules)
+        rule = rules[key]
+        is_list = isinstance(value, list) and key in ("gives", "perhaps", "where", "value")
+        for item in value if is_list and value and len(rules) > 1 else [value]:
+            if not callable(rule):
+                check_choice(f"{place}: bound.{key}", "name", str(item), rule)
+            elif not rule(item):
+                raise UsageError(f"{place}: bound.{key}: {item} is not the kind of value it takes")
+    if "digest" in bound and bound.keys() != rules.keys():
+        raise UsageError(f"{place}: bound.digest needs the `level` and `seed` of its run")
+    if "value" in bound and (other := next((key for key in _SAYS_WHAT if key in bound), None)):
+        raise UsageError(f"{place}: bound.value gives the bits itself; remove it or bound.{other}")
+    if bound.keys() == {"perhaps"}:
+        raise UsageError(f"{place}: its bound is empty, and would excuse anything")
+
+
+def _rules(kind: str, is_atomic: bool) -> dict[str, Collection[str] | Callable[[Any], object]]:
+    """For each key, its names or a test of its value."""
+    if kind == "digest":
+        return {"digest": is_digest, "level": LEVELS, "seed": lambda seed: type(seed) is int}
+    if kind != "model":
+        return {kind: {"verdict": ("crash", "timeout"), "breaks": faults.BREACHES}.get(kind, _word)}
+    if is_atomic:
+        return {"gives": faults.ATOMIC_FAULTS}
+    return {
+        "gives": faults.FAULTS,
+        "perhaps": faults.FAULTS,
+        "reference": [name for name, each in references.read().items() if "math" not in each.kinds],
+        "compute": _word,
+        "max_ulp": lambda most: type(most) is int and 0 <= most < 2**32,
+        "value": lambda bits: _word(bits) and re.fullmatch(r"(?i)(0x)?[0-9a-f]{1,16}", bits),
+        "where": faults.CONDITIONS,
+        "lane": lambda lane: type(lane) is int and 0 <= lane < 128,
+        "exponents": _range,
+    }
+
+
+def _word(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def _range(ends: object) -> bool:
+    return isinstance(ends, list) and list(map(type, ends)) == [int, int] and ends[0] <= ends[1]

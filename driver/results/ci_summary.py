@@ -1,0 +1,44 @@
+"""A Markdown summary of runs for a CI job's page: the totals, what is new, and the known causes."""
+
+from collections.abc import Sequence
+
+from driver.results import describe
+from driver.results.files import Run
+from driver.results.markdown import code, table, text
+from driver.results.records import VERDICTS, is_new, tally
+
+_NEW_SHOWN = 50
+
+
+def render(runs: Sequence[Run]) -> str:
+    return "\n".join(["# hipsweep", "", *(line for run in runs for line in _section(run))])
+
+
+def _section(run: Run) -> list[str]:
+    header, counts = run.header, tally(run.records.values())
+    new = [record for _, record in sorted(run.records.items()) if is_new(record)]
+    compared = any(record["checked"] for record in run.records.values())
+    verdict = "Nothing new" if compared else "Nothing was compared"
+    verdict = f"{describe.count(len(new), 'cell')} with something new" if new else verdict
+    lines = [f"## {text(describe.toolchain(header))}", ""]
+    lines += [f"**{verdict}** at {text(describe.setting(header))}.", ""]
+    lines += [f"Device: {text(describe.where_it_ran(header))}.", ""]
+    lines += table(VERDICTS, [[f"{counts.get(name, 0):,}" for name in VERDICTS]])
+    if new:
+        rows = [
+            [
+                code(record["cell"]),
+                describe.status(record),
+                "<br>".join(map(text, describe.details(record, header))),
+            ]
+            for record in new[:_NEW_SHOWN]
+        ]
+        lines += ["### New", "", *table(["Cell", "Verdict", "Details"], rows)]
+        if len(new) > _NEW_SHOWN:
+            lines += [f"The HTML report has {len(new) - _NEW_SHOWN:,} more.", ""]
+    if fixed := describe.fixed(run):
+        lines += ["### Fixed", "", *(f"- {text(line)}" for line in fixed), ""]
+    if causes := describe.causes(run):
+        rows = [[text(each.cause), str(len(each.cells)), code(each.in_a_line())] for each in causes]
+        lines += ["### Known findings", "", *table(["Cause", "Cells", "Example"], rows)]
+    return lines

@@ -1,0 +1,160 @@
+"""Runs, records and examples in words, and known findings grouped by their cause.
+
+The terminal summary, `diff` and the reports all say these things the same way.
+"""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from driver.results.files import Header, Run
+from driver.results.records import (
+    Example,
+    Record,
+    is_finding,
+    is_known_finding,
+    tally,
+    telling_example,
+)
+from driver.toolchain import targets
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A cause, the first entry that gives it, the cells that it explains, and one case of it."""
+
+    id: str
+    cause: str
+    cells: list[str]
+    example_cell: str
+    example: Example | None
+
+    def in_a_line(self) -> str:
+        if not self.example:
+            return self.example_cell
+        # The runner's text has values beside the bits, and then the rule after a semicolon.
+        outcome = self.example.get("text", "").partition("; ")[0]
+        if " gave " not in outcome:
+            return call(self.example_cell, self.example)
+        return f"{self.example_cell.split('/')[1]}: {outcome}"
+
+
+def causes(run: Run) -> list[Cause]:
+    """The known findings that showed in a run, those with the most cells first."""
+    groups: dict[str, dict[str, Record]] = {}
+    ids: dict[str, str] = {}
+    for _, record in sorted(run.records.items()):
+        unnamed = (
+            [{"id": "known", "cause": "No cause is recorded."}] if is_known_finding(record) else []
+        )
+        for entry in record.get("findings") or unnamed:
+            groups.setdefault(entry["cause"], {})[record["cell"]] = record
+            ids.setdefault(entry["cause"], entry["id"])
+    found = []
+    for cause, by_cell in groups.items():
+        name, records = ids[cause], by_cell.values()
+        # Only in a cell with no other cause is the first example sure to show this one.
+        plain = min(records, key=lambda each: (not each["known"], len(each.get("findings", []))))
+        example = run.witnesses.get(name) or next(iter(plain["examples"]), None)
+        cell = (example or {}).get("cell", plain["cell"])
+        found.append(Cause(name, cause, list(by_cell), cell, example))
+    return sorted(found, key=lambda group: (-len(group.cells), group.id))
+
+
+def fixed(run: Run) -> list[str]:
+    """A line for each known finding whose witness is now right, where that is good news."""
+    records = run.records.values()
+    still = Counter(entry["id"] for record in records for entry in record.get("findings", []))
+    witnessed = sorted((name, each["cell"]) for each in records for name in each.get("fixed", []))
+    return [
+        f"{name}: {cell}" + (f"; still in {count(still[name], 'cell')}" if still[name] else "")
+        for name, cell in witnessed
+    ]
+
+
+def broken_headers(run: Run) -> list[str]:
+    """A line for each header that does not compile, with the compiler's reason."""
+    records = (record for record in run.records.values() if "broken_header" in record)
+    reasons = Counter(record.get("reason", record["broken_header"]) for record in records)
+    return [f"{reason} ({count(cells, 'cell')})" for reason, cells in sorted(reasons.items())]
+
+
+def release(header: Header) -> str:
+    version = str(header.get("hip"))
+    return version if version.startswith("CUDA") else f"HIP {version}"
+
+
+def toolchain(header: Header) -> str:
+    libraries = header.get("device_libs") and f"device libraries {header['device_libs']}"
+    facts = [header.get("arch"), release(header), libraries]
+    facts += [header.get("compiler"), header.get("flags")]
+    return f"{header.get('target')} ({', '.join(str(fact) for fact in facts if fact)})"
+
+
+def setting(header: Header) -> str:
+    shard = f", shard {header['shard']}" if header.get("shard") else ""
+    return f"level {header.get('level')}, seed {header.get('seed')}{shard}"
+
+
+def replay_options(header: Header) -> str:
+    """What follows `hipsweep run CELL` to run a cell again as this run did."""
+    inputs = ["--level", str(header.get("level")), "--seed", str(header.get("seed"))]
+    return shlex.join([*inputs, *header.get("options", [])])
+
+
+def where_it_ran(header: Header) -> str:
+    device = header.get("device")
+    return (targets.of(header).caveat or f"ran on {device}") if device else "no device"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def totals(records: Iterable[Record]) -> str:
+    every = list(records)
+    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in tally(every).items())
+    return count(len(every), "cell") + (f": {verdicts}" if verdicts else "")
+
+
+def call(cell: str, example: Example) -> str:
+    """An example on one line, as bits."""
+    name = cell.split("/")[1] if "/" in cell else cell
+    operands = ", ".join(map(str, example["in"]))
+    return f"{name}({operands}) gives {example['got']}, want {example['want']}"
+
+
+def status(record: Record) -> str:
+    """The verdict, or `stale` where only an entry that no longer holds makes the record new."""
+    only_stale = record.get("stale") and (record["known"] or not is_finding(record))
+    return "stale" if only_stale else str(record["verdict"])
+
+
+def outcome(record: Record) -> str:
+    """How much of a cell was wrong, or why it has no comparison."""
+    facts = [record["reason"]] if record.get("reason") else []
+    if record["checked"]:
+        extent = "every input" if record["exhaustive"] else "a sample"
+        facts.append(f"{record['wrong']:,} wrong of {record['checked']:,} checked ({extent})")
+    if is_finding(record) and 0 < record["unexplained"] < record["wrong"]:
+        facts.append(f"{record['unexplained']:,} not explained by a known finding")
+    return "; ".join(facts)
+
+
+def details(record: Record, header: Header) -> list[str]:
+    """All that a reader needs about a finding: its extent, an example and the replay command."""
+    lines = [outcome(record)]
+    if record["verdict"] == "unsupported" and record.get("new") and "broken_header" not in record:
+        lines.append("this toolchain is known, and the cell is not listed as unsupported for it")
+    if example := telling_example(record):
+        lines += (example.get("text") or call(record["cell"], example)).splitlines()
+    again = f"./hipsweep run {shlex.quote(record['cell'])} {replay_options(header)}"
+    lines.append(f"replay: {(example or {}).get('replay') or again}")
+    lines += [f"known cause: {entry['cause']}" for entry in record.get("findings", [])]
+    lines += [
+        f"stale entry '{name}': its witness no longer shows the fault; remove or narrow the entry"
+        for name in record.get("stale", [])
+    ]
+    lines += [f"fixed: the known finding '{name}'" for name in record.get("fixed", [])]
+    return [line for line in lines if line]

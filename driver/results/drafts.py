@@ -1,0 +1,90 @@
+"""Drafts known-findings entries, as TOML, from the records of a run.
+
+A draft is bounded by that run's level, seed and digest, until someone gives it a fault model.
+"""
+
+import glob
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from driver.results import files
+from driver.results.files import Header, Run
+from driver.results.globs import cover
+from driver.results.known import Table
+from driver.results.records import Record, has_wrong_type, is_finding, telling_example
+from driver.toolchain import targets
+
+NO_CAUSE_YET = "Drafted from a run; the cause is not yet traced."
+
+
+def findings(run: Run, cells: Iterable[str], cause: str) -> Iterator[Table]:
+    """Entries for those of these cells that have a finding which is not known."""
+    toolchain = _toolchain(run.header)
+    for cell in cells:
+        record = run.records[cell]
+        if not is_finding(record) or record["known"]:
+            continue
+        for witness, bound in _evidence(run.header, record):
+            words = re.sub(r"[^a-z0-9]+", "-", cell.lower())
+            mark = files.fingerprint([json.dumps([cell, toolchain, bound])])[:6]
+            facts = {"cause": cause, "witness": {"cell": cell, **witness}, "bound": bound}
+            yield {"id": f"{words}-{mark}", "cells": [cell], **toolchain, **facts}
+
+
+def unsupported(run: Run, cells: Iterable[str], every_id: Iterable[str]) -> Iterator[Table]:
+    """A table for each family, whose patterns match these cells and no other that compiles.
+
+    A cell of `every_id` that the run did not try may compile, so no pattern matches it.
+    """
+    lacking = {cell for cell, record in run.records.items() if record["verdict"] == "unsupported"}
+    others = {*every_id, *run.records} - lacking
+    families: dict[str, list[Record]] = defaultdict(list)
+    for cell in sorted(lacking.intersection(cells)):
+        families[cell.partition("/")[0]].append(run.records[cell])
+    for records in families.values():
+        reasons = Counter(record.get("reason") or "no reason recorded" for record in records)
+        commonest = reasons.most_common(1)[0][0].splitlines()[0]
+        yield {
+            **_toolchain(run.header),
+            "reason": f"The compiler refuses these calls, most often with: {commonest}",
+            "cells": cover((record["cell"] for record in records), others),
+        }
+
+
+def to_toml(kind: str, table: Table) -> str:
+    import tomli_w  # Late, since no other command may need it.
+
+    # As an array, the library would put a short table on one line, to which none can be added.
+    body = tomli_w.dumps({kind: table})
+    return body.replace(f"[{kind}]", f"[[{kind}]]", 1)
+
+
+def _toolchain(header: Header) -> Table:
+    """The keys that hold an entry to the toolchain in which it was seen."""
+    platform = header.get("platform") or targets.of(header).platform
+    facts = {key: glob.escape(str(header.get(key) or "")) for key in files.RUN_KEYS}
+    compiler = re.sub(r"(\d+)\.[\d.]+$", r"\1.*", facts["compiler"])
+    table = {
+        "platform": platform,
+        "versions": [facts["hip"]],
+        "targets": [facts["target"]],
+        "archs": [facts["arch"]],
+        "compilers": [compiler],
+    }
+    return {**table, "flags": [facts["flags"]]} if facts["flags"] else table
+
+
+def _evidence(header: Header, record: Record) -> Iterator[tuple[Table, Table]]:
+    """A witness and a bound for each thing that is wrong in a cell."""
+    if record["verdict"] in ("crash", "timeout"):
+        yield {}, {"verdict": record["verdict"]}
+        return
+    if has_wrong_type(record):
+        yield {}, {"result_type": record["result_type"]}
+    if "digest" in record and (example := telling_example(record)):
+        inputs = {"level": header.get("level"), "seed": header.get("seed")}
+        # A race has no operands that show it.
+        witness = {key: example[key] for key in ("in", "got")} if example["in"] else {}
+        yield witness, {**inputs, "digest": record["digest"]}

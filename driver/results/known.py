@@ -1,0 +1,197 @@
+"""Loads the known findings from TOML, and picks those of one toolchain.
+
+`python -m driver.results.known --toolchain toolchain.json --out known.json` writes that list.
+"""
+
+import argparse
+import fnmatch
+import json
+import re
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from driver.common import ROOT
+from driver.common.errors import UsageError, check_choice, nearest
+from driver.common.releases import PLATFORMS, TRIAGED, order
+from driver.common.toml_file import read_toml
+from driver.results import bounds, standing
+from driver.toolchain import targets
+
+PROJECT_FOLDER = ROOT / "matrix" / "known"
+
+Table = dict[str, Any]
+
+_SHARED: dict[str, type] = {"cells": list, "platform": str}
+_REQUIRED: dict[str, dict[str, type]] = {
+    "finding": {"id": str, **_SHARED, "cause": str, "witness": dict, "bound": dict},
+    "unsupported": {**_SHARED, "reason": str},
+}
+_RANGE = ("since", "mended", "versioned_by")
+_OPTIONAL: dict[str, type] = dict.fromkeys(standing.NARROWED_BY, list) | dict.fromkeys(
+    (*_RANGE, "like"), str
+)
+_KIND_NAMES: dict[type, str] = {
+    str: "a string that is not empty",
+    list: "a list of strings that is not empty",
+    dict: "a table that is not empty",
+}
+
+
+@dataclass(frozen=True)
+class Known:
+    """The checked tables of some files. Each also has `source`, the name of its file."""
+
+    findings: list[Table]
+    unsupported: list[Table]
+
+    def for_toolchain(
+        self, toolchain: Mapping[str, Any], *, fixes_are_new: bool = True
+    ) -> dict[str, Any]:
+        keys = ("id", "cells", "cause", "witness", "bound", "source")
+        findings = [
+            {key: entry[key] for key in keys} | how
+            for entry in self.findings
+            if (how := standing.finding_standing(entry, toolchain, fixes_are_new=fixes_are_new))
+        ]
+        tables = [each for each in self.unsupported if standing.lists_unsupported(each, toolchain)]
+        traced = [entry for entry in tables if standing.is_traced(entry, toolchain)]
+        return {
+            "findings": findings,
+            "unsupported": [glob for entry in tables for glob in entry["cells"]] or None,
+            "traced_unsupported": [glob for entry in traced for glob in entry["cells"]],
+        }
+
+    def strays(self, ids: Collection[str]) -> Iterator[str]:
+        """A line for each pattern or witness that names none of these cells."""
+        for entry in [*self.findings, *self.unsupported]:
+            witnessed = [entry["witness"]["cell"]] if "witness" in entry else []
+            for pattern in dict.fromkeys([*entry["cells"], *witnessed]):
+                if pattern not in ids and not fnmatch.filter(ids, pattern):
+                    yield f"{entry['source']}: no cell matches '{pattern}'{nearest(pattern, ids)}"
+
+
+def load(site_file: Path | None = None) -> Known:
+    """The project's entries, and a site's own after them."""
+    paths = sorted(PROJECT_FOLDER.glob("*.toml"))
+    if site_file and site_file.resolve() not in paths:
+        paths.append(site_file)
+    return load_files(paths)
+
+
+def load_files(paths: Iterable[Path]) -> Known:
+    tables: dict[str, list[Table]] = {kind: [] for kind in _REQUIRED}
+    sources: dict[str, Path] = {}
+    for path in paths:
+        for kind, entries in _parse(path).items():
+            for number, entry in enumerate(entries, 1):
+                name = f"'{entry['id']}'" if "id" in entry else str(number)
+                place = f"{path}: {kind} {name}"
+                entry = _with_inherited(place, entry, tables[kind])
+                _check(place, kind, entry)
+                if kind == "finding":
+                    if other := sources.get(entry["id"]):
+                        raise UsageError(f"{path}: the id {name} is taken in {other}; rename one")
+                    sources[entry["id"]] = path
+                tables[kind].append({**entry, "source": path.name})
+    return Known(tables["finding"], tables["unsupported"])
+
+
+def _parse(path: Path) -> dict[str, list[Table]]:
+    document = read_toml(path)
+    for kind, entries in document.items():
+        check_choice(str(path), "table", kind, _REQUIRED)
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            raise UsageError(f"{path}: begin each {kind} entry with the line [[{kind}]]")
+    return document
+
+
+def _with_inherited(place: str, entry: Table, earlier: list[Table]) -> Table:
+    """An entry takes the keys that it omits from the one that it is `like`, except `mended`."""
+    if "like" not in entry:
+        return entry
+    by_id = {each["id"]: each for each in earlier if "id" in each}
+    check_choice(place, "earlier finding", str(entry["like"]), by_id)
+    own = ("id", "mended", "source")
+    return {key: value for key, value in by_id[entry["like"]].items() if key not in own} | entry
+
+
+def _check(place: str, kind: str, entry: Table) -> None:
+    _check_keys(place, entry, _REQUIRED[kind], _OPTIONAL)
+    check_choice(place, "platform", entry["platform"], PLATFORMS)
+    for target in entry.get("targets", []):
+        check_choice(place, "target", target, (*targets.NAMES, "lowering"))
+    _check_releases(place, entry)
+    if kind == "finding":
+        _check_evidence(place, entry)
+
+
+def _check_releases(place: str, entry: Table) -> None:
+    if "versions" in entry:
+        if extra := next((key for key in _RANGE if key in entry), None):
+            raise UsageError(f"{place}: `versions` names the releases; remove it or `{extra}`")
+        return
+    if "since" not in entry:
+        raise UsageError(f"{place}: `versions` is missing; add it, or `since`")
+    parts = [part for platform, part in TRIAGED if platform == entry["platform"]]
+    check_choice(place, "versioned_by", entry.get("versioned_by", "hip"), parts)
+    for key in ("since", "mended"):
+        if not re.fullmatch(r"(CUDA )?\d+(\.\d+)*", entry.get(key, "0")):
+            raise UsageError(f'{place}: `{key}` must be one release, such as "6.4.3"')
+    if "mended" in entry and order(entry["mended"]) <= order(entry["since"]):
+        raise UsageError(f"{place}: `mended` must be a later release than `since`")
+
+
+def _check_evidence(place: str, entry: Table) -> None:
+    witness, bound = entry["witness"], entry["bound"]
+    _check_keys(f"{place}: witness", witness, {"cell": str}, {"in": list, "got": str})
+    if not any(fnmatch.fnmatchcase(witness["cell"], pattern) for pattern in entry["cells"]):
+        raise UsageError(
+            f"{place}: the witness's cell {witness['cell']} is not among its `cells`; "
+            "write globs that match whole ids, or choose another witness"
+        )
+    bounds.check(place, bound, witness["cell"])
+    if "digest" in bound and entry["cells"] != [witness["cell"]]:
+        raise UsageError(f"{place}: a digest bounds one cell; list only its witness's")
+    # A race has no operands that show it, and nobody has seen where AMD's hardware misses an ULP.
+    gpus = {target.name for target in targets.with_gpus() if target.uses_rocm}
+    on_hardware = set(entry.get("targets", [])) == gpus and "max_ulp" in bound
+    may_lack = on_hardware or witness["cell"].startswith("atomic/") or bounds.kind(bound) != "model"
+    if not may_lack and not {"in", "got"} <= witness.keys():
+        raise UsageError(f"{place}: give the witness its `in` and `got`, or it can never go stale")
+
+
+def _check_keys(
+    place: str, table: Table, required: Mapping[str, type], optional: Mapping[str, type]
+) -> None:
+    kinds = {**optional, **required}
+    for key, value in table.items():
+        check_choice(place, "key", key, kinds)
+        strings = not isinstance(value, list) or all(isinstance(item, str) for item in value)
+        if not isinstance(value, kinds[key]) or not strings or not value:
+            raise UsageError(f"{place}: `{key}` must be {_KIND_NAMES[kinds[key]]}")
+    for key in required:
+        if key not in table:
+            raise UsageError(f"{place}: `{key}` is missing; add it")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m driver.results.known", description=__doc__)
+    parser.add_argument("--toolchain", type=Path, required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--known", type=Path, help="a site's own entries, added to the project's")
+    args = parser.parse_args()
+    try:
+        toolchain = json.loads(args.toolchain.read_text(encoding="utf-8"))
+        chosen = load(args.known).for_toolchain(toolchain)
+        args.out.write_text(json.dumps(chosen, indent=1) + "\n", encoding="utf-8")
+    except (UsageError, OSError) as error:
+        print(f"hipsweep: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,110 @@
+"""One cell's record: its verdicts, what makes it a finding, and how records of parts add up.
+
+A record stays a JSON object, so keys of one family pass through.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+Record = dict[str, Any]
+Example = dict[str, Any]
+
+# From best to worst: a cell run in parts takes the latest of its parts' verdicts.
+VERDICTS = ("pass", "unsupported", "not-run", "diverges", "fail", "timeout", "crash")
+FINDINGS = ("diverges", "fail", "timeout", "crash")
+COMPARED = ("pass", "diverges", "fail")
+EXAMPLES_KEPT = 4
+
+_COUNTS = ("checked", "wrong", "unexplained", "undefined", "differing", "seconds")
+_MAXIMA = ("max_ulp", "max_abs", "max_rel")
+
+
+def is_finding(record: Record) -> bool:
+    return record["verdict"] in FINDINGS
+
+
+def is_known_finding(record: Record) -> bool:
+    """`known` alone also holds for an `unsupported` cell that is on its toolchain's list."""
+    return is_finding(record) and bool(record["known"])
+
+
+def has_wrong_type(record: Record) -> bool:
+    return record.get("expected_type") not in (None, record.get("result_type"))
+
+
+def is_new(record: Record) -> bool:
+    """Whether the record makes the exit status 1 even without `--strict`."""
+    return bool(record.get("new")) or (is_finding(record) and not record["known"])
+
+
+def tally(records: Iterable[Record]) -> dict[str, int]:
+    """How many cells ended with each verdict that occurs."""
+    counts = Counter(record["verdict"] for record in records)
+    return {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
+
+
+def telling_example(record: Record) -> Example | None:
+    """The first wrong result that no known finding explains, or else the first of all."""
+    examples: list[Example] = record.get("unexplained_examples") or record["examples"]
+    return examples[0] if examples else None
+
+
+def combine(one: Record, other: Record) -> Record:
+    """The record of two disjoint parts of a cell's inputs, whichever is given first."""
+    lead, rest = sorted((one, other), key=_precedence)
+    total = {**lead, **{key: value for key, value in rest.items() if lead.get(key) is None}}
+
+    def values(key: str) -> list[Any]:
+        return [part[key] for part in (lead, rest) if part.get(key) is not None]
+
+    def items(key: str) -> list[Any]:
+        return [item for found in values(key) for item in found]
+
+    for key in filter(values, _COUNTS):
+        total[key] = sum(values(key))
+    for key in filter(values, _MAXIMA):
+        total[key] = min(values(key), key=lambda top: (-float(top["value"]), top["index"]))
+    for key in filter(values, ("examples", "unexplained_examples")):
+        total[key] = sorted(items(key), key=_position)[:EXAMPLES_KEPT]
+    for key in filter(values, ("findings", "drafted")):
+        total[key] = united(items(key))
+    for key in filter(values, ("stale", "fixed", "approximate")):
+        total[key] = sorted(set(items(key)))
+    if values("digest"):
+        total["digest"] = f"0x{sum(int(digest, 16) for digest in values('digest')) % 2**64:016X}"
+    if values("ulp_by_input"):
+        columns = zip(*values("ulp_by_input"), strict=True)
+        total["ulp_by_input"] = [max(column, key=float) for column in columns]
+    total["exhaustive"] = lead["exhaustive"] and rest["exhaustive"]
+    total["known"] = lead["known"] and (rest["known"] or not is_finding(rest))
+    if values("new"):
+        total["new"] = any(values("new"))
+    return total
+
+
+def as_share(record: Record) -> Record:
+    """Marks a record as one shard's share of its cell, which alone is never exhaustive."""
+    return {**record, "exhaustive": False, "share": {"exhaustive": record["exhaustive"]}}
+
+
+def from_share(record: Record) -> Record:
+    """Undoes `as_share`, so that the shares of a cell can be combined."""
+    part = {key: value for key, value in record.items() if key != "share"}
+    return {**part, "exhaustive": record["share"]["exhaustive"]}
+
+
+def united(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    by_id = {entry["id"]: entry for entry in entries}
+    return [by_id[name] for name in sorted(by_id)]
+
+
+def _position(example: Example) -> tuple[int, int]:
+    return example.get("index", 0), example.get("lane") or 0
+
+
+def _precedence(record: Record) -> tuple[int, bool, tuple[int, int]]:
+    """Orders parts so that the first has the worst verdict and the earliest wrong result."""
+    examples = record["examples"]
+    first = _position(examples[0]) if examples else (0, 0)
+    return -VERDICTS.index(record["verdict"]), not examples, first

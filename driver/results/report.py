@@ -1,0 +1,20 @@
+"""Writes the three forms of a report into a folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from driver.results import ci_summary, junit, page
+from driver.results.files import Run
+from driver.results.writer import writing
+
+PAGE = "index.html"
+FORMS = {PAGE: page.render, "junit.xml": junit.render, "summary.md": ci_summary.render}
+
+
+def write(runs: Sequence[Run], folder: Path) -> list[Path]:
+    for name, render in FORMS.items():
+        text = render(runs)
+        with writing(folder / name):
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+    return [folder / name for name in FORMS]

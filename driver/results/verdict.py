@@ -1,0 +1,145 @@
+"""Decides what is known, new, stale and fixed, from the runner's evidence and the known findings.
+
+`run`, the Catch2 cases and `lowering` all decide here.
+"""
+
+import fnmatch
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from driver.results import bounds
+from driver.results.bounds import Table
+from driver.results.records import COMPARED, Record, combine, has_wrong_type, is_finding, united
+
+_EVIDENCE = ("explained_by", "right_witnesses", "type_source")
+_FOR_THE_WHOLE = ("drafted", "missed_witnesses")
+
+
+class Judge:
+    """`listed` is what `Known.for_toolchain` gives."""
+
+    def __init__(self, listed: Mapping[str, Any]) -> None:
+        self._entries = [(_matcher(entry["cells"]), entry) for entry in listed["findings"]]
+        self._unsupported = listed["unsupported"] and _matcher(listed["unsupported"])
+        self._traced = _matcher(listed.get("traced_unsupported", []))
+
+    def about(self, cell: str) -> list[Table]:
+        return [entry for matcher, entry in self._entries if matcher.match(cell)]
+
+    def to_try(self, cell: str) -> list[Table]:
+        """The fault models and witnesses for a request to run a cell."""
+        tried = []
+        for entry in self.about(cell):
+            kind, witness = bounds.kind(entry["bound"]), entry["witness"]
+            # Atomics have fault models of their own.
+            alike = cell.startswith("atomic/") == witness["cell"].startswith("atomic/")
+            if kind in ("model", "digest") and alike:
+                tried.append(
+                    {
+                        "id": entry["id"],
+                        "place": f"{entry['source']}: finding '{entry['id']}'",
+                        "model": entry["bound"] if kind == "model" else None,
+                        "witness": witness if witness["cell"] == cell else None,
+                        "needs_witness": entry.get("needs_witness", False),
+                    }
+                )
+        return tried
+
+    def weigh(
+        self, cell: str, kind: str, seen: Collection[str], looked: bool
+    ) -> tuple[list[Table], list[Table]]:
+        """For bounds that name a symptom: the entries that explain one that was `seen`, and, if a
+        symptom was `looked` for, those whose witness this is and whose symptom is gone."""
+        entries = [entry for entry in self.about(cell) if bounds.kind(entry["bound"]) == kind]
+        explaining = [entry for entry in entries if entry["bound"][kind] in seen]
+        witnessed = [entry for entry in entries if looked and entry["witness"]["cell"] == cell]
+        return explaining, [entry for entry in witnessed if entry not in explaining]
+
+    def record(self, evidence: Mapping[str, Any], level: str, seed: int) -> Record:
+        """The record of a part of a cell, or of all of it. `settle` completes the parts' sum."""
+        cell = evidence["cell"]
+        record: Record = {"cell": cell, "verdict": None, "known": False, "new": False}
+        record |= {key: value for key, value in evidence.items() if key not in _EVIDENCE}
+        entries = self.about(cell)
+        explaining = [each for each in entries if each["id"] in evidence.get("explained_by", ())]
+        gone = [each for each in entries if each["id"] in evidence.get("right_witnesses", ())]
+
+        def weighed(kind: str, seen: Collection[str], looked: bool) -> bool:
+            found, lacking = self.weigh(cell, kind, seen, looked) if entries else ([], [])
+            explaining.extend(found)
+            gone.extend(lacking)
+            return bool(found)
+
+        weighed("verdict", [record["verdict"]], record["checked"] != 0)
+        if "type_source" in evidence:
+            wrong = [record["result_type"]] if has_wrong_type(record) else []
+            is_explained = weighed("result_type", wrong, not wrong)
+            if wrong:
+                _count_wrong_type(record, evidence["type_source"], is_explained)
+        if missed := evidence.get("missed_witnesses"):
+            record["missed_witnesses"] = self.record(missed, level, seed)
+        for entry in entries if "digest" in record else ():
+            if (entry["bound"].get("level"), entry["bound"].get("seed")) == (level, seed):
+                drafted = _named(entry) | {"digest": entry["bound"]["digest"]}
+                record.setdefault("drafted", []).append(drafted)
+        record["findings"] = united([_named(entry) for entry in explaining])
+        record["stale"] = []
+        record |= passing(gone)
+        if record["verdict"] == "unsupported":
+            # Another release may lack a header, but that is no excuse for one that is broken.
+            listed = self._traced if "broken_header" in record else self._unsupported
+            record["known"] = bool(listed and listed.match(cell))
+            record["new"] = bool(listed) and not record["known"]
+            return record
+        return _concluded(record)
+
+
+def passing(entries: Iterable[Table]) -> dict[str, list[str]]:
+    """The ids of entries whose witness is right, under `stale` or `fixed`."""
+    lists: dict[str, list[str]] = {}
+    for entry in sorted(entries, key=lambda each: str(each["id"])):
+        lists.setdefault(entry.get("passing", "stale"), []).append(entry["id"])
+    lists.pop("absent", None)
+    return lists
+
+
+def settle(record: Record) -> Record:
+    """The record of a cell whose parts are all in, with what no one part could decide."""
+    whole = {key: value for key, value in record.items() if key not in _FOR_THE_WHOLE}
+    digest = int(record.get("digest", "0"), 16)
+    matches = [_named(it) for it in record.get("drafted", []) if int(it["digest"], 16) == digest]
+    if matches and record["verdict"] in COMPARED and record["examples"]:
+        # A digest speaks for the values alone, so it must not excuse a wrong type with them.
+        new_type = has_wrong_type(record) and not record.get("type_known")
+        whole.update(unexplained=int(new_type), unexplained_examples=[])
+        whole = _concluded(whole | {"findings": united(record.get("findings", []) + matches)})
+    if "missed_witnesses" in record and not record["examples"]:
+        whole = combine(whole, record["missed_witnesses"])
+    if whole["verdict"] == "pass" and not whole["checked"]:
+        reason = "the contract is undefined on every input that was tried"
+        whole.update(verdict="not-run", reason=reason)
+    return whole
+
+
+def _concluded(record: Record) -> Record:
+    known = is_finding(record) and not record["unexplained"] and bool(record["findings"])
+    new = (is_finding(record) and not known) or bool(record.get("stale"))
+    return record | {"known": known, "new": new}
+
+
+def _count_wrong_type(record: Record, source: str, is_explained: bool) -> None:
+    got, want = record["result_type"], record["expected_type"]
+    record.update(verdict="fail", reason=f"the result is {got}, but must be {want} ({source})")
+    record["type_known"] = is_explained
+    record["wrong"] += 1
+    record["unexplained"] += not is_explained
+
+
+def _named(entry: Table) -> Table:
+    return {"id": entry["id"], "cause": entry["cause"]}
+
+
+def _matcher(globs: Iterable[str]) -> re.Pattern[str]:
+    either = "|".join(fnmatch.translate(glob.replace("[^", "[!")) for glob in globs)
+    return re.compile(either or "(?!)")

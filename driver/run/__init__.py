@@ -1,0 +1,1 @@
+"""Runs cells: the runners, their schedule, shards and batch jobs."""

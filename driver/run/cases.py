@@ -1,0 +1,45 @@
+"""Serves the Catch2 cases of a build folder: `BUILD_DIR`.
+
+A line `[unit, cell]` is answered by `[outcome, text]`, where outcome is pass, warn, skip or fail.
+"""
+
+import json
+import os
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from driver.common.errors import UsageError
+from driver.results import describe
+from driver.results.records import Record, is_finding, is_new
+from driver.results.verdict import Judge, settle
+from driver.run.runner import Runner
+from driver.toolchain.model import Toolchain
+
+
+def outcome(record: Record) -> str:
+    if is_new(record):
+        return "fail"
+    if is_finding(record):
+        return "warn"
+    return "skip" if record["verdict"] != "pass" else "warn" if record.get("fixed") else "pass"
+
+
+def main(build: Path) -> None:
+    known = Path(os.environ.get("HIPSWEEP_KNOWN") or build / "generated/known.json")
+    level = os.environ.get("HIPSWEEP_LEVEL") or "quick"
+    header = {"level": level, "seed": 1, "options": Toolchain.load(build).options}
+    with closing(Runner(build, Judge(json.loads(known.read_bytes())))) as runner:
+        for unit, cell in map(json.loads, sys.stdin):
+            try:
+                request = {"op": "run", "unit": unit, "cell": cell, **header}
+                record = settle(runner.ask(request)["record"])
+                text = "\n".join(describe.details(record, header))
+                answer = outcome(record), f"{describe.status(record)}: {text}"
+            except UsageError as error:
+                answer = "fail", str(error)
+            print(json.dumps(answer), flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

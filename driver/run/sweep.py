@@ -1,0 +1,130 @@
+"""One run of some cells on one build, into one result file: what `run` and `qualify` share."""
+
+import argparse
+import json
+import signal
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from driver.build.folder import Build
+from driver.common.errors import UsageError
+from driver.common.patterns import select
+from driver.results import describe, files, known
+from driver.results.files import Header, Run
+from driver.results.merge import Shard
+from driver.results.records import Example
+from driver.results.verdict import Judge
+from driver.results.writer import CannotWrite, Writer
+from driver.run.progress import Progress
+from driver.run.runner import Refusal, Runner, open_runners, runner_count
+from driver.run.schedule import Schedule
+from driver.toolchain import places
+
+_STRAYS_SHOWN = 3  # each takes a search for its nearest match
+
+
+class Sweep:
+    """`listed` holds the known findings, of this toolchain."""
+
+    def __init__(
+        self,
+        args: argparse.Namespace,
+        build: Build,
+        listed: dict[str, Any],
+        shard: Shard | None = None,
+    ) -> None:
+        self._args, self._build, self._listed, self._shard = args, build, listed, shard
+        units = build.unit_of
+        self._chosen = {cell: units[cell] for cell in select(units, args.patterns)}
+        self.cells_by_unit: dict[str, list[str]] = defaultdict(list)
+        for cell, unit in self._chosen.items():
+            self.cells_by_unit[unit].append(cell)
+        if args.known:
+            _warn_of_strays(Path(args.known), units)
+        self.header = self._header()
+
+    def run(self, path: Path, to_resume: str, *, force: bool = False, resume: bool = False) -> Run:
+        """`to_resume` ends the advice to "repeat the command". A signal ends the program."""
+        signal.signal(signal.SIGTERM, _interrupt)
+        try:
+            return self._run(path, force, resume)
+        except KeyboardInterrupt as interrupt:
+            hint = f"; to go on from {path}, repeat the command{to_resume}" if path.exists() else ""
+            print(f"\nhipsweep: interrupted{hint}", file=sys.stderr)
+            sys.exit(128 + int(interrupt.args[0] if interrupt.args else signal.SIGINT))
+        except CannotWrite as error:
+            mend = f"make room, and repeat the command{to_resume}"
+            raise UsageError(
+                f"{error}; {mend if path.is_file() else 'name another file'}"
+            ) from error
+
+    def _run(self, path: Path, force: bool, resume: bool) -> Run:
+        args, cells = self._args, self.cells_by_unit
+        count = runner_count(self.header["target"], args.jobs)
+        with open_runners(self._build, args.device, count, Judge(self._listed)) as runners:
+            header = {**self.header, "device": runners[0].ask({"op": "device"})["device"]}
+            with Writer(path, header, force=force, resume=resume) as writer:
+                if not writer.run.complete:
+                    progress = Progress(announce=args.level == "extreme")
+                    schedule = Schedule(
+                        list(self._chosen), self._shard or Shard(), writer, progress
+                    )
+                    units = ((unit, cells[unit]) for unit in self._build.build_units(cells))
+                    with closing(units):
+                        schedule.run(units, runners)
+                    writer.close_run(self._witnesses(runners[0], writer.run))
+                return writer.run
+
+    def _header(self) -> Header:
+        toolchain, listed = self._build.toolchain.as_dict(), self._listed
+        bounds = [
+            json.dumps([each["id"], each["cells"], each["bound"]]) for each in listed["findings"]
+        ]
+        return {
+            "format": files.FORMAT,
+            "target": toolchain["target"],
+            "device": None,
+            **{key: toolchain[key] for key in ("platform", "arch", "compiler", "hip", "flags")},
+            "device_libs": toolchain["device_libs_version"] or None,
+            "level": self._args.level,
+            "seed": self._args.seed,
+            "shard": str(self._shard) if self._shard else None,
+            "options": toolchain["options"],
+            "cells": len(self._chosen),
+            "selection": files.fingerprint(self._chosen),
+            "known": files.fingerprint([*bounds, *(listed["unsupported"] or [])]),
+            "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        }
+
+    def _witnesses(self, runner: Runner, result: Run) -> dict[str, Example]:
+        """Evaluates each cause's witness, which its author chose as the plainest case of it."""
+        shown = {cause.id for cause in describe.causes(result)}
+        examples = {}
+        for entry in self._listed["findings"]:
+            cell, operands = entry["witness"]["cell"], entry["witness"].get("in")
+            if entry["id"] in shown and cell in self._chosen and operands:
+                request = {"op": "eval", "unit": self._chosen[cell], "cell": cell}
+                # A cell that `eval` cannot take is shown by its first wrong result instead.
+                with suppress(Refusal):
+                    (answer,) = runner.ask({**request, "inputs": [operands]})["results"]
+                    if not answer["ok"]:
+                        facts = {key: answer[key] for key in ("got", "want", "text")}
+                        examples[entry["id"]] = {"cell": cell, "in": operands, **facts}
+        return examples
+
+
+def _warn_of_strays(site_file: Path, built: Iterable[str]) -> None:
+    """No error, since the file may also serve the cells of another `--matrix`."""
+    ids = {*built, *places.CELL_LIST.read_text(encoding="utf-8").split()}
+    for line in islice(known.load_files([site_file]).strays(ids), _STRAYS_SHOWN):
+        places.say(line)
+
+
+def _interrupt(number: int, _frame: object) -> None:
+    raise KeyboardInterrupt(number)

@@ -1,0 +1,77 @@
+"""The parts of command lines that the targets share.
+
+Nothing here runs a command.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from driver.common import releases
+from driver.toolchain import places
+from driver.toolchain.model import Toolchain
+
+Command = list[str]
+_WAVEFRONT = "__AMDGCN_WAVEFRONT_SIZE"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Commands that make a module. A failure is the vendor's only in `compile`."""
+
+    build_dir: Path
+    source: Path
+    module: Path
+    is_unit: bool = True  # else it is one of the project's shared sources
+    compile: tuple[Command, ...] = ()
+    retarget: tuple[Command, ...] = ()
+
+    @property
+    def depfile(self) -> Path:
+        return self.module.with_suffix(".deps")
+
+    @property
+    def report(self) -> Path:
+        """Written by the retargeter, if there is one."""
+        return self.module.with_suffix(".json")
+
+    @property
+    def files(self) -> list[str]:
+        return [str(self.source), "-o", str(self.module)]
+
+
+def hip(toolchain: Toolchain) -> Command:
+    """The start of every compilation with AMD's headers, host or device."""
+    command = [toolchain.cxx, "-x", "hip", "-std=c++20", "-O3"]
+    command += [f"--rocm-path={toolchain.hip_root}"]
+    command += [f"--rocm-device-lib-path={toolchain.device_libs}"]
+    # A system folder named again would come before the C++ library and break it.
+    if toolchain.hip_root != "/usr":
+        command += ["-isystem", f"{toolchain.hip_root}/include"]
+    for position, arch in enumerate(toolchain.arch.split(",")):
+        command.append(f"--offload-arch={arch}")
+        # HIP 6 and older need a macro that clang no longer defines. It is 32 from gfx10 on.
+        name = arch.partition(":")[0]
+        size = f"-D{_WAVEFRONT}={32 if len(name) > len('gfx90a') else 64}"
+        if releases.order(toolchain.hip) < (7,):
+            only = f"-Xarch_{name}"
+            command += [only, f"-U{_WAVEFRONT}", only, size] if position else [size]
+    # Without a compilation id, host code finds its device code under a fixed name.
+    return [*command, "-fuse-cuid=none"]
+
+
+def for_probing(toolchain: Toolchain, recipe: Recipe, dialect: str) -> list[str]:
+    """Asks for all errors, tersely and with no warnings, and for the headers that were read.
+
+    The project's own sources choose their spellings by the `dialect`.
+    """
+    ours = [f"-DHIPSWEEP_TARGET_{dialect}", f"-I{places.ROOT / 'src'}"]
+    if toolchain.is_nvcc:
+        return [*ours, "-w", "-Xcudafe", "--error_limit=1000000", "-MD", "-MF", str(recipe.depfile)]
+    # With --offload-device-only the driver ignores -MD.
+    depend = ["-dependency-file", str(recipe.depfile), "-MT", "module", "-sys-header-deps"]
+    return [
+        *(*ours, "-Wno-everything"),
+        *("-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fno-caret-diagnostics"),
+        *("-fno-spell-checking", "-fshow-overloads=best", "-fno-crash-diagnostics"),
+        *(word for option in depend for word in ("-Xclang", option)),
+    ]

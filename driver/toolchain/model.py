@@ -1,0 +1,80 @@
+"""What a user asks for (`Request`), and what that comes to on this machine (`Toolchain`).
+
+A build folder records its toolchain in toolchain.json.
+"""
+
+import argparse
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+RECORD = "toolchain.json"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The toolchain options as typed; an empty one takes its default."""
+
+    target: str = ""
+    arch: str = ""
+    hip: str = ""
+    compiler: str = ""
+    flags: str = ""
+    newest: bool = False  # default to the installed ROCm, else the latest, and to gfx942
+    device: int = 0  # the GPU whose architecture is the default
+
+
+# The fields of a request that are options, of the command line and of Meson alike.
+OPTIONS = ("target", "arch", "hip", "compiler", "flags")
+
+
+def request_of(args: argparse.Namespace) -> Request:
+    """The toolchain that the options ask for."""
+    return Request(
+        target=args.target or "",
+        arch=args.arch or "",
+        hip=args.hip or "",
+        compiler=args.compiler or "",
+        flags=args.flags or "",
+        newest=getattr(args, "newest", False),
+        device=getattr(args, "device", None) or 0,
+    )
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    target: str
+    platform: str  # whose headers are under test: "amd" or "nvidia"
+    arch: str
+    compiler: str  # name and version, such as "clang 22.1.8"
+    hip: str  # "6.4.3", or "CUDA 13.0"
+    flags: str
+    options: list[str]  # the command-line options that choose this toolchain again
+    cxx: str  # the device compiler's path
+    hip_root: str  # holds include/hip, or CUDA's include
+    device_libs: str = ""  # the folder of ocml.bc
+    device_libs_version: str = ""  # the ROCm release that they come from, such as "7.0.2"
+    runtime_dir: str = ""  # the folder of the vendor's runtime library
+    packages: dict[str, str] = field(default_factory=dict)  # the versions really fetched
+
+    @property
+    def is_nvcc(self) -> bool:
+        return self.compiler.startswith("nvcc")
+
+    @property
+    def release(self) -> str:
+        return f"HIP {self.hip}" if self.platform == "amd" else self.hip
+
+    def as_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def as_json(self, **can: bool) -> str:
+        """`can` is what the runner must know of the target."""
+        return json.dumps(self.as_dict() | {"can": can}, indent=1) + "\n"
+
+    @staticmethod
+    def load(build_dir: Path) -> "Toolchain":
+        saved = json.loads((build_dir / RECORD).read_text(encoding="utf-8"))
+        return Toolchain(**{key: value for key, value in saved.items() if key != "can"})

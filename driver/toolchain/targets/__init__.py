@@ -1,0 +1,92 @@
+"""What runs cells. Each module here is one target, and defines `TARGET`.
+
+Other code asks a target what it can do, and never compares its name.
+"""
+
+import importlib
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from driver.toolchain import headers, system
+from driver.toolchain.commands import Command, Recipe
+from driver.toolchain.model import Request, Toolchain
+
+NAMES = tuple(module.name for module in pkgutil.iter_modules(__path__))
+WITHOUT_A_GPU = "emu"
+
+
+class Target(ABC):
+    """The defaults are those of AMD's headers on the CPU."""
+
+    name: str
+    platform = "amd"  # whose headers are under test
+    runtime = "emu"  # whose HIP runtime the runner calls: emu, amd or nvidia
+    on_gpu = False
+    device_code = True  # else it calls the headers' host overloads
+    caveat = ""  # what a reader of its results must know, where no GPU ran them
+    default_arch = "gfx90a"
+    newest_arch = "gfx942"  # the default of `qualify`
+    arch_form = r"gfx[0-9a-f]{3,4}(:(xnack|sramecc)[+-])*"
+
+    @property
+    def emulated(self) -> bool:
+        return self.device_code and not self.on_gpu
+
+    @property
+    def uses_rocm(self) -> bool:
+        """Whether it takes an installed ROCm whole: headers, compiler and runtime."""
+        return self.runtime == "amd"
+
+    def gpus(self) -> list[str]:
+        """The architecture of each that this process may use, as its runtime numbers them."""
+        return []
+
+    def obstacle(self) -> str:
+        """Why GPUs that are there cannot be used, and the mend; or nothing."""
+        return ""
+
+    def lacks(self, hip: str) -> str:
+        """Why a GPU that answers is not the default, and the mend; or nothing."""
+        return ""
+
+    def loads(self, gpu: str, arch: str) -> bool:
+        return gpu == arch.partition(":")[0]
+
+    def needs(self, request: Request) -> list[system.Package]:
+        """What building takes, besides the vendor's files."""
+        return [*system.BUILD, *system.COMPILER, *([] if self.on_gpu else system.EMULATOR)]
+
+    def toolchain(self, request: Request, set_up: bool) -> Toolchain:
+        """For a request that names its architecture; of `options`, it gives --hip alone."""
+        return headers.toolchain(request, self.uses_rocm, set_up)
+
+    @abstractmethod
+    def module(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> Recipe:
+        """The recipe, with the commands that make its module."""
+
+    @abstractmethod
+    def program(
+        self,
+        toolchain: Toolchain,
+        build_dir: Path,
+        source: Path,
+        output: Path,
+        flags: Sequence[str],
+    ) -> list[Command]:
+        """Compiles and links a whole HIP program."""
+
+
+def named(name: str) -> Target:
+    target: Target = importlib.import_module(f"{__name__}.{name}").TARGET
+    return target
+
+
+def of(header: Mapping[str, object]) -> Target:
+    """The target of a result file. One that names none is taken for AMD's hardware."""
+    return named(str(header.get("target") or "amd"))
+
+
+def with_gpus() -> list[Target]:
+    return [target for target in map(named, NAMES) if target.on_gpu]

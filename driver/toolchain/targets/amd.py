@@ -1,0 +1,73 @@
+"""An AMD GPU, with an installed ROCm whole, or with fetched headers and our clang."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from driver.toolchain import commands, headers, kfd, rocm, system
+from driver.toolchain.commands import Command, Recipe
+from driver.toolchain.model import Request, Toolchain
+from driver.toolchain.targets import Target
+
+
+class Amd(Target):
+    name = runtime = "amd"
+    on_gpu = True
+    default_arch = "gfx90a,gfx942,gfx1100"
+    arch_form = f"{Target.arch_form}(,{Target.arch_form})*"
+
+    def gpus(self) -> list[str]:
+        return kfd.gpus()
+
+    def obstacle(self) -> str:
+        return kfd.obstacle()
+
+    def lacks(self, hip: str) -> str:
+        if rocm.runtime(*([rocm.root_of(Path(hip).resolve())] if os.path.isdir(hip) else [])):
+            return ""
+        return (
+            f"the AMD GPU ({self.gpus()[0]}) has no HIP runtime; install ROCm or set ROCM_PATH, or "
+            "give --target amd to fetch conda-forge's"
+        )
+
+    def needs(self, request: Request) -> list[system.Package]:
+        tree = headers.tree(request, uses_rocm=True)
+        return system.BUILD if tree and rocm.compiler(tree) else super().needs(request)
+
+    def module(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> Recipe:
+        device_only = ["--offload-device-only", "-Xoffload-linker", "--error-limit=0", "-c"]
+        # The back end refuses an oversized atomic without naming a line, which costs a bisection.
+        ours = [*commands.for_probing(toolchain, recipe, "AMD"), "-Werror=atomic-alignment"]
+        command = [*_compiler(toolchain), *device_only, *ours, *flags, *recipe.files]
+        return replace(recipe, compile=(command,))
+
+    def program(
+        self,
+        toolchain: Toolchain,
+        build_dir: Path,
+        source: Path,
+        output: Path,
+        flags: Sequence[str],
+    ) -> list[Command]:
+        # A ROCm for running alone has only the library's numbered names.
+        library = min(filter(Path.exists, Path(toolchain.runtime_dir).glob("libamdhip64.so*")))
+        runtime = [f"-L{library.parent}", f"-l:{library.name}"]
+        runtime += [f"-Wl,-rpath,{library.parent},--allow-shlib-undefined", "-no-hip-rt"]
+        return [[*_compiler(toolchain), *flags, str(source), "-o", str(output), *runtime]]
+
+
+def _compiler(toolchain: Toolchain) -> Command:
+    """Asks for the oldest code object that the device libraries allow, which most runtimes read.
+
+    A version that the user's flags name holds for the shared modules too.
+    """
+    named = re.findall(r"-mcode-object-version=(\d+)", toolchain.flags)[-1:]
+    libraries = Path(toolchain.device_libs)
+    allowed = [v for v in "456" if (libraries / f"oclc_abi_version_{v}00.bc").exists()]
+    versions = [f"-mcode-object-version={version}" for version in named or allowed[:1]]
+    return [*commands.hip(toolchain), *versions]
+
+
+TARGET = Amd()

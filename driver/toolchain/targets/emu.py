@@ -1,0 +1,72 @@
+"""AMD's device code on the CPU: clang's gfx bitcode, which src/emu retargets."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from driver.toolchain import commands
+from driver.toolchain.commands import Command, Recipe
+from driver.toolchain.model import Toolchain
+from driver.toolchain.targets import Target
+
+RETARGETER = "src/emu/hipsweep-retarget"
+RUNTIME = "src/emu/libhipsweep-emu.a"
+
+# The device pass leaves loops and scalars whole, so that the CPU's vectoriser can have them.
+# The rest keeps printf, assert, malloc and block votes as plain calls, for src/emu to define.
+_DEVICE_FLAGS = (
+    "-fno-unroll-loops",
+    "-fno-vectorize",
+    "-fno-slp-vectorize",
+    "-fno-builtin-printf",
+    "-D__ockl_fprintf_stderr_begin=hipsweep_emu_message_begin",
+    "-D__ockl_fprintf_append_string_n=hipsweep_emu_message_string",
+    "-D__ockl_fprintf_append_args=hipsweep_emu_message_numbers",
+    "-D__ockl_dm_alloc=hipsweep_emu_allocate",
+    "-D__ockl_dm_dealloc=hipsweep_emu_release",
+    "-D__ockl_wgred_add_i32=hipsweep_emu_block_count",
+    "-D__ockl_wgred_and_i32=hipsweep_emu_block_all",
+    "-D__ockl_wgred_or_i32=hipsweep_emu_block_any",
+)
+
+
+class Emu(Target):
+    name = "emu"
+    caveat = "emulated: AMD's headers and device libraries ran on the CPU, not on a GPU"
+
+    def module(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> Recipe:
+        flags = [*commands.for_probing(toolchain, recipe, "EMU"), *flags]
+        bitcode, retarget = _to_object(toolchain, recipe, flags)
+        link = [toolchain.cxx, "-shared", "-nostdlib++", "-Wl,-z,defs", f"{recipe.module}.o", "-lm"]
+        steps = [*retarget, "--report", str(recipe.report)], [*link, "-o", str(recipe.module)]
+        return replace(recipe, compile=(bitcode,), retarget=steps)
+
+    def program(
+        self,
+        toolchain: Toolchain,
+        build_dir: Path,
+        source: Path,
+        output: Path,
+        flags: Sequence[str],
+    ) -> list[Command]:
+        host = [*commands.hip(toolchain), "--offload-host-only", "-c", *flags, str(source)]
+        link = [toolchain.cxx, f"{output}.host.o", f"{output}.o", str(build_dir / RUNTIME)]
+        return [
+            *_to_object(toolchain, Recipe(build_dir, source, output), flags),
+            [*host, "-o", f"{output}.host.o"],
+            [*link, "-lboost_context", "-pthread", "-o", str(output)],
+        ]
+
+
+def _to_object(toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
+    """Compiles the device side and its libraries to MODULE.bc, and retargets it to MODULE.o."""
+    bitcode = f"{recipe.module}.bc"
+    device = ["--offload-device-only", "--no-gpu-bundle-output", "-emit-llvm", "-c", *_DEVICE_FLAGS]
+    retargeter = str(recipe.build_dir / RETARGETER)
+    return [
+        [*commands.hip(toolchain), *device, *flags, str(recipe.source), "-o", bitcode],
+        [retargeter, bitcode, "--arch", toolchain.arch, "-o", f"{recipe.module}.o"],
+    ]
+
+
+TARGET = Emu()

@@ -1,0 +1,34 @@
+// Chooses the inputs of a value cell at a level: an enumeration if its space is small enough, and
+// otherwise a sample. The calls of a plan's segments are numbered one after another.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "inputs/space.hpp"
+#include "oracle/signature.hpp"
+
+namespace hipsweep {
+
+enum class Level { quick, full, extreme };
+
+// A space, with the lists that it is to point at once they are in the right memory.
+struct Segment {
+  Space space;
+  std::array<std::vector<u64>, 3> lists;
+  std::vector<Input> neutral;
+
+  // Valid while this segment is, for host code.
+  Space on_host() const;
+};
+
+struct Plan {
+  std::vector<Segment> segments;
+  bool exhaustive;
+
+  u64 calls() const;
+};
+
+Plan make_plan(const Signature& signature, Level level, u64 seed);
+
+}  // namespace hipsweep

@@ -1,0 +1,33 @@
+// A value cell's operands, result and rule, with the layout that the kernels take.
+// Host only.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "oracle/call.hpp"
+
+namespace hipsweep {
+
+// An operand or a result, as the cell declares it.
+struct Parameter {
+  std::string type;
+  Format format;
+  int lanes;
+  std::vector<u64> values = {};  // if any, the only ones that it takes
+
+  Buffer buffer(void* data) const { return {data, format.bytes(), lanes}; }
+  u32 bytes() const { return format.bytes() * lanes; }
+};
+
+struct Signature {
+  std::vector<Parameter> operands;
+  Parameter result;
+  Rule rule;    // with its table, if any, in host memory
+  Calls calls;  // with no memory yet
+  bool is_promotion;
+  bool is_headline;
+  bool is_tuned;
+};
+
+}  // namespace hipsweep

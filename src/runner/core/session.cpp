@@ -1,0 +1,95 @@
+#include "runner/core/session.hpp"
+
+#include <dlfcn.h>
+
+#include "runner/core/amd_modules.hpp"
+#include "runner/core/errors.hpp"
+
+namespace hipsweep {
+namespace {
+
+std::string shell_word(const std::string& word) {
+  constexpr auto plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
+}
+
+}  // namespace
+
+Session::Session(Options options)
+    : options_(std::move(options)), toolchain_(read_json(options_.build_dir / "toolchain.json")) {}
+
+Cell Session::cell(const std::string& unit, const std::string& id) {
+  if (unit != unit_) {
+    unit_.clear();
+    descriptors_.clear();
+    manifest_ = read_json(options_.build_dir / "generated" / (unit + ".json"));
+    built_ = read_json(options_.build_dir / "generated" / (unit + ".built.json"));
+    for (const Json& row : manifest_.at("cells")) descriptors_[row.at("cell")] = &row;
+    unit_ = unit;
+  }
+  if (!descriptors_.contains(id) || !built_.at("cells").contains(id)) {
+    throw UsageError("unit " + unit + " was built without the cell " + id + "; build it again");
+  }
+  return {id, unit, manifest_, *descriptors_.at(id), built_.at("cells").at(id)};
+}
+
+const std::optional<device::Properties>& Session::device() {
+  if (!device_ && absence_.empty()) {
+    try {
+      device_ = device::open(options_.device, toolchain_.value("runtime_dir", ""));
+    } catch (const DeviceError& error) {
+      absence_ = error.what();
+    }
+  }
+  return device_;
+}
+
+const device::Properties& Session::working_device() {
+  const std::optional<device::Properties>& found = device();
+  if (!found) throw Unrunnable(absence_);
+  module("src/sweep/checker.module", false);
+  return *found;
+}
+
+Workspace& Session::workspace() {
+  if (!workspace_) workspace_.emplace(on_gpu());
+  return *workspace_;
+}
+
+void* Session::module(const std::filesystem::path& file, bool native) {
+  void*& loaded = modules_[file];
+  if (loaded != nullptr) return loaded;
+  const std::filesystem::path path = std::filesystem::absolute(options_.build_dir / file);
+  try {
+    loaded = native ? dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) : device::load_module(path);
+  } catch (const DeviceError& error) {
+    if (!on_gpu()) throw;
+    throw Unrunnable(explain_refused_module(error.what(), device().value(), toolchain_));
+  }
+  if (loaded == nullptr) throw DeviceError(dlerror());
+  return loaded;
+}
+
+void* Session::unit_kernel(const Cell& cell, const std::string& name) {
+  void* const loaded = module("generated/" + cell.unit + ".module", on_host());
+  return on_host() ? dlsym(loaded, name.c_str()) : device::find_kernel(loaded, name);
+}
+
+void* Session::shared_kernel(const std::string& module_name, const std::string& name) {
+  void* const kernel =
+      device::find_kernel(module("src/sweep/" + module_name + ".module", false), name);
+  if (kernel == nullptr) throw InternalFault(module_name + ".module has no kernel " + name);
+  return kernel;
+}
+
+std::string Session::command(const std::string& name, const std::vector<std::string>& words) const {
+  std::string line = "./hipsweep " + name;
+  for (const std::string& word : words) line += " " + shell_word(word);
+  for (const Json& word : toolchain_.at("options")) line += " " + shell_word(word);
+  return line;
+}
+
+}  // namespace hipsweep

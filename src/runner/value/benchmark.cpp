@@ -1,0 +1,67 @@
+#include "runner/value/benchmark.hpp"
+
+#include <chrono>
+#include <ctime>
+
+#include "oracle/real.hpp"
+#include "runner/value/value_cell.hpp"
+
+namespace hipsweep {
+namespace {
+
+// On a CPU, the time that this process ran, so that a busy machine does not skew a ratio.
+double now(bool on_gpu) {
+  if (!on_gpu) return static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+Json time_sweep(Session& session, const Cell& cell, const Signature& signature,
+                const RunRequest& request, int repeats) {
+  const Plan plan = make_plan(signature, request.level, request.seed);
+  Pipeline pipeline(session, cell, signature, {});
+  Tally tally{};
+  double least = 0;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    const double start = now(session.on_gpu());
+    tally = pipeline.sweep(plan, requested_range(plan, request), request);
+    const double seconds = now(session.on_gpu()) - start;
+    least = repeat == 0 ? seconds : std::min(least, seconds);
+  }
+  return {{"checked", tally.checked}, {"wrong", tally.wrong}, {"seconds", least}};
+}
+
+Json time_mpfr(const std::string& reference) {
+  constexpr Format half = floating_format(5, 10, 15);
+  std::vector<Real> halves;
+  for (u64 bits = 0; bits <= half.mask(); ++bits) {
+    const Real wide(half, bits);
+    mpfr_set(halves.emplace_back(half.precision()).get(), wide.get(), MPFR_RNDN);
+  }
+  const mpfr_exp_t least_exponent = mpfr_get_emin();
+  const mpfr_exp_t greatest_exponent = mpfr_get_emax();
+  mpfr_set_emin(half.min_exponent - half.fraction_bits + 1);
+  mpfr_set_emax(half.max_exponent() + 1);
+
+  constexpr u64 lines = 256;
+  const bool fused = reference == "fma";
+  Real result(half.precision());
+  const double start = now(false);
+  for (u64 line = 0; line < lines; ++line) {
+    mpfr_srcptr a = halves[line * 257].get();
+    mpfr_srcptr c = halves[mix(line) & half.mask()].get();
+    for (const Real& b : halves) {
+      const int ternary = fused ? mpfr_fma(result.get(), a, b.get(), c, MPFR_RNDN)
+                                : mpfr_add(result.get(), a, b.get(), MPFR_RNDN);
+      mpfr_subnormalize(result.get(), ternary, MPFR_RNDN);
+    }
+  }
+  const double seconds = now(false) - start;
+
+  mpfr_set_emin(least_exponent);
+  mpfr_set_emax(greatest_exponent);
+  return {{"checked", lines * halves.size()}, {"seconds", seconds}};
+}
+
+}  // namespace hipsweep

@@ -1,0 +1,16 @@
+// Reads a known finding's `bound` table into fault models for one cell.
+// The keys and names are listed in docs/accuracy.md.
+#pragma once
+
+#include <vector>
+
+#include "oracle/fault_model.hpp"
+#include "runner/core/finding.hpp"
+
+namespace hipsweep {
+
+// The bound's model, and one more for each further `value` and each fault under `perhaps`.
+std::vector<FaultModel> read_fault_models(const Finding& finding, const Json& manifest,
+                                          const Rule& rule);
+
+}  // namespace hipsweep

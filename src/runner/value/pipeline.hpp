@@ -1,0 +1,66 @@
+// Runs a value cell on the device: generate, the cell's kernel and judge, a tile at a time.
+// Only a tally, or the few calls that the host asks to see, ever comes back.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "inputs/plan.hpp"
+#include "runner/core/session.hpp"
+#include "runner/value/batch.hpp"
+
+namespace hipsweep {
+
+// Calls `begin` up to `end` of a plan.
+struct Range {
+  u64 begin;
+  u64 end;
+};
+
+// Launches a cell's kernel on the workspace's buffers, for `count` calls.
+void launch_cell(Session& session, void* kernel, u32 count);
+
+class Pipeline {
+ public:
+  // The signature must outlive the pipeline.
+  Pipeline(Session& session, const Cell& cell, const Signature& signature,
+           std::span<const FaultModel> models);
+
+  Tally sweep(const Plan& plan, Range range, const RunRequest& request);
+
+  // The most calls that `inspect` and `evaluate` take at once.
+  u32 capacity() const { return capacity_; }
+  // Makes the calls of a plan that have these indices, in rising order.
+  Batch inspect(const Plan& plan, std::span<const u64> indices);
+  // Makes the calls whose operands a batch holds, and fills in the rest of it.
+  void evaluate(Batch& batch);
+
+ private:
+  struct PlacedSpace;
+
+  void generate(const Space& space, const Calls& calls, u64 first, const u64* indices, u32 count);
+  void apply(u32 count);
+  void explain(Batch& batch);
+  void sweep_tiles(const Space& space, u64 base, Range range, const RunRequest& request);
+  void sweep_suspect(const Space& space, u64 base, Range range, const RunRequest& request);
+  void sweep_tuned(const Space& space, u64 base, Range range, const RunRequest& request);
+  bool is_tuned_for(const Space& space, Range range) const;
+  void collect();
+  device::Shape shape_for(u32 count) const;
+
+  Session& session_;
+  Workspace& workspace_;
+  const Signature& signature_;
+  void* kernel_;
+  void* tuned_kernel_;
+  device::Array<u16> table_;
+  std::optional<device::Array<FaultModel>> models_;
+  Judge judge_{};
+  u32 capacity_;
+  u32 work_items_;
+  u32 tallies_used_ = 1;
+  Tally total_{};
+  Range whole_{};
+};
+
+}  // namespace hipsweep

@@ -1,0 +1,18 @@
+// Runs a promotion cell: asks the kernel which type its call has, judges that where a rule exists,
+// and sweeps its values as a value cell that computes in that type.
+#pragma once
+
+#include <optional>
+
+#include "oracle/signature.hpp"
+#include "runner/core/record.hpp"
+#include "runner/core/session.hpp"
+
+namespace hipsweep {
+
+// Empty if the call's type is none of the matrix's.
+std::optional<Signature> promoted_signature(Session& session, const Cell& cell);
+
+Record run_promotion_cell(Session& session, const Cell& cell, const RunRequest& request);
+
+}  // namespace hipsweep

@@ -1,0 +1,51 @@
+#include "runner/value/recheck.hpp"
+
+#include "oracle/second_opinion.hpp"
+#include "runner/core/errors.hpp"
+#include "runner/value/describe.hpp"
+#include "runner/value/operand_text.hpp"
+
+namespace hipsweep {
+namespace {
+
+std::optional<u64> opinion_of_lane(const Rule& rule, const Calls& calls, u32 call, int lane) {
+  if (rule.reduce == Reduce::none) return second_opinion(rule, calls.arguments(call, lane), lane);
+  int holding = 0;
+  for (int each = 0; each < calls.lanes; ++each) {
+    holding += second_opinion(rule, calls.arguments(call, each)) != 0 ? 1 : 0;
+  }
+  return holding >= (rule.reduce == Reduce::all ? calls.lanes : 1) ? rule.truth : 0;
+}
+
+// Whether the device called a result wrong just when it is.
+bool is_consistent(const Rule& rule, const Judgement& judgement, u64 got) {
+  const u64 compared = rule.reference == Reference::bits ? got : rule.result.canonical(got);
+  if (compared == judgement.expected.want || compared == judgement.expected.alternative) {
+    return !judgement.wrong;
+  }
+  return judgement.wrong || ulp_distance(rule.result, got, judgement.expected.want) <= rule.max_ulp;
+}
+
+}  // namespace
+
+void recheck(const std::string& cell, const Batch& batch) {
+  const Signature& signature = batch.signature();
+  const Calls calls = batch.calls();
+  for (u32 call = 0; call < batch.count(); ++call) {
+    for (int lane = 0; lane < signature.result.lanes; ++lane) {
+      const Judgement& judgement = batch.judgement(call, lane);
+      const std::optional<u64> opinion = opinion_of_lane(signature.rule, calls, call, lane);
+      const bool agrees =
+          (judgement.expected.facts & facts::undefined) != 0
+              ? !opinion
+              : opinion == judgement.expected.want &&
+                    is_consistent(signature.rule, judgement, calls.result.load(call, lane));
+      if (agrees) continue;
+      throw InternalFault(cell + ": " + describe_lane(batch, call, lane) + ". The device wanted " +
+                          lane_text(signature.result, judgement.expected.want) + ", MPFR " +
+                          (opinion ? lane_text(signature.result, *opinion) : "nothing"));
+    }
+  }
+}
+
+}  // namespace hipsweep

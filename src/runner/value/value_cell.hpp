@@ -1,0 +1,20 @@
+// Runs a value cell: sweeps its inputs, has MPFR recheck the examples and a sample of the rest,
+// applies the known findings, and writes the record.
+#pragma once
+
+#include "runner/core/record.hpp"
+#include "runner/value/pipeline.hpp"
+
+namespace hipsweep {
+
+// The cell's row as the platform under test reads it.
+Signature signature_of(Session& session, const Cell& cell, const std::string& result_type = "",
+                       const std::string& compute = "");
+
+// The calls of a plan that a request asks for.
+Range requested_range(const Plan& plan, const RunRequest& request);
+
+Record run_value_cell(Session& session, const Cell& cell, const Signature& signature,
+                      const RunRequest& request);
+
+}  // namespace hipsweep
