@@ -37,6 +37,7 @@ enum class Reference : u16 {
   shr,
   halving_add,
   halving_add_up,
+  mul24,
   bit_not,
   sin,
   cos,
@@ -110,6 +111,7 @@ struct Names<Reference> {
       "shr",
       "halving_add",
       "halving_add_up",
+      "mul24",
       "not",
       "sin",
       "cos",
@@ -390,6 +392,7 @@ enum class IntegerReference : u16 {
   shr = static_cast<u16>(Reference::shr),
   halving_add = static_cast<u16>(Reference::halving_add),
   halving_add_up = static_cast<u16>(Reference::halving_add_up),
+  mul24 = static_cast<u16>(Reference::mul24),
   bit_not = static_cast<u16>(Reference::bit_not),
 };
 HIPSWEEP_INLINE constexpr bool is_integer(Reference reference) {
@@ -413,6 +416,7 @@ HIPSWEEP_INLINE constexpr bool is_integer(Reference reference) {
          reference == Reference::shr ||
          reference == Reference::halving_add ||
          reference == Reference::halving_add_up ||
+         reference == Reference::mul24 ||
          reference == Reference::bit_not;
 }
 

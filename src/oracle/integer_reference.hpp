@@ -56,6 +56,12 @@ HIPSWEEP_INLINE Expectation integer_reference(const Rule& rule, u64 first, u64 s
     case decrement: exact = a - 1; break;
     case halving_add: exact = (a + b) >> 1; break;
     case halving_add_up: exact = (a + b + 1) >> 1; break;
+    case mul24: {
+      const Format low = integer_format(24, format.sign_bit != 0);
+      exact = detail::integer_value(low, first & low.mask()) *
+              detail::integer_value(low, second & low.mask());
+      break;
+    }
     case max:
     case fmax: return exactly(a < b ? second : first);
     case min:

@@ -151,6 +151,10 @@ Opinion integer_operation(const Rule& rule, const mpz_class& a, const mpz_class&
       case shr: return a >> b.get_ui();
       case halving_add: return (a + b) >> 1;
       case halving_add_up: return (a + b + 1) >> 1;
+      case mul24: {
+        const Format low = integer_format(24, format.sign_bit != 0);
+        return integer(low, wrap(low, a)) * integer(low, wrap(low, b));
+      }
       case max:
       case fmax: return a > b ? a : b;
       case min:
