@@ -24,6 +24,8 @@ def kind(bound: Table) -> str:
 def check(place: str, bound: Table, witness_cell: str) -> None:
     rules = _rules(kind(bound), is_atomic=witness_cell.startswith("atomic/"))
     for key, value in bound.items():
+        if key not in rules and kind(bound) != "model":
+            continue  # as a fault model is, while the digest that it is to replace still stands
         check_choice(f"{place}: bound.{key}", "key", key, rules)
         rule = rules[key]
         is_list = isinstance(value, list) and key in ("gives", "perhaps", "where", "value")
@@ -32,7 +34,7 @@ def check(place: str, bound: Table, witness_cell: str) -> None:
                 check_choice(f"{place}: bound.{key}", "name", str(item), rule)
             elif not rule(item):
                 raise UsageError(f"{place}: bound.{key}: {item} is not the kind of value it takes")
-    if "digest" in bound and bound.keys() != rules.keys():
+    if "digest" in bound and not bound.keys() >= rules.keys():
         raise UsageError(f"{place}: bound.digest needs the `level` and `seed` of its run")
     if "value" in bound and (other := next((key for key in _SAYS_WHAT if key in bound), None)):
         raise UsageError(f"{place}: bound.value gives the bits itself; remove it or bound.{other}")

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from driver.common import faults
+
 ROOT = Path(__file__).resolve().parents[2]
 EMU = ("--target", "emu")
 FP8 = "convert/__hip_cvt_float_to_fp8/float.to.e5m2/x1/nosat"
@@ -160,15 +162,7 @@ def test_every_witness_gives_its_recorded_bits(hipsweep, build, known):
     assert seen == {name: (witness["got"], False) for name, witness in witnesses.items()}
 
 
-@pytest.mark.parametrize("key", ["gives", "where"])
-def test_the_manual_lists_every_name_of_a_bound(hipsweep, tmp_path, key):
-    site = tmp_path / "site.toml"
-    site.write_text(
-        f'[[finding]]\nid = "site"\ncells = ["{TRUNCATES}"]\nplatform = "amd"\nversions = ["*"]\n'
-        f'cause = "A cause."\nbound = {{ {key} = "?" }}\n'
-        f'witness = {{ cell = "{TRUNCATES}", in = ["0x3F00"], got = "0x00000001" }}\n'
-    )
-    refusal = hipsweep("run", TRUNCATES, *EMU, "--known", site).stderr
-    names = set(refusal.partition("is none of ")[2].strip().split(", "))
-    assert len(names) > 1
-    assert names <= set(re.findall(r"`(\w+)`", (ROOT / "docs/accuracy.md").read_text()))
+def test_the_manual_lists_every_name_of_a_bound():
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    names = {*faults.FAULTS, *faults.CONDITIONS, *faults.ATOMIC_FAULTS}
+    assert names - set(re.findall(r"`(\w+)`", manual)) == set()

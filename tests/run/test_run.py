@@ -1,6 +1,7 @@
 """`run` and `eval` from the launcher, on a few half-precision cells under `emu`."""
 
 import argparse
+import json
 import os
 import pty
 import signal
@@ -15,7 +16,7 @@ from driver.build.folder import open_build
 from driver.cli.options import add_toolchain_options
 from driver.results import files
 from driver.results.records import combine
-from driver.results.verdict import settle
+from driver.results.verdict import Judge, settle
 from driver.run.runner import open_runners
 from tests.run.samples import refusal, timeless, wait_for
 
@@ -158,8 +159,8 @@ def test_the_runners_parts_add_up_to_its_whole(cell):
     build = open_build(parser.parse_args(EMU), needs_device=True)
     (unit,) = build.build_units([build.unit_of[cell]])
     request = {"op": "run", "unit": unit, "cell": cell, "level": "quick", "seed": 1}
-    with open_runners(build, None, 1) as (runner,):
-        whole = runner.ask(request)["record"]
+    with open_runners(build, None, 1, Judge(json.loads(build.known.read_text()))) as (runner,):
+        whole = settle(runner.ask(request)["record"])
         parts = [runner.ask({**request, "part": [part, 7]})["record"] for part in range(7)]
     assert whole["wrong"] > 0
     assert {**settle(reduce(combine, parts)), "seconds": 0} == {**whole, "seconds": 0}
