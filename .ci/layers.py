@@ -16,7 +16,6 @@ INCLUDES = {
     "runner/core": {*_JUDGING, "emu"},
     "runner/value": {*_JUDGING, "runner/core"},
     "runner/atomic": {*_JUDGING, "runner/core", "runner/value"},
-    "runner/catch2": {"runner/core"},
     "runner": {*_JUDGING, "runner/core", "runner/value", "runner/atomic"},
 }
 # `generator` stands at the top, and the others in driver/.

@@ -10,7 +10,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from driver.common.errors import UsageError
@@ -21,15 +20,8 @@ _EVAL = ("eval", "convert/__half2int_rz/half/x1", "1.75")
 _EDITED = ("matrix/arith.toml", 'name = "__h${n}div"\n', 'call = "$name(+a, b)"\n')
 
 
-@dataclass(frozen=True)
-class Timing:
-    work: str
-    seconds: float
-    target: float
-
-
-def timings(options: Sequence[str]) -> Iterator[Timing]:
-    """`options` choose the toolchain."""
+def timings(options: Sequence[str]) -> Iterator[tuple[str, float]]:
+    """Each piece of work and its seconds. `options` choose the toolchain."""
     with tempfile.TemporaryDirectory(prefix="hipsweep-bench-") as scratch:
         root, deps = Path(scratch, "hipsweep"), Path(scratch, "deps")
         shutil.copytree(places.ROOT, root, ignore=shutil.ignore_patterns(".*", "__pycache__"))
@@ -53,15 +45,15 @@ def timings(options: Sequence[str]) -> Iterator[Timing]:
             return time.monotonic() - start
 
         first = timed(*_EVAL, *options)
-        yield Timing("the first result on an unbuilt tree", first, 60)
+        yield "the first result on an unbuilt tree", first
         rest = timed("pack", "--out=all.tar", *options)
-        yield Timing("a cold build of the whole matrix", first + rest, 900)
-        yield Timing("the whole matrix at quick", timed("run", *options), 120)
+        yield "a cold build of the whole matrix", first + rest
+        yield "the whole matrix at quick", timed("run", *options)
         values = ("arith", "compare", "convert", "math", "lanes")
-        yield Timing("the value families at quick", timed("run", *values, *options), 90)
-        yield Timing("the atomic family at quick", timed("run", "atomic", *options), 45)
-        yield Timing("list", timed("list"), 1)
-        yield Timing("a repeated eval", timed(*_EVAL, *options), 1)
+        yield "the value families at quick", timed("run", *values, *options)
+        yield "the atomic family at quick", timed("run", "atomic", *options)
+        yield "list", timed("list")
+        yield "a repeated eval", timed(*_EVAL, *options)
 
         file, line, addition = _EDITED
         specification = (root / file).read_text(encoding="utf-8")
@@ -69,4 +61,4 @@ def timings(options: Sequence[str]) -> Iterator[Timing]:
             raise UsageError(f"{file} no longer has the entry that this benchmark edits")
         (root / file).write_text(specification.replace(line, line + addition), encoding="utf-8")
         rebuild = timed("pack", "--out=edited.tar", *options)
-        yield Timing("a rebuild after editing one operation", rebuild, 30)
+        yield "a rebuild after editing one operation", rebuild

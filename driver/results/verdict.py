@@ -95,6 +95,13 @@ class Judge:
         return _concluded(record)
 
 
+def uncompared(cell: str, verdict: str, reason: str) -> Record:
+    """The evidence of a cell whose runner gave none."""
+    nothing: Record = {"checked": 0, "wrong": 0, "unexplained": 0, "exhaustive": False}
+    nothing |= {"examples": [], "unexplained_examples": []}
+    return {"cell": cell, "verdict": verdict, **nothing, "reason": reason}
+
+
 def passing(entries: Iterable[Table]) -> dict[str, list[str]]:
     """The ids of entries whose witness is right, under `stale` or `fixed`."""
     lists: dict[str, list[str]] = {}

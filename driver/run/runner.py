@@ -1,20 +1,21 @@
 """Talks to `hipsweep-runner`: one JSON request a line, then its progress lines and one answer.
 
-The runner restarts its own worker, so a kernel's crash or hang arrives as an ordinary record.
+A runner that dies or falls silent gives its cell a verdict, and the next cell gets a new one.
 """
 
 import json
 import os
 import signal
+import socket
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from driver.build.folder import Build
 from driver.common.errors import UsageError
-from driver.results.verdict import Judge
+from driver.results.verdict import Judge, uncompared
 from driver.toolchain import places, targets
 
 Message = dict[str, Any]
@@ -32,71 +33,77 @@ class Runner:
     """One runner process, which starts with the first request. `judge` makes its records."""
 
     def __init__(self, build_dir: Path, judge: Judge | None = None, device: int | None = None):
-        self._command = [
-            str(build_dir / places.RUNNER),
-            str(build_dir),
-            "--device",
-            str(device or 0),
-        ]
+        self._command = [str(build_dir / places.RUNNER), str(build_dir), str(device or 0)]
         self._judge = judge or Judge({"findings": [], "unsupported": None})
         self._process: subprocess.Popen[bytes] | None = None
+        self._killed = False
+        patience = os.environ.get("HIPSWEEP_TIMEOUT", "60")
+        self._patience = min(int(patience), 10**9) if patience.isdecimal() else 0
+        if not self._patience:
+            raise UsageError("HIPSWEEP_TIMEOUT must be a whole number of seconds above 0")
 
     def ask(self, request: Message, on_progress: Callable[[float], None] | None = None) -> Message:
         """The answer to a request. `on_progress` is told the fraction done."""
-        if request["op"] != "run":
-            return self._exchange(request, on_progress)
-        tried = {"findings": self._judge.to_try(request["cell"])}
-        evidence = self._exchange(request | tried, on_progress)["record"]
-        return {"record": self._judge.record(evidence, request["level"], request["seed"])}
+        runs = request["op"] == "run"
+        tried = {"findings": self._judge.to_try(request["cell"])} if runs else {}
+        answer = self._exchange(request | tried, on_progress)
+        if verdict := next((key for key in ("crash", "timeout") if key in answer), None):
+            self.close()
+            if not runs:
+                raise Refusal({"error": f"{verdict}: {answer[verdict]}"})
+            answer = {"record": uncompared(request["cell"], verdict, answer[verdict])}
+        if answer.get("fatal"):
+            self.close()
+            raise UsageError(f"a fault of hipsweep, please report it: {answer['error']}")
+        if "error" in answer:
+            raise UsageError(answer["error"]) if answer.get("stop") else Refusal(answer)
+        if runs:
+            answer["record"] = self._judge.record(
+                answer["record"], request["level"], request["seed"]
+            )
+        return answer
 
     def _exchange(self, request: Message, on_progress: Callable[[float], None] | None) -> Message:
         process = self._process or self._start()
-        assert process.stdin and process.stdout
-        with suppress(BrokenPipeError):
-            process.stdin.write(json.dumps(request).encode() + b"\n")
-            process.stdin.flush()
-        for line in process.stdout:
-            answer: Message = json.loads(line)
-            if "progress" in answer:
+        try:
+            self._socket.sendall(json.dumps(request).encode() + b"\n")
+            while (line := self._lines.readline()).endswith(b"\n"):
+                answer: Message = json.loads(line)
+                if "progress" not in answer:
+                    return answer
                 if on_progress:
                     on_progress(answer["progress"]["done"] / max(answer["progress"]["total"], 1))
-            elif answer.get("fatal"):
-                raise UsageError(f"a fault of hipsweep, please report it: {answer['error']}")
-            elif answer.get("stop"):
-                raise UsageError(answer["error"])
-            elif "error" in answer:
-                raise Refusal(answer)
-            else:
-                return answer
-        raise UsageError(
-            f"the runner ended with status {process.wait()} at {request.get('cell', 'its start')}; "
-            "finished results are kept, and --resume goes on from them"
-        )
+        except TimeoutError:
+            return {"timeout": f"the kernel made no progress for {self._patience} s"}
+        except ConnectionError:
+            pass
+        if self._killed:
+            raise UsageError("the runner was stopped")
+        status = process.wait()
+        end = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        return {"crash": f"the worker died: {end}"}
 
     def kill(self) -> None:
-        """Ends the runner and its worker. Another thread's `ask` then raises."""
-        if self._process and self._process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+        """Ends the runner for good. Another thread's `ask` then raises."""
+        self._killed = True
+        if process := self._process:
+            process.kill()
 
     def close(self) -> None:
-        self.kill()
-        if self._process:
-            with suppress(BrokenPipeError), self._process:
-                self._process = None
+        if process := self._process:
+            self._process = None
+            with process, self._socket, self._lines:
+                process.kill()
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        try:
-            # In a group of its own, Ctrl-C cannot reach the worker and pass for a kernel's crash.
+        self._socket, theirs = socket.socketpair()
+        self._socket.settimeout(self._patience)
+        self._lines = self._socket.makefile("rb")
+        with theirs:
+            # In a session of its own, Ctrl-C cannot reach it and pass for a kernel's crash.
             self._process = subprocess.Popen(
-                self._command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env={**os.environ, "HIPSWEEP_EMU_THREADS": "1"},
-                start_new_session=True,
+                self._command, stdin=theirs.fileno(), stdout=theirs.fileno(), start_new_session=True
             )
-        except OSError as error:
-            raise UsageError(f"cannot start {self._command[0]}: {error.strerror}") from error
         return self._process
 
 

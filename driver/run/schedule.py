@@ -162,7 +162,7 @@ class Schedule:
         if cell.parts > 1:
             request["part"] = [part, cell.parts]
         record = self._ask(runner, cell, request).get("record")
-        # A batch system stops a job by signalling each process, and the worker may be the first.
+        # A batch system stops a job by signalling each process, and a runner may be the first.
         crashed = record and record["verdict"] == "crash"
         if crashed and self._stopped.wait(_SECONDS_TO_TRUST_A_CRASH):
             return

@@ -73,7 +73,7 @@ def install(recipe: Recipe, module: Path, depfile: Path, scripts: Iterable[str] 
     more = [os.path.abspath(RECORD), __file__, *SCRIPTS, *scripts]
     names = " ".join([*headers, *map(_escaped, more)])
     depfile.write_text(f"{_escaped(str(module))}: {names}\n", encoding="utf-8")
-    # A new file, since a running worker may have the old one mapped.
+    # A new file, since a runner may have the old one mapped.
     partial = module.with_suffix(".partial")
     shutil.copy(recipe.module, partial)
     partial.replace(module)

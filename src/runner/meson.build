@@ -1,14 +1,10 @@
-child_library = static_library('child', 'core/child.cpp', include_directories: src_include)
-
 # Nothing here is on a hot path, and most of its compile time is the JSON library's, so it is
 # lightly optimised and compiled in a few large pieces.
 runner_library = static_library('runner',
   'core/amd_modules.cpp',
   'core/json.cpp',
-  'core/record.cpp',
   'core/session.cpp',
   'requests.cpp',
-  'supervisor.cpp',
   'value/benchmark.cpp',
   'value/bound.cpp',
   'value/describe.cpp',
@@ -19,7 +15,6 @@ runner_library = static_library('runner',
   'value/recheck.cpp',
   'value/value_cell.cpp',
   'value/value_eval.cpp',
-  'worker.cpp',
   dependencies: [oracle_dep, inputs_dep, json_dep, threads_dep],
   override_options: ['optimization=1', 'unity=on', 'unity_size=6'],
 )
@@ -44,7 +39,7 @@ device_library = static_library('device', 'core/device.cpp', runtime == 'amd' ? 
 )
 
 runner_dep = declare_dependency(
-  link_with: [runner_library, atomic_library, child_library, device_library],
+  link_with: [runner_library, atomic_library, device_library],
   dependencies: [oracle_dep, inputs_dep, json_dep, threads_dep, hip_runtime_dep],
   link_args: '-ldl',
 )
@@ -61,7 +56,6 @@ catch2_adapter_dep = declare_dependency(
     cpp_args: '-DHIPSWEEP_SOURCE_ROOT="@0@"'.format(source_root),
     override_options: ['optimization=0'],
   ),
-  link_with: child_library,
   include_directories: src_include,
   dependencies: catch2_bare_dep,
 )

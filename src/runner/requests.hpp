@@ -1,4 +1,4 @@
-// What a worker does for each request of the runner's protocol (docs/architecture.md).
+// What the runner does for each request of its protocol (docs/architecture.md).
 // It sends the cell to the code for its kind, unless the build or the machine settles it first.
 #pragma once
 

@@ -42,7 +42,9 @@ def program(build, tmp_path_factory):
     def compiled(name, arch, flags):
         path = tmp_path_factory.mktemp("a program") / name
         toolchain = dataclasses.replace(build.toolchain, arch=arch)
-        steps = EMU.program(toolchain, build.directory, PROGRAMS / f"{name}.hip", path, flags)
+        steps = EMU.program(
+            toolchain, Recipe(build.directory, PROGRAMS / f"{name}.hip", path), flags
+        )
         device, retargeting, host, link = steps
         run_all([device, host])
         return path, retargeting, link

@@ -1,4 +1,4 @@
-"""`hipsweep bench`: times the sweeps that set the pace, each beside its baseline or target."""
+"""`hipsweep bench`: times the sweeps that set the pace, each beside its baseline."""
 
 import argparse
 from dataclasses import dataclass
@@ -19,21 +19,19 @@ class Benchmark:
     level: str
     cpu_parts: int  # one part of so many is timed; the whole is worked out from it
     gpu_parts: int = 1
-    gpu_target: float | None = None  # seconds for the whole, on an H100 or H200
     mpfr: str | None = None  # the baseline on a CPU
-    mpfr_target: int = 0  # times the baseline's rate
     judged_as: str | None = None  # another reference, which makes every result wrong
 
 
 BENCHMARKS = (
-    Benchmark("arith/__hadd/half.half/x1", "full", 1, 1, 0.008, "add", 25),
-    Benchmark("arith/__hfma/half.half.half/x1", "extreme", 2**16, 2**8, 120, "fma", 12),
-    Benchmark("arith/__hfma/bf16.bf16.bf16/x1", "extreme", 2**24, 2**8, 240),
-    Benchmark("arith/__hadd_sat/half.half/x1", "full", 2**8, 1, 0.05),
-    Benchmark("arith/__hdiv/half.half/x1", "full", 2**8, 1, 0.05),
-    Benchmark("compare/__heq/half.half/x1", "full", 2**8, 1, 0.05),
+    Benchmark("arith/__hadd/half.half/x1", "full", 1, mpfr="add"),
+    Benchmark("arith/__hfma/half.half.half/x1", "extreme", 2**16, 2**8, mpfr="fma"),
+    Benchmark("arith/__hfma/bf16.bf16.bf16/x1", "extreme", 2**24, 2**8),
+    Benchmark("arith/__hadd_sat/half.half/x1", "full", 2**8),
+    Benchmark("arith/__hdiv/half.half/x1", "full", 2**8),
+    Benchmark("compare/__heq/half.half/x1", "full", 2**8),
     Benchmark("compare/__heq/half.half/x1", "full", 2**8, judged_as="neu"),
-    Benchmark("convert/__float2half_rn/float/x1", "full", 2**8, 1, 0.05),
+    Benchmark("convert/__float2half_rn/float/x1", "full", 2**8),
 )
 
 
@@ -50,9 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     build = open_build(args, needs_device=True)
     if args.workflow:
-        for timing in workflow.timings(build.toolchain.options):
-            line = f"{timing.work:40} {timing.seconds:7.1f} s  (target {timing.target:g} s)"
-            print(line, flush=True)
+        for work, seconds in workflow.timings(build.toolchain.options):
+            print(f"{work:40} {seconds:7.1f} s", flush=True)
         return 0
     units = build.unit_of
     chosen = [benchmark for benchmark in BENCHMARKS if benchmark.cell in units]
@@ -85,9 +82,7 @@ def _measure(runner: Runner, benchmark: Benchmark, unit: str, on_cpu: bool) -> s
     if on_cpu and benchmark.mpfr:
         baselines = [runner.ask({"op": "time_mpfr", "reference": benchmark.mpfr}) for _ in range(3)]
         best = max(baseline["checked"] / baseline["seconds"] for baseline in baselines)
-        line += f"  {rate / best:.0f} times MPFR's {best:.2e} (target {benchmark.mpfr_target})"
-    if not on_cpu and benchmark.gpu_target:
-        line += f"  (target {_duration(benchmark.gpu_target)})"
+        line += f"  {rate / best:.0f} times MPFR's {best:.2e}"
     if timed["wrong"]:
         line += f"  with {timed['wrong'] / timed['checked']:.2%} wrong"
     return line

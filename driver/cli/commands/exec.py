@@ -14,6 +14,7 @@ from driver.build.folder import open_checkout_build
 from driver.cli.options import add_toolchain_options
 from driver.common.errors import UsageError
 from driver.toolchain import flags, module, places, targets
+from driver.toolchain.commands import Recipe
 
 HELP = "compile a HIP program for the target and run it"
 
@@ -40,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
         program = Path(scratch, "program")
         source, options = args.source.absolute(), flags.split(toolchain.flags)
-        steps = target.program(toolchain, build.directory, source, program, options)
+        steps = target.program(toolchain, Recipe(build.directory, source, program), options)
         if failure := module.run(steps, Path(scratch)):
             sys.stderr.write(failure.output)
             raise UsageError(f"{args.source} does not compile for {toolchain.target}")

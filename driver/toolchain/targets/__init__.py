@@ -7,7 +7,6 @@ import importlib
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from driver.toolchain import headers, system
 from driver.toolchain.commands import Command, Recipe
@@ -67,15 +66,8 @@ class Target(ABC):
         """The recipe, with the commands that make its module."""
 
     @abstractmethod
-    def program(
-        self,
-        toolchain: Toolchain,
-        build_dir: Path,
-        source: Path,
-        output: Path,
-        flags: Sequence[str],
-    ) -> list[Command]:
-        """Compiles and links a whole HIP program."""
+    def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
+        """Compiles and links the source as a whole HIP program, in the place of the module."""
 
 
 def named(name: str) -> Target:

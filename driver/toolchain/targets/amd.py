@@ -43,19 +43,12 @@ class Amd(Target):
         command = [*_compiler(toolchain), *device_only, *ours, *flags, *recipe.files]
         return replace(recipe, compile=(command,))
 
-    def program(
-        self,
-        toolchain: Toolchain,
-        build_dir: Path,
-        source: Path,
-        output: Path,
-        flags: Sequence[str],
-    ) -> list[Command]:
+    def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
         # A ROCm for running alone has only the library's numbered names.
         library = min(filter(Path.exists, Path(toolchain.runtime_dir).glob("libamdhip64.so*")))
         runtime = [f"-L{library.parent}", f"-l:{library.name}"]
         runtime += [f"-Wl,-rpath,{library.parent},--allow-shlib-undefined", "-no-hip-rt"]
-        return [[*_compiler(toolchain), *flags, str(source), "-o", str(output), *runtime]]
+        return [[*_compiler(toolchain), *flags, *recipe.files, *runtime]]
 
 
 def _compiler(toolchain: Toolchain) -> Command:

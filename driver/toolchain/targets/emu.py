@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from driver.toolchain import commands
 from driver.toolchain.commands import Command, Recipe
@@ -41,18 +40,12 @@ class Emu(Target):
         steps = [*retarget, "--report", str(recipe.report)], [*link, "-o", str(recipe.module)]
         return replace(recipe, compile=(bitcode,), retarget=steps)
 
-    def program(
-        self,
-        toolchain: Toolchain,
-        build_dir: Path,
-        source: Path,
-        output: Path,
-        flags: Sequence[str],
-    ) -> list[Command]:
-        host = [*commands.hip(toolchain), "--offload-host-only", "-c", *flags, str(source)]
-        link = [toolchain.cxx, f"{output}.host.o", f"{output}.o", str(build_dir / RUNTIME)]
+    def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
+        output = recipe.module
+        host = [*commands.hip(toolchain), "--offload-host-only", "-c", *flags, str(recipe.source)]
+        link = [toolchain.cxx, f"{output}.host.o", f"{output}.o", str(recipe.build_dir / RUNTIME)]
         return [
-            *_to_object(toolchain, Recipe(build_dir, source, output), flags),
+            *_to_object(toolchain, recipe, flags),
             [*host, "-o", f"{output}.host.o"],
             [*link, "-lboost_context", "-pthread", "-o", str(output)],
         ]

@@ -57,17 +57,9 @@ class Nvidia(Target):
         flags = [*device_only, *commands.for_probing(toolchain, recipe, "NVIDIA"), *flags]
         return replace(recipe, compile=([*cuda(toolchain), *flags, *recipe.files],))
 
-    def program(
-        self,
-        toolchain: Toolchain,
-        build_dir: Path,
-        source: Path,
-        output: Path,
-        flags: Sequence[str],
-    ) -> list[Command]:
+    def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
         runtime = [] if toolchain.is_nvcc else ["-lcudart_static", "-ldl", "-lrt", "-pthread"]
-        files = [str(source), "-o", str(output), f"-L{toolchain.runtime_dir}"]
-        return [[*cuda(toolchain), *flags, *files, *runtime]]
+        return [[*cuda(toolchain), *flags, *recipe.files, f"-L{toolchain.runtime_dir}", *runtime]]
 
 
 def cuda(toolchain: Toolchain) -> Command:

@@ -1,11 +1,12 @@
 #include "runner/catch2/adapter.hpp"
 
-#include <catch2/catch_session.hpp>
-#include <cstdlib>
-#include <iostream>
-#include <nlohmann/json.hpp>
+#include <sys/socket.h>
+#include <unistd.h>
 
-#include "runner/core/child.hpp"
+#include <catch2/catch_session.hpp>
+#include <cstdio>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
 
 namespace hipsweep {
 namespace {
@@ -15,13 +16,33 @@ using nlohmann::json;
 int cases_started = 0;
 int cases_skipped = 0;
 
+// The driver judges the cells, and ends when this process does.
+std::FILE* start_driver(const std::string& build) {
+  std::array<int, 2> ends{};
+  REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0);
+  if (fork() == 0) {
+    dup2(ends[1], STDIN_FILENO);
+    dup2(ends[1], STDOUT_FILENO);
+    setenv("PYTHONPATH", HIPSWEEP_SOURCE_ROOT, 1);
+    const std::string python = build + "/python";
+    execl(python.c_str(), "python", "-P", "-m", "driver.run.cases", build.c_str(), nullptr);
+    _exit(127);
+  }
+  close(ends[1]);
+  return fdopen(ends[0], "r");
+}
+
 json ask_driver(const json& request) {
   const char* const named = std::getenv("HIPSWEEP_BUILD_DIR");
-  static const std::string build = named != nullptr ? named : ".";
-  static Child driver({"/usr/bin/env", std::string("PYTHONPATH=") + HIPSWEEP_SOURCE_ROOT,
-                       build + "/python", "-P", "-m", "driver.run.cases", build});
-  driver.send(request.dump());
-  if (const std::optional<std::string> line = driver.receive()) return json::parse(*line);
+  const std::string build = named != nullptr ? named : ".";
+  static std::FILE* const driver = start_driver(build);
+  std::string line = request.dump() + "\n";
+  send(fileno(driver), line.data(), line.size(), MSG_NOSIGNAL);
+  line.clear();
+  for (int letter = 0; (letter = std::fgetc(driver)) != EOF;) {
+    if (letter == '\n') return json::parse(line);
+    line += static_cast<char>(letter);
+  }
   return {"fail", "nothing answers in " + build + "; set HIPSWEEP_BUILD_DIR to a build"};
 }
 

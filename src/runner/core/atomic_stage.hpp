@@ -1,4 +1,4 @@
-// The memory in which an atomic cell's launches run. A worker keeps it, and it grows on demand.
+// The memory in which an atomic cell's launches run. The runner keeps it, and it grows on demand.
 // A launch's tables lie side by side, so that one transfer each way serves them all.
 #pragma once
 

@@ -23,7 +23,21 @@ struct Record {
   std::set<std::string> right_witnesses = {};  // the findings whose witness passes
   Json details = Json::object();
 
-  Json json() const;
+  Json json() const {
+    Json all{{"cell", cell},
+             {"verdict", verdict},
+             {"checked", checked},
+             {"wrong", wrong},
+             {"unexplained", unexplained},
+             {"exhaustive", exhaustive},
+             {"examples", examples},
+             {"unexplained_examples", unexplained_examples},
+             {"explained_by", explained_by},
+             {"right_witnesses", right_witnesses}};
+    if (!reason.empty()) all["reason"] = reason;
+    all.update(details);
+    return all;
+  }
 };
 
 }  // namespace hipsweep

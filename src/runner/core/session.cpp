@@ -18,15 +18,17 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
-Session::Session(Options options)
-    : options_(std::move(options)), toolchain_(read_json(options_.build_dir / "toolchain.json")) {}
+Session::Session(std::filesystem::path build_dir, int device)
+    : build_dir_(std::move(build_dir)),
+      ordinal_(device),
+      toolchain_(read_json(build_dir_ / "toolchain.json")) {}
 
 Cell Session::cell(const std::string& unit, const std::string& id) {
   if (unit != unit_) {
     unit_.clear();
     descriptors_.clear();
-    manifest_ = read_json(options_.build_dir / "generated" / (unit + ".json"));
-    built_ = read_json(options_.build_dir / "generated" / (unit + ".built.json"));
+    manifest_ = read_json(build_dir_ / "generated" / (unit + ".json"));
+    built_ = read_json(build_dir_ / "generated" / (unit + ".built.json"));
     for (const Json& row : manifest_.at("cells")) descriptors_[row.at("cell")] = &row;
     unit_ = unit;
   }
@@ -39,7 +41,7 @@ Cell Session::cell(const std::string& unit, const std::string& id) {
 const std::optional<device::Properties>& Session::device() {
   if (!device_ && absence_.empty()) {
     try {
-      device_ = device::open(options_.device, toolchain_.value("runtime_dir", ""));
+      device_ = device::open(ordinal_, toolchain_.value("runtime_dir", ""));
     } catch (const DeviceError& error) {
       absence_ = error.what();
     }
@@ -62,7 +64,7 @@ Workspace& Session::workspace() {
 void* Session::module(const std::filesystem::path& file, bool native) {
   void*& loaded = modules_[file];
   if (loaded != nullptr) return loaded;
-  const std::filesystem::path path = std::filesystem::absolute(options_.build_dir / file);
+  const std::filesystem::path path = std::filesystem::absolute(build_dir_ / file);
   try {
     loaded = native ? dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) : device::load_module(path);
   } catch (const DeviceError& error) {

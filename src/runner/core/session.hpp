@@ -1,4 +1,4 @@
-// What a worker keeps from cell to cell: the build folder, the device, and the modules loaded.
+// What the runner keeps from cell to cell: the build folder, the device, and the modules loaded.
 // Each kind of cell gets its kernels through this.
 #pragma once
 
@@ -23,11 +23,6 @@ inline std::string level_name(Level level) {
   return std::string(level_names.at(static_cast<std::size_t>(level)));
 }
 
-struct Options {
-  std::filesystem::path build_dir;
-  int device = 0;
-};
-
 // One cell as the generator described it and the compiler left it.
 struct Cell {
   std::string id;
@@ -51,7 +46,7 @@ struct RunRequest {
 
 class Session {
  public:
-  explicit Session(Options options);
+  Session(std::filesystem::path build_dir, int device);
 
   Cell cell(const std::string& unit, const std::string& id);
   const Json& toolchain() const { return toolchain_; }
@@ -78,7 +73,8 @@ class Session {
  private:
   void* module(const std::filesystem::path& file, bool native);
 
-  Options options_;
+  std::filesystem::path build_dir_;
+  int ordinal_;  // of the device
   Json toolchain_;
   std::string unit_;
   Json manifest_;

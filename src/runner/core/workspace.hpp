@@ -1,5 +1,5 @@
 // The device memory in which sweeps run. Its size is fixed, whatever the number of inputs.
-// A worker allocates it once, and every cell uses it in turn.
+// The runner allocates it once, and every cell uses it in turn.
 #pragma once
 
 #include <vector>
