@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "runner/core/json.hpp"
 #include "runner/value/batch.hpp"
 
 namespace hipsweep {
