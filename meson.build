@@ -47,6 +47,11 @@ python = find_program(found['python'][0])
 python_module = with_project + [found['python'][0], '-P', '-m']
 compile_module = python_module + ['driver.toolchain.shared', build_root]
 
+stamped = run_command(python_module, 'driver.build.fingerprint', build_root, check: false)
+if stamped.returncode() != 0
+  error(stamped.stderr().strip())
+endif
+
 src_include = include_directories('src')
 threads_dep = dependency('threads')
 

@@ -29,7 +29,7 @@ endforeach
 rendered = custom_target('render',
   output: outputs,
   command: [python_module, 'generator', 'render', '--out', '@OUTDIR@', matrix_option],
-  depend_files: [specification, files(found['template'])],
+  depend_files: [specification, files(found['template']), build_root / 'fingerprint/specification.stamp'],
   build_by_default: true,
 )
 rendered_file = {}

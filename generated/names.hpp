@@ -235,6 +235,9 @@ enum class Fault : u16 {
   repeats_the_first_lane,
   flushes_operands,
   flushes_the_result,
+  takes_the_first_operand,
+  keeps_infinity,
+  gives_a_truth_value,
 };
 template <>
 struct Names<Fault> {
@@ -282,6 +285,9 @@ struct Names<Fault> {
       "repeats_the_first_lane",
       "flushes_operands",
       "flushes_the_result",
+      "takes_the_first_operand",
+      "keeps_infinity",
+      "gives_a_truth_value",
   };
 };
 
@@ -296,6 +302,7 @@ enum class Condition : u16 {
   subnormal_result,
   zero_result,
   other_zero,
+  nearer_zero,
 };
 template <>
 struct Names<Condition> {
@@ -310,6 +317,7 @@ struct Names<Condition> {
       "subnormal_result",
       "zero_result",
       "other_zero",
+      "nearer_zero",
   };
 };
 

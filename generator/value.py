@@ -26,7 +26,7 @@ RULES: dict[str, tuple[str, ...]] = {
     "rounding": ("rn", "rz", "rd", "ru"),
     "overflow": ("default", "saturate", "undefined", "either"),
     "clamp": ("unit", "relu"),
-    "truth": ("one", "mask"),
+    "truth": ("one", "mask", "either_sign"),
     "reduce": ("all", "any"),
 }
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from driver.build.folder import INDEX, KNOWN, Build
+from driver.results.writer import replacing
 from driver.toolchain import places, system
 from driver.toolchain.model import RECORD
 
@@ -34,14 +35,9 @@ def write(build: Build, cells: list[str], out: Path) -> None:
     build.build_runner()
     build.make([f"generated/{unit}.module" for unit in units])
 
-    partial = out.with_name(f".{out.name}.{os.getpid()}.partial")
-    try:
-        with tarfile.open(partial, _MODES.get(out.suffix, "w:xz")) as archive:
-            for name, content in _members(build, units):
-                _add(archive, FOLDER / name, content)
-        partial.replace(out)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(out) as draft, tarfile.open(draft, _MODES.get(out.suffix, "w:xz")) as archive:
+        for name, content in _members(build, units):
+            _add(archive, FOLDER / name, content)
 
 
 def _members(build: Build, units: dict[str, list[str]]) -> Iterator[tuple[Path, Path | bytes]]:
@@ -57,7 +53,11 @@ def _members(build: Build, units: dict[str, list[str]]) -> Iterator[tuple[Path, 
     index = build.index | {"units": {u: every[u] | {"cells": cells} for u, cells in units.items()}}
     yield inside / INDEX, json.dumps(index).encode()
     yield inside / KNOWN, build.known
-    names = [RECORD, places.RUNNER]
+    names = [
+        RECORD,
+        places.RUNNER,
+        *(str(places.stamp(Path(), part)) for part in build.fingerprint),
+    ]
     names += [str(p.relative_to(build.directory)) for p in build.directory.glob("src/*/*.module")]
     # Like files side by side compress best.
     for suffix in ("module", "json", "built.json"):

@@ -10,13 +10,14 @@ import functools
 import json
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from driver.build import ninja
+from driver.build import fingerprint, ninja
 from driver.common.errors import UsageError
 from driver.results import known as known_findings
+from driver.results.files import FINGERPRINT_PARTS
 from driver.toolchain import (
     catalog,
     configure,
@@ -43,7 +44,14 @@ class Build:
         self.directory = directory
         self.toolchain = Toolchain.load(directory)
         self.runner = directory / places.RUNNER
+        self.fingerprint = fingerprint.stamped(directory)
         self._own_known = own_known
+
+    def require_unchanged(self) -> None:
+        """Another command may have built this folder from other bytes since it was opened."""
+        now = fingerprint.stamped(self.directory)
+        if part := next((part for part in now if now[part] != self.fingerprint[part]), None):
+            raise UsageError(f"{FINGERPRINT_PARTS[part]} changed meanwhile; start the run again")
 
     def make(self, targets: Sequence[str]) -> None:
         """Brings Ninja targets, which are paths in the folder, up to date."""
@@ -83,6 +91,14 @@ class Build:
 class MesonBuild(Build):
     """A folder that Meson has configured."""
 
+    def __init__(self, directory: Path, own_known: Path | None = None) -> None:
+        super().__init__(directory, own_known)
+        today = fingerprint.take(directory, self.toolchain)
+        if today != self.fingerprint:
+            with self.locked():
+                fingerprint.stamp(directory, today)
+        self.fingerprint = today
+
     def make(self, targets: Sequence[str]) -> None:
         with self.locked() as lock:
             running = ninja.Run(self.directory, targets, lock)
@@ -95,6 +111,16 @@ class MesonBuild(Build):
         self.make(["runtime"])
 
     def build_units(self, names: Iterable[str]) -> Iterator[str]:
+        with contextlib.closing(self._compile(names)) as units:
+            for unit in units:
+                now = fingerprint.take(self.directory, self.toolchain)
+                if changed := [part for part in now if now[part] != self.fingerprint[part]]:
+                    # Units may hold either bytes, so no digest that comes later may match.
+                    fingerprint.stamp(self.directory, now | dict.fromkeys(changed, "mixed"))
+                    self.require_unchanged()
+                yield unit
+
+    def _compile(self, names: Iterable[str]) -> Generator[str, None, None]:
         waiting = {f"generated/{name}": name for name in names}
         self.build_runner()
         if not waiting:

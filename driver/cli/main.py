@@ -10,8 +10,9 @@ import os
 import pkgutil
 import signal
 import sys
+import traceback
 from types import ModuleType
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from driver.cli import commands
 from driver.common.errors import UsageError, nearest
@@ -38,6 +39,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: list[str]) -> int:
+    _fill_closed_streams()
+    if sys.stdout is None:
+        return _refuse("stdout is closed; to discard the output, send it to /dev/null")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A cause may hold letters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -49,21 +53,46 @@ def main(argv: list[str]) -> int:
         return _refuse(str(error))
     except ModuleNotFoundError as error:
         if error.name not in ("jinja2", "markupsafe", "tomli_w"):
-            raise
+            return _own_fault(error)
         return _restart_with(error.name, argv)
     except BrokenPipeError:
         # The reader has gone, as `| head` does. Python's last flush must not complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         return 128 + signal.SIGPIPE
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:
         print("hipsweep: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
+    except Exception as error:
+        return _own_fault(error)
+
+
+def _fill_closed_streams() -> None:
+    """Or the next file to be opened would take the place of one, here and in every child."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    sys.stderr = sys.stderr or os.fdopen(2, "w", closefd=False)
+
+
+def _discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _own_fault(error: Exception) -> int:
+    """Python's own status for an exception is 1, which would pass for a new finding."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    where = f"{os.path.basename(place.filename)}:{place.lineno}"
+    return _refuse(f"a fault of hipsweep, please report it: {error!r:.300} at {where}")
 
 
 def _refuse(line: str) -> int:
-    print(f"hipsweep: {line}", file=sys.stderr)
+    for stream, text in ((sys.stdout, ""), (sys.stderr, f"hipsweep: {line}\n")):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:
+            _discard(stream)  # Python's last flush would fail too, and change the status.
     return 2
 
 

@@ -15,10 +15,11 @@ FAULTS = """
     converts_special_bits normalises_subnormals fills_only_the_first_lane packs_six_bit_lanes
     leaves_upper_bits_unwritten swaps_ordered_and_unordered swaps_all_and_any
     takes_the_second_operand repeats_the_first_lane flushes_operands flushes_the_result
+    takes_the_first_operand keeps_infinity gives_a_truth_value
 """.split()  # noqa: SIM905
 CONDITIONS = """
     nan_operand nan_second_operand nan_result out_of_range infinite_operand subnormal_operand
-    negative_operand subnormal_result zero_result other_zero
+    negative_operand subnormal_result zero_result other_zero nearer_zero
 """.split()  # noqa: SIM905
 
 ATOMIC_FAULTS = ("returns_new", "subtracts_from_zero", "adds_zero_to_neighbour")

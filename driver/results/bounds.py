@@ -13,6 +13,7 @@ LEVELS = ("quick", "full", "extreme")
 # A bound with one of these keys is of that kind. Any other is a fault model.
 KINDS = ("digest", "verdict", "result_type", "breaks")
 _SAYS_WHAT = ("gives", "perhaps", "reference", "compute", "max_ulp")
+_MAY_BE_LISTS = ("gives", "perhaps", "where", "value", "wrong_set")
 
 Table = dict[str, Any]
 
@@ -28,7 +29,7 @@ def check(place: str, bound: Table, witness_cell: str) -> None:
             continue  # as a fault model is, while the digest that it is to replace still stands
         check_choice(f"{place}: bound.{key}", "key", key, rules)
         rule = rules[key]
-        is_list = isinstance(value, list) and key in ("gives", "perhaps", "where", "value")
+        is_list = isinstance(value, list) and key in _MAY_BE_LISTS
         for item in value if is_list and value and len(rules) > 1 else [value]:
             if not callable(rule):
                 check_choice(f"{place}: bound.{key}", "name", str(item), rule)
@@ -36,9 +37,12 @@ def check(place: str, bound: Table, witness_cell: str) -> None:
                 raise UsageError(f"{place}: bound.{key}: {item} is not the kind of value it takes")
     if "digest" in bound and not bound.keys() >= rules.keys():
         raise UsageError(f"{place}: bound.digest needs the `level` and `seed` of its run")
-    if "value" in bound and (other := next((key for key in _SAYS_WHAT if key in bound), None)):
-        raise UsageError(f"{place}: bound.value gives the bits itself; remove it or bound.{other}")
-    if bound.keys() == {"perhaps"}:
+    for own, others in (("value", _SAYS_WHAT), ("wrong_set", ("value", *_SAYS_WHAT))):
+        if own in bound and (other := next((key for key in others if key in bound), None)):
+            raise UsageError(
+                f"{place}: bound.{own} gives the bits itself; remove it or bound.{other}"
+            )
+    if bound and bound.keys() <= {"perhaps", "max_share"}:
         raise UsageError(f"{place}: its bound is empty, and would excuse anything")
 
 
@@ -47,7 +51,8 @@ def _rules(kind: str, is_atomic: bool) -> dict[str, Collection[str] | Callable[[
     if kind == "digest":
         return {"digest": is_digest, "level": LEVELS, "seed": lambda seed: type(seed) is int}
     if kind != "model":
-        return {kind: {"verdict": ("crash", "timeout"), "breaks": faults.BREACHES}.get(kind, _word)}
+        symptoms = {"verdict": ("crash", "timeout", "trap"), "breaks": faults.BREACHES}
+        return {kind: symptoms.get(kind, _word)}
     if is_atomic:
         return {"gives": faults.ATOMIC_FAULTS}
     return {
@@ -57,6 +62,8 @@ def _rules(kind: str, is_atomic: bool) -> dict[str, Collection[str] | Callable[[
         "compute": _word,
         "max_ulp": lambda most: type(most) is int and 0 <= most < 2**32,
         "value": lambda bits: _word(bits) and re.fullmatch(r"(?i)(0x)?[0-9a-f]{1,16}", bits),
+        "wrong_set": is_digest,
+        "max_share": lambda share: type(share) is float and 0 < share < 1,
         "where": faults.CONDITIONS,
         "lane": lambda lane: type(lane) is int and 0 <= lane < 128,
         "exponents": _range,

@@ -53,13 +53,21 @@ def causes(run: Run) -> list[Cause]:
             ids.setdefault(entry["cause"], entry["id"])
     found = []
     for cause, by_cell in groups.items():
-        name, records = ids[cause], by_cell.values()
-        # Only in a cell with no other cause is the first example sure to show this one.
-        plain = min(records, key=lambda each: (not each["known"], len(each.get("findings", []))))
-        example = run.witnesses.get(name) or next(iter(plain["examples"]), None)
-        cell = (example or {}).get("cell", plain["cell"])
-        found.append(Cause(name, cause, list(by_cell), cell, example))
+        witness = run.witnesses.get(ids[cause])
+        cases = [(witness.get("cell", min(by_cell)), witness)] if witness else []
+        for cell, record in by_cell.items():
+            cases += [(cell, it) for it in record["examples"] if _explains(cause, record, it)]
+        cell, example = cases[0] if cases else (min(by_cell), None)
+        found.append(Cause(ids[cause], cause, list(by_cell), cell, example))
     return sorted(found, key=lambda group: (-len(group.cells), group.id))
+
+
+def _explains(cause: str, record: Record, example: Example) -> bool:
+    """An example names the entry whose model gave it. A cell's sole cause explains all of it."""
+    entries = {entry["id"]: entry["cause"] for entry in record.get("findings", [])}
+    if "finding" in example:
+        return bool(entries.get(example["finding"]) == cause)
+    return bool(record["known"]) and set(entries.values()) <= {cause}
 
 
 def fixed(run: Run) -> list[str]:
@@ -147,11 +155,17 @@ def details(record: Record, header: Header) -> list[str]:
     lines = [outcome(record)]
     if record["verdict"] == "unsupported" and record.get("new") and "broken_header" not in record:
         lines.append("this toolchain is known, and the cell is not listed as unsupported for it")
+    if record["verdict"] == "not-run" and record.get("new"):
+        lines.append(
+            "nothing was compared, and the cell is not listed as not-run for this toolchain"
+        )
     if example := telling_example(record):
         lines += (example.get("text") or call(record["cell"], example)).splitlines()
     again = f"./hipsweep run {shlex.quote(record['cell'])} {replay_options(header)}"
     lines.append(f"replay: {(example or {}).get('replay') or again}")
-    lines += [f"known cause: {entry['cause']}" for entry in record.get("findings", [])]
+    for entry in record.get("findings", []):
+        is_shown = not example or _explains(entry["cause"], record, example)
+        lines.append(f"known cause{'' if is_shown else ' of other results'}: {entry['cause']}")
     lines += [
         f"stale entry '{name}': its witness no longer shows the fault; remove or narrow the entry"
         for name in record.get("stale", [])

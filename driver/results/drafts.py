@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from driver.results import files
 from driver.results.files import Header, Run
 from driver.results.globs import cover
-from driver.results.known import Table
+from driver.results.known import LISTS, Table
 from driver.results.records import Record, has_wrong_type, is_finding, telling_example
 from driver.toolchain import targets
 
@@ -33,12 +33,13 @@ def findings(run: Run, cells: Iterable[str], cause: str) -> Iterator[Table]:
             yield {"id": f"{words}-{mark}", "cells": [cell], **toolchain, **facts}
 
 
-def unsupported(run: Run, cells: Iterable[str], every_id: Iterable[str]) -> Iterator[Table]:
-    """A table for each family, whose patterns match these cells and no other that compiles.
+def lists(run: Run, kind: str, cells: Iterable[str], every_id: Iterable[str]) -> Iterator[Table]:
+    """A table of this kind for each family, whose patterns match no cell with another verdict.
 
-    A cell of `every_id` that the run did not try may compile, so no pattern matches it.
+    A cell of `every_id` that the run did not try may have one, so no pattern matches it.
     """
-    lacking = {cell for cell, record in run.records.items() if record["verdict"] == "unsupported"}
+    verdict, words = LISTS[kind]
+    lacking = {cell for cell, record in run.records.items() if record["verdict"] == verdict}
     others = {*every_id, *run.records} - lacking
     families: dict[str, list[Record]] = defaultdict(list)
     for cell in sorted(lacking.intersection(cells)):
@@ -48,7 +49,7 @@ def unsupported(run: Run, cells: Iterable[str], every_id: Iterable[str]) -> Iter
         commonest = reasons.most_common(1)[0][0].splitlines()[0]
         yield {
             **_toolchain(run.header),
-            "reason": f"The compiler refuses these calls, most often with: {commonest}",
+            "reason": f"{words}, most often with: {commonest}",
             "cells": cover((record["cell"] for record in records), others),
         }
 
@@ -79,7 +80,7 @@ def _toolchain(header: Header) -> Table:
 def _evidence(header: Header, record: Record) -> Iterator[tuple[Table, Table]]:
     """A witness and a bound for each thing that is wrong in a cell."""
     if record["verdict"] in ("crash", "timeout"):
-        yield {}, {"verdict": record["verdict"]}
+        yield {}, {"verdict": "trap" if record.get("traps") else record["verdict"]}
         return
     if has_wrong_type(record):
         yield {}, {"result_type": record["result_type"]}

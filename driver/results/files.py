@@ -6,12 +6,14 @@ A file without its closing line is an unfinished run, and never counts as a resu
 import hashlib
 import itertools
 import json
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from driver.common.errors import UsageError
+from driver.common.nesting import check_depth, too_deep
 from driver.results.records import Example, Record
 from driver.results.schema import check_record, is_example
 from driver.toolchain import targets
@@ -25,11 +27,22 @@ RUN_KEYS = (
     *("level", "seed", "options", "known"),
 )
 
+FINGERPRINT_PARTS = {
+    "headers": "the headers",
+    "device_libs": "the device libraries",
+    "compiler": "the compiler",
+    "specification": "the specification",
+    "includes": "a header that the specification includes",
+    "hipsweep": "hipsweep's own source",
+}
+# The whole matrix takes about 10 MiB, and its longest line 20 KiB.
+MOST_BYTES = 1 << 29
+_LONGEST_LINE = 1 << 24
+
 _IN_WORDS = {
     "selection": "choice of cells",
     "options": "list of toolchain options",
     "device_libs": "version of the device libraries",
-    "build": "fingerprint of the build",
     "known": "list of known findings",
 }
 
@@ -51,12 +64,16 @@ def fingerprint(lines: Iterable[str]) -> str:
 
 
 def mismatch(one: Header, other: Header, keys: Iterable[str]) -> str | None:
-    """The first of `keys` in which two headers differ, in words."""
+    """The first of `keys` in which two headers differ, or else their fingerprints, in words."""
     for key in keys:
         if one.get(key) != other.get(key):
             name = _IN_WORDS.get(key, key)
             return f"its {name} is {json.dumps(one.get(key))}, not {json.dumps(other.get(key))}"
-    return None
+    ours, theirs = one.get("fingerprint", {}), other.get("fingerprint", {})
+    if bool(ours) != bool(theirs):
+        return "only one of the two has a fingerprint, so they may have tested other bytes"
+    part = next((part for part in ours | theirs if ours.get(part) != theirs.get(part)), None)
+    return part and f"{FINGERPRINT_PARTS.get(part, part)} changed, by the fingerprint"
 
 
 def unite_devices(names: Iterable[str | None]) -> str | None:
@@ -104,6 +121,8 @@ def read_header(path: Path) -> Header:
             f"{path} has format {header['format']!r} and this hipsweep reads format {FORMAT}; "
             "use the version that wrote it"
         )
+    if not isinstance(header.get("fingerprint", {}), dict):
+        raise UsageError(f"{path}: `fingerprint` must hold a digest for each part")
     # What a report says about the results, such as that they are emulated, rests on this.
     if (target := header.get("target", targets.WITHOUT_A_GPU)) not in targets.NAMES:
         raise UsageError(
@@ -116,11 +135,25 @@ def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each line's place and object. A last line that was cut off in the writing is left out."""
     try:
         with path.open(encoding="utf-8-sig") as text:
-            for number, line in enumerate(text, 1):
+            size = 0
+            for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE + 1), ""), 1):
+                size += len(line)
+                # A pipe has no size to ask for.
+                if max(size, os.fstat(text.fileno()).st_size) > MOST_BYTES:
+                    raise UsageError(
+                        f"{path} is over {MOST_BYTES >> 20} MiB, a result file's limit"
+                    )
+                if len(line) > _LONGEST_LINE:
+                    raise UsageError(
+                        f"{path}:{number}: over {_LONGEST_LINE >> 20} MiB, a line's limit"
+                    )
                 if not line.strip():
                     continue
                 try:
                     value = json.loads(line)
+                    check_depth(f"{path}:{number}", value)
+                except RecursionError:
+                    raise too_deep(f"{path}:{number}") from None
                 except ValueError:
                     if not line.endswith("\n"):
                         return

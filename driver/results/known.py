@@ -25,9 +25,14 @@ PROJECT_FOLDER = ROOT / "matrix" / "known"
 Table = dict[str, Any]
 
 _SHARED: dict[str, type] = {"cells": list, "platform": str}
+# The tables that list cells with no comparison: the verdict, and how a draft's reason begins.
+LISTS = {
+    "unsupported": ("unsupported", "The compiler refuses these calls"),
+    "not_run": ("not-run", "These calls cannot be run"),
+}
 _REQUIRED: dict[str, dict[str, type]] = {
     "finding": {"id": str, **_SHARED, "cause": str, "witness": dict, "bound": dict},
-    "unsupported": {**_SHARED, "reason": str},
+    **dict.fromkeys(LISTS, _SHARED | {"reason": str}),
 }
 _RANGE = ("since", "mended", "versioned_by")
 _OPTIONAL: dict[str, type] = dict.fromkeys(standing.NARROWED_BY, list) | dict.fromkeys(
@@ -46,6 +51,7 @@ class Known:
 
     findings: list[Table]
     unsupported: list[Table]
+    not_run: list[Table]
 
     def for_toolchain(
         self, toolchain: Mapping[str, Any], *, fixes_are_new: bool = True
@@ -56,17 +62,19 @@ class Known:
             for entry in self.findings
             if (how := standing.finding_standing(entry, toolchain, fixes_are_new=fixes_are_new))
         ]
-        tables = [each for each in self.unsupported if standing.lists_unsupported(each, toolchain)]
+        tables = [each for each in self.unsupported if standing.lists_cells(each, toolchain)]
+        idle = [each for each in self.not_run if standing.lists_cells(each, toolchain)]
         traced = [entry for entry in tables if standing.is_traced(entry, toolchain)]
         return {
             "findings": findings,
             "unsupported": [glob for entry in tables for glob in entry["cells"]] or None,
             "traced_unsupported": [glob for entry in traced for glob in entry["cells"]],
+            "not_run": [glob for entry in idle for glob in entry["cells"]],
         }
 
     def strays(self, ids: Collection[str]) -> Iterator[str]:
         """A line for each pattern or witness that names none of these cells."""
-        for entry in [*self.findings, *self.unsupported]:
+        for entry in [*self.findings, *self.unsupported, *self.not_run]:
             witnessed = [entry["witness"]["cell"]] if "witness" in entry else []
             for pattern in dict.fromkeys([*entry["cells"], *witnessed]):
                 if pattern not in ids and not fnmatch.filter(ids, pattern):
@@ -96,7 +104,7 @@ def load_files(paths: Iterable[Path]) -> Known:
                         raise UsageError(f"{path}: the id {name} is taken in {other}; rename one")
                     sources[entry["id"]] = path
                 tables[kind].append({**entry, "source": path.name})
-    return Known(tables["finding"], tables["unsupported"])
+    return Known(tables["finding"], tables["unsupported"], tables["not_run"])
 
 
 def _parse(path: Path) -> dict[str, list[Table]]:

@@ -25,7 +25,7 @@ def is_finding(record: Record) -> bool:
 
 
 def is_known_finding(record: Record) -> bool:
-    """`known` alone also holds for an `unsupported` cell that is on its toolchain's list."""
+    """`known` alone also holds for an `unsupported` or `not-run` cell on its toolchain's list."""
     return is_finding(record) and bool(record["known"])
 
 
@@ -67,7 +67,7 @@ def combine(one: Record, other: Record) -> Record:
         total[key] = min(values(key), key=lambda top: (-float(top["value"]), top["index"]))
     for key in filter(values, ("examples", "unexplained_examples")):
         total[key] = sorted(items(key), key=_position)[:EXAMPLES_KEPT]
-    for key in filter(values, ("findings", "drafted")):
+    for key in filter(values, ("findings", "drafted", "capped")):
         total[key] = united(items(key))
     for key in filter(values, ("stale", "fixed", "approximate")):
         total[key] = sorted(set(items(key)))

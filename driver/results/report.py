@@ -5,7 +5,7 @@ from pathlib import Path
 
 from driver.results import ci_summary, junit, page
 from driver.results.files import Run
-from driver.results.writer import writing
+from driver.results.writer import replacing
 
 PAGE = "index.html"
 FORMS = {PAGE: page.render, "junit.xml": junit.render, "summary.md": ci_summary.render}
@@ -14,7 +14,6 @@ FORMS = {PAGE: page.render, "junit.xml": junit.render, "summary.md": ci_summary.
 def write(runs: Sequence[Run], folder: Path) -> list[Path]:
     for name, render in FORMS.items():
         text = render(runs)
-        with writing(folder / name):
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(text, encoding="utf-8")
+        with replacing(folder / name) as draft:
+            draft.write_text(text, encoding="utf-8")
     return [folder / name for name in FORMS]

@@ -30,6 +30,7 @@ def is_example(example: object) -> bool:
         and isinstance(example.get("in"), list)
         and {"got", "want"} <= example.keys()
         and _is_text(example.get("text", ""))
+        and _is_text(example.get("finding", ""))
         and type(example.get("index", 0)) is int
     )
 
@@ -77,6 +78,10 @@ _FORMS: dict[str, tuple[Test, str]] = {
     "drafted": (
         _list_of(_object_of(id=_is_text, cause=_is_text, digest=is_digest)),
         "a list of ids, causes and digests",
+    ),
+    "capped": (
+        _list_of(_object_of(id=_is_text, cause=_is_text, share=_is_number)),
+        "a list of ids, causes and shares",
     ),
     "ulp_by_input": (_list_of(_is_error), "a list of numbers"),
     "share": (_object_of(exhaustive=lambda flag: type(flag) is bool), "an `exhaustive` flag"),

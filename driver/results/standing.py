@@ -64,7 +64,7 @@ def finding_standing(entry: Table, toolchain: Toolchain, *, fixes_are_new: bool)
     return {"needs_witness": True, "passing": "fixed" if was_there else "absent"}
 
 
-def lists_unsupported(entry: Table, toolchain: Toolchain) -> bool:
+def lists_cells(entry: Table, toolchain: Toolchain) -> bool:
     """A release that is not triaged borrows the list of its series, or else both neighbours'."""
     if not _suits(entry, toolchain):
         return False

@@ -12,8 +12,8 @@ from driver.results import bounds
 from driver.results.bounds import Table
 from driver.results.records import COMPARED, Record, combine, has_wrong_type, is_finding, united
 
-_EVIDENCE = ("explained_by", "right_witnesses", "type_source")
-_FOR_THE_WHOLE = ("drafted", "missed_witnesses")
+_EVIDENCE = ("explained_by", "right_witnesses", "type_source", "beyond_device")
+_FOR_THE_WHOLE = ("drafted", "capped", "missed_witnesses", "may_not_run")
 
 
 class Judge:
@@ -23,6 +23,7 @@ class Judge:
         self._entries = [(_matcher(entry["cells"]), entry) for entry in listed["findings"]]
         self._unsupported = listed["unsupported"] and _matcher(listed["unsupported"])
         self._traced = _matcher(listed.get("traced_unsupported", []))
+        self._not_run = _matcher(listed.get("not_run", []))
 
     def about(self, cell: str) -> list[Table]:
         return [entry for matcher, entry in self._entries if matcher.match(cell)]
@@ -71,7 +72,8 @@ class Judge:
             gone.extend(lacking)
             return bool(found)
 
-        weighed("verdict", [record["verdict"]], record["checked"] != 0)
+        symptoms = [record["verdict"], "trap"] if "traps" in record else [record["verdict"]]
+        weighed("verdict", symptoms, record["checked"] != 0)
         if "type_source" in evidence:
             wrong = [record["result_type"]] if has_wrong_type(record) else []
             is_explained = weighed("result_type", wrong, not wrong)
@@ -83,6 +85,10 @@ class Judge:
             if (entry["bound"].get("level"), entry["bound"].get("seed")) == (level, seed):
                 drafted = _named(entry) | {"digest": entry["bound"]["digest"]}
                 record.setdefault("drafted", []).append(drafted)
+        if capped := [each for each in explaining if "max_share" in each["bound"]]:
+            record["capped"] = [_named(it) | {"share": it["bound"]["max_share"]} for it in capped]
+        if self._not_run.match(cell) or evidence.get("beyond_device"):
+            record["may_not_run"] = True
         record["findings"] = united([_named(entry) for entry in explaining])
         record["stale"] = []
         record |= passing(gone)
@@ -121,11 +127,20 @@ def settle(record: Record) -> Record:
         new_type = has_wrong_type(record) and not record.get("type_known")
         whole.update(unexplained=int(new_type), unexplained_examples=[])
         whole = _concluded(whole | {"findings": united(record.get("findings", []) + matches)})
+    for cap in record.get("capped", []):
+        if (excess := record["wrong"] - int(cap["share"] * record["checked"])) > 0:
+            reason = f"'{cap['id']}' allows a share of {cap['share']:g} to be wrong, and more are"
+            findings = [entry for entry in whole["findings"] if entry["id"] != cap["id"]]
+            whole.update(findings=findings, reason=reason)
+            whole = _concluded(whole | {"unexplained": max(excess, whole["unexplained"])})
     if "missed_witnesses" in record and not record["examples"]:
         whole = combine(whole, record["missed_witnesses"])
     if whole["verdict"] == "pass" and not whole["checked"]:
         reason = "the contract is undefined on every input that was tried"
         whole.update(verdict="not-run", reason=reason)
+    if whole["verdict"] == "not-run":
+        is_listed = "may_not_run" in record
+        whole.update(known=is_listed, new=not is_listed)
     return whole
 
 
@@ -135,9 +150,16 @@ def _concluded(record: Record) -> Record:
     return record | {"known": known, "new": new}
 
 
+def wrong_type(evidence: Record) -> str | None:
+    """What is wrong with a promotion's result type, if anything."""
+    if not has_wrong_type(evidence):
+        return None
+    got, want = evidence["result_type"], evidence["expected_type"]
+    return f"the result is {got}, but must be {want} ({evidence['type_source']})"
+
+
 def _count_wrong_type(record: Record, source: str, is_explained: bool) -> None:
-    got, want = record["result_type"], record["expected_type"]
-    record.update(verdict="fail", reason=f"the result is {got}, but must be {want} ({source})")
+    record.update(verdict="fail", reason=wrong_type(record | {"type_source": source}))
     record["type_known"] = is_explained
     record["wrong"] += 1
     record["unexplained"] += not is_explained

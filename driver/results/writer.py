@@ -17,6 +17,7 @@ from driver.common.errors import UsageError
 from driver.results import files
 from driver.results.files import Header, Run
 from driver.results.records import Example, Record
+from driver.results.schema import check_record
 
 
 class CannotWrite(UsageError):
@@ -30,6 +31,24 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise CannotWrite(f"cannot write {path}: {error.strerror}") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a draft, which takes the file's place once it is whole, behind any symbolic link."""
+    with writing(path):
+        real = Path(os.path.realpath(path))
+        if real.exists() and not (real.is_file() and os.access(real, os.W_OK)):
+            raise UsageError(f"cannot write {path}: it is read-only, or not a regular file")
+        real.parent.mkdir(parents=True, exist_ok=True)
+        draft = real.with_name(f".hipsweep-{os.getpid()}.partial")
+        try:
+            yield draft
+            if real.exists():
+                shutil.copymode(real, draft)
+            draft.replace(real)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def refuse_existing(path: Path, mend: str = "name another file or add --force") -> None:
@@ -80,13 +99,23 @@ class Writer:
             with log.open("ab", buffering=0) as file:
                 _append(file, {"part": part, "record": record})
 
-    def saved_parts(self, cell: str, parts: int) -> Iterator[tuple[int, Record]]:
-        """The parts of a cell that an earlier attempt finished."""
+    def saved_parts(self, cell: str, parts: int) -> dict[int, Record]:
+        """The parts of a cell that an earlier attempt finished, each once."""
         log = self._log(cell, parts)
-        if log.exists():
-            _end_at_a_line(log)
-            for _, line in files.json_lines(log):
-                yield line["part"], line["record"]
+        saved: dict[int, Record] = {}
+        if not log.exists():
+            return saved
+        _end_at_a_line(log)
+        for place, line in files.json_lines(log):
+            part, record = line.get("part"), line.get("record")
+            is_ours = isinstance(record, dict) and record.get("cell") == cell
+            if not is_ours or type(part) is not int or not 0 <= part < parts:
+                raise UsageError(f"{place}: not a part of {cell}; remove the line")
+            check_record(place, line["record"])
+            kept = saved.setdefault(part, line["record"])
+            if kept | {"seconds": 0} != line["record"] | {"seconds": 0}:
+                raise UsageError(f"{place}: another result for part {part}; remove both lines")
+        return saved
 
     def drop_parts(self, cell: str, parts: int) -> None:
         self._log(cell, parts).unlink(missing_ok=True)
@@ -94,7 +123,7 @@ class Writer:
     def close_run(self, witnesses: dict[str, Example]) -> None:
         """Declares that every chosen cell has its result."""
         with writing(self.run.path):
-            _append(self._file, {"end": len(self.run.records), "witnesses": witnesses})
+            _append(self._file, _closing(len(self.run.records), witnesses))
         self.run.witnesses = witnesses
         self.run.complete = True
         shutil.rmtree(self._parts, ignore_errors=True)
@@ -121,9 +150,8 @@ class Writer:
     def _resume(self, header: Header) -> None:
         self.run = files.read_unfinished(self.run.path)
         if reason := cannot_resume(self.run.header, header):
-            raise UsageError(
-                f"cannot resume {self.run.path}: {reason}; repeat the command that started it"
-            )
+            mend = "repeat the command that started it, or start afresh with --force"
+            raise UsageError(f"cannot resume {self.run.path}: {reason}; {mend}")
         if not self.run.complete:
             _end_at_a_line(self.run.path)
             devices = files.unite_devices([self.run.header.get("device"), header["device"]])
@@ -134,7 +162,7 @@ class Writer:
 
 def cannot_resume(started: Header, wanted: Header) -> str | None:
     """Why a file that began with one header cannot go on as the run of another."""
-    return files.mismatch(started, wanted, (*files.RUN_KEYS, "shard", "selection", "build"))
+    return files.mismatch(started, wanted, (*files.RUN_KEYS, "shard", "selection"))
 
 
 def write(run: Run, *, force: bool = False) -> None:
@@ -143,13 +171,14 @@ def write(run: Run, *, force: bool = False) -> None:
         raise UsageError(f"{run.path} is a folder; name a file")
     if not force:
         refuse_existing(run.path)
-    draft = run.path.with_name(f".{run.path.name}.{os.getpid()}.partial")
-    with Writer(draft, run.header, force=True) as writer:
-        for record in run.records.values():
-            writer.add(record)
-        writer.close_run(run.witnesses)
-    with writing(run.path):
-        draft.replace(run.path)
+    lines = [run.header, *run.records.values(), _closing(len(run.records), run.witnesses)]
+    with replacing(run.path) as draft, draft.open("wb") as file:
+        for line in lines:
+            _append(file, line)
+
+
+def _closing(results: int, witnesses: dict[str, Example]) -> dict[str, Any]:
+    return {"end": results, "witnesses": witnesses}
 
 
 def _append(file: BinaryIO, line: dict[str, Any]) -> None:
@@ -161,11 +190,14 @@ def _append(file: BinaryIO, line: dict[str, Any]) -> None:
 def _end_at_a_line(path: Path) -> None:
     """Completes a last line that lacks only its newline, and drops one that was cut off."""
     with writing(path), path.open("rb+") as file:
+        if file.seek(0, os.SEEK_END) > files.MOST_BYTES:
+            return  # which the reader refuses
+        file.seek(0)
         text = file.read()
         last = text.rpartition(b"\n")[2]
         try:
             json.loads(last)
-        except ValueError:
+        except (ValueError, RecursionError):
             file.truncate(len(text) - len(last))
         else:
             file.write(b"\n")

@@ -3,18 +3,20 @@
 A line `[unit, cell]` is answered by `[outcome, text]`, where outcome is pass, warn, skip or fail.
 """
 
+import functools
 import json
 import os
 import sys
 from contextlib import closing
 from pathlib import Path
 
+from driver.build.folder import MesonBuild
 from driver.common.errors import UsageError
 from driver.results import describe
 from driver.results.records import Record, is_finding, is_new
 from driver.results.verdict import Judge, settle
 from driver.run.runner import Runner
-from driver.toolchain.model import Toolchain
+from driver.toolchain import places
 
 
 def outcome(record: Record) -> str:
@@ -25,13 +27,25 @@ def outcome(record: Record) -> str:
     return "skip" if record["verdict"] != "pass" else "warn" if record.get("fixed") else "pass"
 
 
+def _bring_up_to_date(build: MesonBuild, unit: str) -> None:
+    """Plain `meson test` has built by time stamps, before anyone looked at the contents."""
+    module = f"generated/{unit}.module"
+    built = (build.directory / module).stat().st_mtime_ns
+    parts = build.fingerprint.keys() - {"hipsweep"}
+    if any(places.stamp(build.directory, part).stat().st_mtime_ns > built for part in parts):
+        build.make(["runtime", module])
+
+
 def main(build: Path) -> None:
+    folder = MesonBuild(build)
+    bring_up_to_date = functools.cache(functools.partial(_bring_up_to_date, folder))
     known = Path(os.environ.get("HIPSWEEP_KNOWN") or build / "generated/known.json")
     level = os.environ.get("HIPSWEEP_LEVEL") or "quick"
-    header = {"level": level, "seed": 1, "options": Toolchain.load(build).options}
+    header = {"level": level, "seed": 1, "options": folder.toolchain.options}
     with closing(Runner(build, Judge(json.loads(known.read_bytes())))) as runner:
         for unit, cell in map(json.loads, sys.stdin):
             try:
+                bring_up_to_date(unit)
                 request = {"op": "run", "unit": unit, "cell": cell, **header}
                 record = settle(runner.ask(request)["record"])
                 text = "\n".join(describe.details(record, header))

@@ -1,6 +1,7 @@
 """Talks to `hipsweep-runner`: one JSON request a line, then its progress lines and one answer.
 
 A runner that dies or falls silent gives its cell a verdict, and the next cell gets a new one.
+One that is killed from outside gives none, so that the cell is tried again.
 """
 
 import json
@@ -17,8 +18,14 @@ from driver.build.folder import Build
 from driver.common.errors import UsageError
 from driver.results.verdict import Judge, uncompared
 from driver.toolchain import places, targets
+from driver.toolchain.model import Toolchain
 
 Message = dict[str, Any]
+
+# No kernel raises these: they come from a person, a batch system or a lack of memory.
+_FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT}
+_FROM_OUTSIDE |= {signal.SIGXCPU, signal.SIGUSR1, signal.SIGUSR2}
+_LAST_CALL = [2**62 - 1, 2**62]  # as a part of a cell
 
 
 class Refusal(UsageError):
@@ -34,6 +41,7 @@ class Runner:
 
     def __init__(self, build_dir: Path, judge: Judge | None = None, device: int | None = None):
         self._command = [str(build_dir / places.RUNNER), str(build_dir), str(device or 0)]
+        self._build_dir = build_dir
         self._judge = judge or Judge({"findings": [], "unsupported": None})
         self._process: subprocess.Popen[bytes] | None = None
         self._killed = False
@@ -51,7 +59,14 @@ class Runner:
             self.close()
             if not runs:
                 raise Refusal({"error": f"{verdict}: {answer[verdict]}"})
-            answer = {"record": uncompared(request["cell"], verdict, answer[verdict])}
+            evidence = uncompared(request["cell"], verdict, answer[verdict])
+            # A function that traps on some inputs only is not one that always does.
+            if self._is_trap(answer) and self._is_trap(
+                self._exchange(request | {"part": _LAST_CALL})
+            ):
+                evidence["traps"] = True
+            self.close()
+            answer = {"record": evidence}
         if answer.get("fatal"):
             self.close()
             raise UsageError(f"a fault of hipsweep, please report it: {answer['error']}")
@@ -63,7 +78,13 @@ class Runner:
             )
         return answer
 
-    def _exchange(self, request: Message, on_progress: Callable[[float], None] | None) -> Message:
+    def _is_trap(self, answer: Message) -> bool:
+        target = targets.named(Toolchain.load(self._build_dir).target)
+        return any(words in answer.get("crash", "") for words in target.trap_words)
+
+    def _exchange(
+        self, request: Message, on_progress: Callable[[float], None] | None = None
+    ) -> Message:
         process = self._process or self._start()
         try:
             self._socket.sendall(json.dumps(request).encode() + b"\n")
@@ -81,6 +102,10 @@ class Runner:
             raise UsageError("the runner was stopped")
         status = process.wait()
         end = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        if -status in _FROM_OUTSIDE:
+            self.close()
+            mend = "repeat the command, with --resume if it is `run`"
+            raise Refusal({"error": f"its worker was stopped from outside ({end}); {mend}"})
         return {"crash": f"the worker died: {end}"}
 
     def kill(self) -> None:

@@ -21,7 +21,6 @@ from driver.run.runner import Message, Refusal, Runner
 # What a cell costs before its first input, counted in inputs, for the estimate of time left.
 _CELL_OVERHEAD = 1 << 18
 _SECONDS_BETWEEN_UPDATES = 0.25
-_SECONDS_TO_TRUST_A_CRASH = 0.5
 
 
 @dataclass(eq=False)
@@ -144,10 +143,9 @@ class Schedule:
         share = deal(self._positions[cell.id], inputs, self._header["target"], self._shard)
         cell.parts = share.parts
         cell.work_per_part = inputs / share.parts + _CELL_OVERHEAD
-        saved = set()
-        for part, record in self._writer.saved_parts(cell.id, cell.parts) if inputs else ():
-            saved.add(part)
-            cell.add(record)
+        saved = self._writer.saved_parts(cell.id, cell.parts) if inputs else {}
+        for part in filter(saved.__contains__, share.mine):
+            cell.add(saved[part])
         cell.waiting.extend(part for part in share.mine if part not in saved)
         with self._changed:
             self._planned += 1
@@ -162,10 +160,6 @@ class Schedule:
         if cell.parts > 1:
             request["part"] = [part, cell.parts]
         record = self._ask(runner, cell, request).get("record")
-        # A batch system stops a job by signalling each process, and a runner may be the first.
-        crashed = record and record["verdict"] == "crash"
-        if crashed and self._stopped.wait(_SECONDS_TO_TRUST_A_CRASH):
-            return
         with self._changed:
             cell.running -= 1
             self._work_under_way.pop(runner, None)

@@ -78,7 +78,9 @@ class Sweep:
                     units = ((unit, cells[unit]) for unit in self._build.build_units(cells))
                     with closing(units):
                         schedule.run(units, runners)
-                    writer.close_run(self._witnesses(runners[0], writer.run))
+                    witnesses = self._witnesses(runners[0], writer.run)
+                    self._build.require_unchanged()
+                    writer.close_run(witnesses)
                 return writer.run
 
     def _header(self) -> Header:
@@ -86,19 +88,21 @@ class Sweep:
         bounds = [
             json.dumps([each["id"], each["cells"], each["bound"]]) for each in listed["findings"]
         ]
+        idle = [f"not-run {glob}" for glob in listed["not_run"]]
         return {
             "format": files.FORMAT,
             "target": toolchain["target"],
             "device": None,
             **{key: toolchain[key] for key in ("platform", "arch", "compiler", "hip", "flags")},
             "device_libs": toolchain["device_libs_version"] or None,
+            "fingerprint": self._build.fingerprint,
             "level": self._args.level,
             "seed": self._args.seed,
             "shard": str(self._shard) if self._shard else None,
             "options": toolchain["options"],
             "cells": len(self._chosen),
             "selection": files.fingerprint(self._chosen),
-            "known": files.fingerprint([*bounds, *(listed["unsupported"] or [])]),
+            "known": files.fingerprint([*bounds, *(listed["unsupported"] or []), *idle]),
             "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         }
 
@@ -113,10 +117,15 @@ class Sweep:
                 # A cell that `eval` cannot take is shown by its first wrong result instead.
                 with suppress(Refusal):
                     (answer,) = runner.ask({**request, "inputs": [operands]})["results"]
-                    if not answer["ok"]:
+                    recorded = entry["witness"].get("got", "")
+                    if not answer["ok"] and _digits(answer["got"]) == _digits(recorded):
                         facts = {key: answer[key] for key in ("got", "want", "text")}
                         examples[entry["id"]] = {"cell": cell, "in": operands, **facts}
         return examples
+
+
+def _digits(bits: str) -> str:
+    return bits.lower().lstrip("0x")
 
 
 def _warn_of_strays(site_file: Path, built: Iterable[str]) -> None:

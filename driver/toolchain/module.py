@@ -13,12 +13,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from driver.toolchain import commands, targets
+from driver.toolchain import commands, places, targets
 from driver.toolchain.commands import Command, Recipe
 from driver.toolchain.model import RECORD, Toolchain
 
 # The code that makes command lines.
 SCRIPTS = [commands.__file__, *map(str, sorted(Path(targets.__path__[0]).glob("*.py")))]
+TOOLCHAIN_PARTS = ("headers", "device_libs", "compiler")  # of the fingerprint
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,18 @@ def run(steps: Sequence[Command], work: Path, seconds: float | None = None) -> F
     return None
 
 
-def install(recipe: Recipe, module: Path, depfile: Path, scripts: Iterable[str] = ()) -> None:
-    """Moves the module into place. It depends on its headers, its toolchain and these scripts."""
+def headers_read(recipe: Recipe) -> list[str]:
+    """From the compiler's depfile, whose first prerequisite is the source."""
     rule = recipe.depfile.read_text(encoding="utf-8").replace("\\\n", " ")
-    # The first prerequisite is the source, which may be a passing copy; Meson knows the real one.
-    headers = re.findall(r"(?:\\ |\S)+", rule.partition(": ")[2])[1:]
-    more = [os.path.abspath(RECORD), __file__, *SCRIPTS, *scripts]
-    names = " ".join([*headers, *map(_escaped, more)])
+    names = re.findall(r"(?:\\ |\S)+", rule.partition(": ")[2])[1:]
+    return [re.sub(r"\\([ #])", r"\1", name).replace("$$", "$") for name in names]
+
+
+def install(recipe: Recipe, module: Path, depfile: Path, more: Iterable[str] = ()) -> None:
+    """Moves the module into place. It depends on its headers, its toolchain and these files."""
+    stamps = [str(places.stamp(recipe.build_dir, part)) for part in TOOLCHAIN_PARTS]
+    files = [*headers_read(recipe), os.path.abspath(RECORD), *stamps, __file__, *SCRIPTS, *more]
+    names = " ".join(map(_escaped, files))
     depfile.write_text(f"{_escaped(str(module))}: {names}\n", encoding="utf-8")
     # A new file, since a runner may have the old one mapped.
     partial = module.with_suffix(".partial")

@@ -16,6 +16,7 @@ from driver.common import ROOT as ROOT
 # A bundle holds its one build folder here.
 BUNDLED_BUILD = ROOT / "bundle"
 RUNNER = "src/runner/hipsweep-runner"  # in a build folder
+STAMPS = "fingerprint"  # in a build folder
 CELL_LIST = ROOT / "generated" / "cells.txt"
 
 
@@ -29,6 +30,11 @@ def say(line: str) -> None:
 
 def short_hash(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
+
+
+def stamp(build_dir: Path, part: str) -> Path:
+    """The file that holds the digest of a part of the fingerprint."""
+    return build_dir / STAMPS / f"{part}.stamp"
 
 
 def _user_cache() -> "Path | None":

@@ -168,7 +168,6 @@ class Probe:
         """For a cell that fails alone."""
         gist = self._gist(failure)
         if isinstance(failure, _NotRetargeted):
-            # `not-run` is never new, so it is not for a retargeter that hangs or dies.
             status = "timeout" if failure.status is None else "crash" if failure.status < 0 else ""
             return _refusal(status or "not-run", f"emu could not retarget it: {gist}")
         if failure.status is None:
@@ -228,8 +227,11 @@ def main() -> int:
         with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
             probe = Probe(build_dir, source, Path(scratch))
             built = json.dumps({"cells": probe.outcomes()}, indent=1)
-            scripts = (__file__, diagnostics.__file__, unit.__file__)
-            module.install(probe.recipe, source.with_suffix(".module"), depfile, scripts)
+            more = [__file__, diagnostics.__file__, unit.__file__]
+            # The specification spells a user's own header by its whole path.
+            if '#include "/' in source.read_text(encoding="utf-8"):
+                more.append(str(places.stamp(build_dir, "includes")))
+            module.install(probe.recipe, source.with_suffix(".module"), depfile, more)
         record = source.with_suffix(".built.json")
         places.write_if_changed(record, built + "\n")
         record.touch()

@@ -24,10 +24,9 @@ def _cache_entry(toolchain: Toolchain, recipe: Recipe, flags: list[str], work: P
     text = work / "preprocessed"
     if toolchain.is_nvcc or module.run([[*recipe.compile[0], "-E", "-P", "-o", str(text)]], work):
         return None
-    libraries = sorted(Path(toolchain.device_libs or work).glob("*.bc"))
-    files = [text, *map(Path, module.SCRIPTS), *libraries]
-    compiler = os.stat(toolchain.cxx)
-    facts = [toolchain.arch, toolchain.hip, compiler.st_size, compiler.st_mtime_ns, flags]
+    stamps = [places.stamp(recipe.build_dir, part) for part in ("device_libs", "compiler")]
+    files = [text, *map(Path, module.SCRIPTS), *stamps]
+    facts: list[object] = [toolchain.arch, toolchain.hip, flags]
     facts.append([word for word in recipe.compile[0] if word.startswith("-mcode-object")])
     if recipe.retarget:
         files.append(Path(recipe.retarget[0][0]))

@@ -8,6 +8,10 @@
 namespace hipsweep {
 namespace {
 
+void misread_as(FaultModel& model, Misreading how) {
+  model.misreading[model.misreading[0] == Misreading::none ? 0 : 1] = how;
+}
+
 // An unordered comparison is named as its ordered twin, with a `u` after it.
 void swap_ordered(FaultModel& model) {
   const std::string own(name_of(model.rule.reference));
@@ -80,10 +84,11 @@ void extend_the_seed(FaultModel& model) {
   model.given[1] = std::exchange(model.rule.operand[1], integer_format(32, false));
 }
 
-// What lies above the last lane in its 8 or 16 bits belongs to lanes that were never written.
+// What lies above the last lane in its 8 or 16 bits belongs to lanes that were never written,
+// in which emu puts a number whose code is all ones.
 void pack_six_bit_lanes(FaultModel& model) {
   model.miswriting = Miswriting::six_bit_lanes;
-  model.unwritten_bits[1] = 0xF0;
+  model.stray_bits[1] = 0xF0;
 }
 
 }  // namespace
@@ -116,10 +121,10 @@ void add_fault(FaultModel& m, Fault fault) {
     case does_not_saturate: m.rule.overflow = Overflow::standard; return;
     case clamps_at_32_bits: clamp_at_32_bits(m); return;
     case loses_the_carry: lose_the_carry(m); return;
-    case overflows_before_rounding: m.misreading = Misreading::excess_as_infinity; return;
-    case takes_nan_for_infinity: m.misreading = Misreading::nan_as_infinity; return;
-    case takes_infinity_for_largest: m.misreading = Misreading::infinity_as_largest; return;
-    case shifts_modulo_64: m.misreading = Misreading::shift_modulo_64; return;
+    case overflows_before_rounding: misread_as(m, Misreading::excess_as_infinity); return;
+    case takes_nan_for_infinity: misread_as(m, Misreading::nan_as_infinity); return;
+    case takes_infinity_for_largest: misread_as(m, Misreading::infinity_as_largest); return;
+    case shifts_modulo_64: misread_as(m, Misreading::shift_modulo_64); return;
     case reads_bits_as_a_number: read_bits_as_a_number(m); return;
     case swaps_pairs: m.shuffle = Shuffle::pairs; return;
     case swaps_neighbours: m.shuffle = Shuffle::neighbours; return;
@@ -127,8 +132,8 @@ void add_fault(FaultModel& m, Fault fault) {
     case ignores_the_scale: m.ignores_scale = takes_scale(m.rule.reference); return;
     case ignores_the_seed: ignore_the_seed(m); return;
     case extends_the_seed: extend_the_seed(m); return;
-    case keeps_only_the_sign: m.misreading = Misreading::sign_alone; return;
-    case takes_subnormal_for_normal: m.misreading = Misreading::subnormal_as_normal; return;
+    case keeps_only_the_sign: misread_as(m, Misreading::sign_alone); return;
+    case takes_subnormal_for_normal: misread_as(m, Misreading::subnormal_as_normal); return;
     case takes_largest_for_infinity: misdecode(m); return;
     case reads_e4m3: m.rule.operand[0] = floating_format(4, 3, 7, Specials::nan); return;
     case leaves_a_lane_unmasked:
@@ -139,13 +144,16 @@ void add_fault(FaultModel& m, Fault fault) {
     case normalises_subnormals: m.miswriting = Miswriting::normalised_subnormal; return;
     case fills_only_the_first_lane: m.miswriting = Miswriting::first_lane_alone; return;
     case packs_six_bit_lanes: pack_six_bit_lanes(m); return;
-    case leaves_upper_bits_unwritten: m.unwritten_bits[0] = ~m.rule.result.mask(); return;
+    case leaves_upper_bits_unwritten: m.stray_bits[0] = 0xC0; return;
     case swaps_ordered_and_unordered: swap_ordered(m); return;
     case swaps_all_and_any:
       if (m.rule.reduce == Reduce::none) return;
       m.rule.reduce = m.rule.reduce == Reduce::all ? Reduce::any : Reduce::all;
       return;
     case takes_the_second_operand: m.repeats_second_operand = true; return;
+    case takes_the_first_operand: m.repeats_first_operand = true; return;
+    case keeps_infinity: m.keeps_infinity = true; return;
+    case gives_a_truth_value: m.miswriting = Miswriting::truth_of_sum; return;
     case repeats_the_first_lane: m.repeats_first_lane = true; return;
     case flushes_operands: m.flushes_operands = true; return;
     case flushes_the_result: m.flushes_result = true; return;

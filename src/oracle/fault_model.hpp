@@ -11,6 +11,7 @@ enum class Gives : u8 {
   rule,      // what `rule` gives, within `max_ulp`
   value,     // always `value`
   resized,   // what `rule` gives in an integer of another width, cut or extended
+  table,     // the entry of `results` for the operand
 };
 
 // What a fault does to a floating first operand before the rule sees it.
@@ -31,6 +32,7 @@ enum class Miswriting : u8 {
   normalised_subnormal,    // shifted up to a hidden bit, with an exponent field of 0 or below
   six_bit_lanes,           // two lanes lie six bits apart, and not eight
   first_lane_alone,        // the others are zero
+  truth_of_sum,            // of an average: 1 unless the sum that it halves is 0 or 1
 };
 
 // Which lane of the operands each lane of the result comes from.
@@ -40,20 +42,23 @@ struct FaultModel {
   Gives gives;
   Rule rule;
   u64 value;
+  const u64* results;
   u64 max_ulp;
   bool flushes_operands;
   bool flushes_result;
   bool repeats_first_lane;      // of the first operand, in every lane
   bool repeats_second_operand;  // in place of the first
+  bool repeats_first_operand;   // in place of the second
+  bool keeps_infinity;          // where a conversion should saturate it
   Shuffle shuffle;
-  Misreading misreading;
+  Misreading misreading[2];
   Miswriting miswriting;
   bool misdecodes;            // the first operand, from `given` to float; see `misdecoded`
   bool leaves_lane_unmasked;  // and with the next lane's bits above it
   bool ignores_scale;
   bool ignores_seed;
   bool extends_seed;      // from `given`, with its sign
-  u64 unwritten_bits[2];  // of an even and an odd lane of the result; they may hold anything
+  u64 stray_bits[2];      // set in an even and an odd lane of the result
   bool narrows_operands;  // from `given`, by way of `route`, to the formats of the rule's own
   Format given[3];
   Format route;
@@ -68,15 +73,15 @@ HIPSWEEP_OUTLINE u64 narrowed(const FaultModel& model, int operand, u64 bits) {
   return detail::implicit_conversion(model.route, model.rule.operand[operand], halfway).want;
 }
 
-HIPSWEEP_OUTLINE u64 misread(const FaultModel& model, u64 bits) {
+HIPSWEEP_OUTLINE u64 misread(const FaultModel& model, Misreading how, u64 bits) {
   const Format& from = model.rule.operand[0];
   const Format& to = model.rule.result;
   const u64 sign = bits & from.sign_bit;
-  if (model.misreading == Misreading::sign_alone) return sign;
+  if (how == Misreading::sign_alone) return sign;
   if (!from.has_infinity()) return bits;
   const u64 infinite = sign | (from.largest + 1);
   Value value = decode(from, bits);
-  switch (model.misreading) {
+  switch (how) {
     case Misreading::nan_as_infinity: return value.is_nan() ? infinite : bits;
     case Misreading::infinity_as_largest: return value.is_infinite() ? sign | from.largest : bits;
     case Misreading::excess_as_infinity:
@@ -126,7 +131,10 @@ HIPSWEEP_OUTLINE Arguments modelled_arguments(const FaultModel& model, const Cal
   Arguments in = calls.arguments(call, from);
   if (model.repeats_first_lane) in.a = calls.arguments(call, 0).a;
   if (model.repeats_second_operand) in.a = in.b;
-  if (model.misreading != Misreading::none) in.a = misread(model, in.a);
+  if (model.repeats_first_operand) in.b = in.a;
+  for (const Misreading how : model.misreading) {
+    if (how != Misreading::none) in.a = misread(model, how, in.a);
+  }
   if (model.misdecodes) {
     const bool is_unmasked = model.leaves_lane_unmasked && from + 1 < calls.lanes &&
                              calls.arguments(call, from + 1).a != 0;
@@ -147,6 +155,11 @@ HIPSWEEP_OUTLINE u64 miswritten(const FaultModel& model, const Calls& calls, u32
                                 u64 bits) {
   const Format& format = model.rule.result;
   if (model.miswriting == Miswriting::first_lane_alone) return lane == 0 ? bits : 0;
+  if (model.miswriting == Miswriting::truth_of_sum) {
+    const Arguments in = calls.arguments(call, lane);
+    const u64 rounding = model.rule.reference == Reference::halving_add_up ? 1 : 0;
+    return ((in.a + in.b + rounding) & format.mask()) > 1 ? 1 : 0;
+  }
   if (model.miswriting == Miswriting::six_bit_lanes) {
     if (lane % 2 != 0) return bits >> 2;
     const u64 next = reference(model.rule, modelled_arguments(model, calls, call, lane ^ 1)).want;
@@ -170,12 +183,31 @@ HIPSWEEP_OUTLINE u64 miswritten(const FaultModel& model, const Calls& calls, u32
 HIPSWEEP_OUTLINE Expectation modelled(const FaultModel& model, const Calls& calls, u32 call,
                                       int lane) {
   const Rule& rule = model.rule;
+  if (model.keeps_infinity) {
+    const u64 operand = modelled_arguments(model, calls, call, lane).a;
+    if (rule.operand[0].is_infinite(operand)) {
+      return conversion(rule.operand[0], rule.result, operand, rule.rounding, Overflow::standard);
+    }
+  }
   const Expectation result = expect(rule, contributing_lanes(rule, calls, lane), [&](int from) {
     return modelled_arguments(model, calls, call, from);
   });
   if (model.flushes_result) return exactly(rule.result.flushed(result.want), result.facts);
   if (model.miswriting == Miswriting::none) return result;
   return exactly(miswritten(model, calls, call, lane, result.want), result.facts);
+}
+
+// The same in the cell's own result, whatever the kind of model.
+HIPSWEEP_OUTLINE Expectation predicted(const FaultModel& model, const Rule& rule,
+                                       const Calls& calls, u32 call, int lane) {
+  if (model.gives == Gives::value) return exactly(rule.result.canonical(model.value));
+  if (model.gives == Gives::table) return exactly(model.results[calls.arguments(call, lane).a]);
+  const Expectation result = modelled(model, calls, call, lane);
+  if (model.gives == Gives::resized) {
+    return exactly(model.rule.result.extended(result.want) & rule.result.mask(), result.facts);
+  }
+  const u64 stray = model.stray_bits[lane % 2];
+  return {result.want | stray, result.alternative | stray, result.facts};
 }
 
 HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const Calls& calls,
@@ -190,17 +222,9 @@ HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const C
     }
   }
   if (model.gives == Gives::anything) return true;
-  if (model.gives == Gives::value) return mismatch.got == rule.result.canonical(model.value);
-  const Expectation result = modelled(model, calls, mismatch.call, mismatch.lane);
-  if ((result.facts & facts::undefined) != 0) {
-    // Any result is right for such an input, so any may be moved here from its lane.
-    return source_lane(model.shuffle, mismatch.lane, calls.lanes) != mismatch.lane;
-  }
-  if (model.gives == Gives::resized) {
-    return mismatch.got == (model.rule.result.extended(result.want) & rule.result.mask());
-  }
-  const u64 written = mismatch.got & ~model.unwritten_bits[mismatch.lane % 2];
-  if (written == result.want || written == result.alternative) return true;
+  const Expectation result = predicted(model, rule, calls, mismatch.call, mismatch.lane);
+  if ((result.facts & facts::undefined) != 0) return false;
+  if (mismatch.got == result.want || mismatch.got == result.alternative) return true;
   // A zero of the wrong sign, or a mishandled infinity, is no error of rounding.
   return model.max_ulp != 0 && (found & (facts::other_zero | facts::infinite_operand)) == 0 &&
          ulp_distance(rule.result, mismatch.got, result.want) <= model.max_ulp;

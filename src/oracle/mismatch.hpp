@@ -40,6 +40,9 @@ HIPSWEEP_INLINE u32 facts_of(const Rule& rule, const Calls& calls, const Mismatc
   if (format.is_zero(want)) {
     found |= facts::zero_result | (format.is_zero(mismatch.got) ? facts::other_zero : 0);
   }
+  if (format.is_floating() && (mismatch.got & ~format.sign_bit) < (want & ~format.sign_bit)) {
+    found |= facts::nearer_zero;
+  }
   if (is_whole(rule.reference)) return found;
   const LaneRange lanes = contributing_lanes(rule, calls, mismatch.lane);
   for (int lane = lanes.first; lane < lanes.end; ++lane) {

@@ -89,6 +89,7 @@ HIPSWEEP_INLINE Expectation predicate(const Rule& rule, Value a, Value b) {
     case isinf_signed: holds = a.is_infinite(); break;
   }
   if (holds && reference == isinf_signed && a.negative) return exactly(rule.result.mask());
+  if (holds && rule.other_truth != 0) return {rule.truth, rule.other_truth, 0};
   return exactly(holds ? rule.truth : 0);
 }
 
@@ -161,7 +162,17 @@ HIPSWEEP_INLINE Expectation clamped(const Rule& rule, Expectation expected) {
   return rule.clamp == Clamp::unit && want > one ? exactly(one, expected.facts) : expected;
 }
 
+HIPSWEEP_INLINE bool is_signalling(const Format& format, u64 bits) {
+  return format.has_infinity() && format.is_nan(bits) &&
+         ((bits >> (format.fraction_bits - 1)) & 1) == 0;
+}
+
 HIPSWEEP_INLINE Expectation lane_reference(const Rule& rule, Path path, Arguments in) {
+  // C leaves a signalling NaN open, and IEEE 754 lets it win where a quiet one loses.
+  const bool may_give_nan =
+      path == Path::extremum &&
+      (rule.reference == Reference::fmax || rule.reference == Reference::fmin) &&
+      (is_signalling(rule.operand[0], in.a) || is_signalling(rule.operand[1], in.b));
   if (rule.converts_operands) {
     const Expectation a = implicit_conversion(rule.operand[0], rule.working, in.a);
     const Expectation b = implicit_conversion(rule.operand[1], rule.working, in.b);
@@ -185,6 +196,7 @@ HIPSWEEP_INLINE Expectation lane_reference(const Rule& rule, Path path, Argument
     expected = path == Path::extremum
                    ? extremum(rule, a, b)
                    : floating_reference(rule, a, b, rule.arity > 2 ? decode(format(2), in.c) : a);
+    if (may_give_nan) expected.alternative = rule.working.canonical_nan();
   }
   if (!rule.converts_result || (expected.facts & facts::undefined) != 0) return expected;
   const Expectation want = implicit_conversion(rule.working, rule.result, expected.want);

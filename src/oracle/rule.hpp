@@ -38,7 +38,8 @@ struct Rule {
   Format operand[3];
   Format working;
   Format result;
-  u64 truth;  // how the result says "true"
+  u64 truth;        // how the result says "true"
+  u64 other_truth;  // another way, where nobody has promised one; or 0
   u64 max_ulp;
   const u16* table;  // the result for each operand, where the reference is a math function
 
@@ -71,6 +72,7 @@ inline constexpr u32 subnormal_result = bit(Condition::subnormal_result);
 inline constexpr u32 zero_result = bit(Condition::zero_result);
 inline constexpr u32 other_zero = bit(Condition::other_zero);  // got and want are the two zeros
 inline constexpr u32 nan_second_operand = bit(Condition::nan_second_operand);
+inline constexpr u32 nearer_zero = bit(Condition::nearer_zero);  // got, than want
 }  // namespace facts
 
 struct Expectation {

@@ -247,25 +247,14 @@ u64 integer_dot_product(const Rule& rule, Arguments in) {
 
 Opinion floating_dot_product(const Rule& rule, Arguments in) {
   const Format& narrow = rule.operand[0];
-  std::array<Real, 3> term{Real(), Real(), Real(rule.operand[2], in.c)};
+  Real sum(2 * Real::wide);  // from float's largest number to its least
+  const Real addend(rule.operand[2], in.c);
+  mpfr_set(sum.get(), addend.get(), MPFR_RNDN);
   for (int lane = 0; lane < 2; ++lane) {
-    const u64 a = lane_bits(narrow, in.a, lane);
-    const u64 b = lane_bits(narrow, in.b, lane);
-    if (narrow.is_subnormal(a) || narrow.is_subnormal(b)) return std::nullopt;
-    mpfr_mul(term.at(lane).get(), Real(narrow, a).get(), Real(narrow, b).get(), MPFR_RNDN);
+    mpfr_fma(sum.get(), Real(narrow, lane_bits(narrow, in.a, lane)).get(),
+             Real(narrow, lane_bits(narrow, in.b, lane)).get(), sum.get(), MPFR_RNDN);
   }
-  u64 bits = 0;
-  for (unsigned subset = 1; subset < 8; ++subset) {
-    Real sum(rule.result, 0);
-    for (unsigned k = 0; k < 3; ++k) {
-      const bool included = ((subset >> k) & 1) != 0;
-      if (included && mpfr_add(sum.get(), sum.get(), term.at(k).get(), MPFR_RNDN) != 0) return {};
-    }
-    bits = encode_floating(rule.result, sum, rule.rounding, false);
-    const bool exact = mpfr_equal_p(Real(rule.result, bits).get(), sum.get()) != 0;
-    if (!exact || sum.is_infinite() || rule.result.is_subnormal(bits)) return std::nullopt;
-  }
-  return bits;
+  return encode_floating(rule.result, sum, rule.rounding, false);
 }
 
 Opinion whole_opinion(const Rule& rule, Arguments in, int lane) {

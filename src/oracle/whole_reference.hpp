@@ -40,34 +40,69 @@ HIPSWEEP_OUTLINE Expectation integer_dot(const Rule& rule, Arguments in) {
   return exactly(static_cast<u64>(sum) & format.mask());
 }
 
-// No vendor says in which order a floating dot product rounds, or whether it keeps subnormals. So
-// it is judged only where that cannot matter: every term and every partial sum is a normal number
-// or zero, exact in the result's format. The operands have two lanes.
-HIPSWEEP_OUTLINE Expectation floating_dot(const Rule& rule, Arguments in) {
-  const Format& format = rule.result;
-  bool judged = true;
-  const auto plain = [&](const Format& within, Value value) {
-    const u64 bits = round_to_floating(within, value, rule.rounding).bits;
-    judged = judged && !value.is_infinite() && !within.is_subnormal(bits) &&
-             compare(decode(within, bits), value) == Order::equal;
-    return value;
-  };
+namespace detail {
+
+// The terms of a floating dot product of two lanes. A product of halves is exact in float.
+struct DotTerms {
   Value term[3];
-  for (int lane = 0; lane < 2; ++lane) {
+
+  HIPSWEEP_INLINE DotTerms(const Rule& rule, Arguments in, bool flushes, bool flushes_addend) {
     const Format& narrow = rule.operand[0];
-    term[lane] = multiply(plain(narrow, decode(narrow, lane_of(narrow, in.a, lane))),
-                          plain(narrow, decode(narrow, lane_of(narrow, in.b, lane))));
+    for (int lane = 0; lane < 2; ++lane) {
+      const u64 a = lane_of(narrow, in.a, lane);
+      const u64 b = lane_of(narrow, in.b, lane);
+      term[lane] = multiply(decode(narrow, flushes ? narrow.flushed(a) : a),
+                            decode(narrow, flushes ? narrow.flushed(b) : b));
+    }
+    term[2] = decode(rule.operand[2], flushes_addend ? rule.operand[2].flushed(in.c) : in.c);
   }
-  term[2] = decode(rule.operand[2], in.c);
-  Value total{};
-  for (int last = 0; last < 3; ++last) {
-    const Value pair =
-        plain(format, add(term[(last + 1) % 3], term[(last + 2) % 3], rule.rounding));
-    total = plain(format, add(pair, plain(format, term[last]), rule.rounding));
+
+  // With two roundings, the term `last` being added last.
+  HIPSWEEP_INLINE u64 in_turn(const Rule& rule, int last) const {
+    const Value pair = add(term[(last + 1) % 3], term[(last + 2) % 3], rule.rounding);
+    const Value rounded = decode(rule.result, round_to(rule.result, pair, rule.rounding).bits);
+    return round_to(rule.result, add(rounded, term[last], rule.rounding), rule.rounding).bits;
   }
-  if (!judged) return not_judged();
-  if (total.is_zero()) return {0, format.sign_bit, 0};
-  return exactly(round_to_floating(format, total, rule.rounding).bits);
+
+  // With one rounding. The sum of two products of halves spans under 100 bits.
+  HIPSWEEP_INLINE u64 fused(const Rule& rule) const {
+    for (int k = 0; k < 3; ++k) {
+      if (!term[k].is_finite_nonzero()) return in_turn(rule, (k + 1) % 3);
+    }
+    const int top = greater(term[0].exponent, term[1].exponent) + 2;
+    __int128_t products = 0;
+    for (int k = 0; k < 2; ++k) {
+      const auto aligned =
+          static_cast<__int128_t>(u128{term[k].significand} << 64 >> (top - term[k].exponent));
+      products += term[k].negative ? -aligned : aligned;
+    }
+    if (products == 0) return in_turn(rule, 2);
+    const auto magnitude = static_cast<u128>(products < 0 ? -products : products);
+    const int shift = leading_zeros(magnitude);
+    const Term<u128> addend{term[2].negative, term[2].exponent, u128{term[2].significand} << 64};
+    const Value total =
+        sum(Term<u128>{products < 0, top - shift, magnitude << shift}, addend, rule.rounding);
+    return round_to(rule.result, total, rule.rounding).bits;
+  }
+};
+
+}  // namespace detail
+
+HIPSWEEP_OUTLINE Expectation floating_dot(const Rule& rule, Arguments in) {
+  return exactly(detail::DotTerms(rule, in, false, false).fused(rule));
+}
+
+// No vendor says in which order a floating dot product rounds, whether it keeps subnormal factors
+// or a subnormal addend, or which zero it gives. The result of each choice is right.
+HIPSWEEP_OUTLINE bool is_another_dot(const Rule& rule, Arguments in, u64 got) {
+  for (int flushing = 0; flushing < 4; ++flushing) {
+    const detail::DotTerms terms(rule, in, (flushing & 1) != 0, (flushing & 2) != 0);
+    for (int order = 0; order < 4; ++order) {
+      const u64 bits = order == 3 ? terms.fused(rule) : terms.in_turn(rule, order);
+      if (bits == got || (rule.result.is_zero(bits) && rule.result.is_zero(got))) return true;
+    }
+  }
+  return false;
 }
 
 HIPSWEEP_INLINE Expectation whole_reference(const Rule& rule, Arguments in, int lane) {

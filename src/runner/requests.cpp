@@ -31,6 +31,7 @@ RunRequest read_run_request(const Json& json, const std::function<void(u64, u64)
     request.findings.push_back({each.at("id"), each.at("place"), each.at("model"),
                                 each.at("witness"), each.at("needs_witness")});
   }
+  request.plant = json.value("plant", Json());
   return request;
 }
 
@@ -43,7 +44,7 @@ std::optional<Record> obstacle(Session& session, const Cell& cell) {
     return record;
   }
   if (session.device()) return std::nullopt;
-  return {{.cell = cell.id, .verdict = "not-run", .reason = session.absence()}};
+  return beyond_device(cell.id, session.absence());
 }
 
 // For the requests that have no verdict to give.
@@ -102,8 +103,11 @@ Json answer(Session& session, const Json& request, const std::function<void(u64,
   if (op == "run") return run(session, cell, run_request);
   if (op == "size") return {{"inputs", size(session, cell, run_request.level)}};
   if (op == "eval") {
-    return evaluate_value_cell(session, cell, runnable_signature(session, cell),
-                               request.at("inputs"));
+    const Signature signature = runnable_signature(session, cell);
+    Json results = evaluate_value_cell(session, cell, signature, request.at("inputs"));
+    if (signature.is_promotion)
+      results["type"] = type_evidence(session, cell, signature.result.type);
+    return results;
   }
   if (op == "time") {
     Signature signature = runnable_signature(session, cell);

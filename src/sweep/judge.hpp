@@ -37,10 +37,20 @@ struct Judgement {
   int model;      // the first fault model that explains it, or -1
 };
 
+HIPSWEEP_INLINE bool is_also_right(const Judge& judge, const Mismatch& mismatch) {
+  const Rule& rule = judge.rule;
+  return mismatch.got == mismatch.expected.alternative ||
+         (rule.reference == Reference::dot && rule.result.is_floating() &&
+          is_another_dot(rule, judge.calls.arguments(mismatch.call, mismatch.lane), mismatch.got));
+}
+
 HIPSWEEP_OUTLINE Judgement judge_mismatch(const Judge& judge, const Mismatch& mismatch) {
   const Rule& rule = judge.rule;
   Judgement judgement{mismatch.expected, false, false, -1};
-  if (mismatch.got == mismatch.expected.alternative) return judgement;
+  if (is_also_right(judge, mismatch)) {
+    judgement.expected.alternative = mismatch.got;
+    return judgement;
+  }
   const u32 found = facts_of(rule, judge.calls, mismatch);
   judgement.expected.facts = found;
   if (rule.max_ulp != 0 && (found & facts::other_zero) == 0 &&
@@ -78,7 +88,7 @@ HIPSWEEP_OUTLINE void tally_mismatch(Tally& tally, const Judge& judge, const Mis
   const Example example{Position::of(index, mismatch.lane), mismatch.got};
   ++tally.differing;
   tally.digest += mix(mix(example.at.code + golden_step) ^ mismatch.got);
-  if (mismatch.got == mismatch.expected.alternative) return;
+  if (is_also_right(judge, mismatch)) return;
   tally_errors(tally, judge.rule.result, mismatch.got, mismatch.expected.want, index);
   const Judgement judgement = judge_mismatch(judge, mismatch);
   if (!judgement.wrong) return;

@@ -218,13 +218,14 @@ function recordDetail(cell, record, position) {
     "Largest absolute error": largest(record.max_abs),
     "Largest relative error": largest(record.max_rel),
     "Rests on a model of": record.approximate?.join(", "),
-    Cause: cell.causes.filter((cause) => cause.position === position).map((cause) => cause.cause).join(" "),
+    "Known causes": cell.causes.filter((cause) => cause.position === position).map((cause) => cause.cause).join(" "),
     "Stale entries": record.stale?.join(", "),
     ...Object.fromEntries(Object.entries(record).filter(([key]) => !SHOWN_BY_NAME.has(key)).map(
       ([key, value]) => [key[0].toUpperCase() + key.slice(1).replaceAll("_", " "), inWords(value)])),
     Replay: html("code", {}, `./hipsweep run ${cell.id} ${run.replay}`),
   };
   const example = (each) => html("pre", {},
+    each.finding ? `Known: ${each.finding}\n` : record.new && record.findings?.length > 0 && "Not explained:\n",
     each.text || `${each.in.join(", ")} gives ${each.got}, want ${each.want}`, each.replay && `\n${each.replay}`);
   return [
     title,

@@ -9,7 +9,7 @@ from driver.common.patterns import select
 from driver.results import drafts, files, known
 from driver.results.describe import count
 from driver.results.records import is_new
-from driver.results.writer import writing
+from driver.results.writer import replacing
 from driver.toolchain import places
 
 HELP = "draft known-findings entries from a result file"
@@ -44,7 +44,8 @@ def run(args: argparse.Namespace) -> int:
         cells = [cell for cell in cells if is_new(result.records[cell])]
     findings = [] if args.unsupported else list(drafts.findings(result, cells, args.cause))
     every_id = places.CELL_LIST.read_text(encoding="utf-8").split()
-    tables = list(drafts.unsupported(result, cells, every_id))
+    kinds = ["unsupported"] if args.unsupported else known.LISTS
+    tables = [(k, table) for k in kinds for table in drafts.lists(result, k, cells, every_id)]
 
     if args.out and args.out.exists():
         present = known.load_files([args.out])
@@ -54,18 +55,20 @@ def run(args: argparse.Namespace) -> int:
                 raise UsageError(f"{args.out} has the entry '{entry['id']}'; edit its cause there")
         findings = [entry for entry in findings if entry["id"] not in causes]
         source = {"source": args.out.name}
-        tables = [table for table in tables if {**table, **source} not in present.unsupported]
+        tables = [(k, table) for k, table in tables if table | source not in getattr(present, k)]
     entries = [drafts.to_toml("finding", entry) for entry in findings]
-    entries += [drafts.to_toml("unsupported", table) for table in tables]
+    entries += [drafts.to_toml(kind, table) for kind, table in tables]
     if args.out:
-        with writing(args.out), args.out.open("a", encoding="utf-8") as out:
-            out.write(("\n" if entries and out.tell() else "") + "\n".join(entries))
+        with replacing(args.out) as draft:
+            kept = args.out.read_bytes() if args.out.exists() else b""
+            draft.write_bytes(kept + "\n".join([""] * bool(kept) + entries).encode())
     else:
         print("\n".join(entries), end="")
 
-    patterns = count(sum(len(table["cells"]) for table in tables), "pattern")
+    patterns = count(sum(len(table["cells"]) for _, table in tables), "pattern")
     todo = "; give each its cause" if findings and args.cause == drafts.NO_CAUSE_YET else ""
-    note = f"Drafted {patterns} of unsupported cells and {count(len(findings), 'finding')}{todo}."
+    sort = "unsupported or not-run" if any(k == "not_run" for k, _ in tables) else "unsupported"
+    note = f"Drafted {patterns} of {sort} cells and {count(len(findings), 'finding')}{todo}."
     print(note, file=sys.stderr)
     stale = {name for cell in cells for name in result.records[cell].get("stale", [])}
     if stale:

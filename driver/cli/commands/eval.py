@@ -12,7 +12,9 @@ from driver.cli import options
 from driver.common.errors import UsageError
 from driver.common.patterns import require
 from driver.results.describe import count
+from driver.results.verdict import wrong_type
 from driver.run.runner import Message, Refusal, Runner, open_runners
+from driver.toolchain import places
 
 HELP = "evaluate one cell on chosen operands"
 _EXAMPLES = """examples:
@@ -21,6 +23,8 @@ _EXAMPLES = """examples:
   printf '3C00 3C00\\n-0.0 nan\\n' | ./hipsweep eval arith/__hmax/half.half/x1"""
 
 _BYTES_PER_BATCH = 1 << 16
+_LONGEST_LINE = 1 << 16
+_LIKE_A_VALUE = re.compile(r"\d+e\d+", re.IGNORECASE)
 
 # Each call's operands, after the words that place it in an error message.
 Batch = list[tuple[str, list[str]]]
@@ -42,6 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if not args.operands and sys.stdin is None:
+        raise UsageError("stdin is closed; give the operands after the cell")
     build = open_build(args, needs_device=True)
     units = build.unit_of
     require(units, args.cell)
@@ -50,14 +56,22 @@ def run(args: argparse.Namespace) -> int:
     batches = [[("", args.operands)]] if args.operands else _stdin_batches()
 
     calls = wrong = unjudged = 0
+    notes: set[str] = set()
     with open_runners(build, args.device, 1) as (runner,):
         for batch in batches:
+            for word in filter(_LIKE_A_VALUE.fullmatch, (w for _, call in batch for w in call)):
+                value = word.lower().replace("e", "e+")
+                _note(
+                    notes, "bits", f"{word} is read as the bits 0x{word}; for a value write {value}"
+                )
             for result in _evaluate(runner, request, batch):
                 print(result["got"], result["want"], "ok" if result["ok"] else "wrong")
                 calls += 1
                 wrong += not result["ok"]
                 unjudged += not result["judged"]
-                if args.operands and not result["ok"] and sys.stderr.isatty():
+                if "wrong_type" in result:
+                    _note(notes, "type", result["wrong_type"])
+                if args.operands and result["text"] and not result["ok"] and sys.stderr.isatty():
                     print(result["text"], file=sys.stderr)
             sys.stdout.flush()
     if not calls:
@@ -68,12 +82,23 @@ def run(args: argparse.Namespace) -> int:
     return 1 if wrong else 0
 
 
+def _note(said: set[str], kind: str, text: str) -> None:
+    """Only the first of each kind, since a file may hold thousands."""
+    if kind not in said:
+        said.add(kind)
+        places.say(text)
+
+
 def _evaluate(runner: Runner, request: Message, batch: Batch) -> Iterator[Message]:
     """The results of a batch, up to a line that the runner refuses."""
     if not batch:
         return
     try:
-        yield from runner.ask({**request, "inputs": [operands for _, operands in batch]})["results"]
+        answer = runner.ask({**request, "inputs": [operands for _, operands in batch]})
+        # No value is right in a type that is wrong.
+        fault = wrong_type(answer.get("type", {}))
+        for result in answer["results"]:
+            yield result | {"ok": False, "wrong_type": fault} if fault else result
     except Refusal as refusal:
         if refusal.input is None:
             raise
@@ -89,6 +114,8 @@ def _stdin_batches() -> Iterator[Batch]:
         *lines, rest = (rest + text).split("\n")
         yield _calls(lines, number)
         number += len(lines)
+        if len(rest) > _LONGEST_LINE:
+            raise UsageError(f"line {number}: over {_LONGEST_LINE >> 10} KiB, a line's limit")
     yield _calls([rest], number)
 
 

@@ -17,6 +17,7 @@ from driver.toolchain import flags, module, places, targets
 from driver.toolchain.commands import Recipe
 
 HELP = "compile a HIP program for the target and run it"
+_MOST_BYTES = 1 << 26
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.source.is_file():
         raise UsageError(f"{args.source}: no such file; name a HIP source file")
+    if args.source.stat().st_size > _MOST_BYTES:
+        raise UsageError(f"{args.source} is over {_MOST_BYTES >> 20} MiB, a source file's limit")
     build = open_checkout_build(args, needs_device=True, whole_program=True)
     toolchain = build.toolchain
     target = targets.named(toolchain.target)

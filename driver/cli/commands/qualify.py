@@ -4,12 +4,10 @@ A fix is good news here, so a known finding whose witness passes is never new.
 """
 
 import argparse
-import hashlib
 import itertools
-from collections.abc import Iterable
 from pathlib import Path
 
-from driver.build.folder import Build, open_build
+from driver.build.folder import open_build
 from driver.cli import options, summary
 from driver.cli.changes import print_changes
 from driver.cli.terminal import styled
@@ -62,8 +60,6 @@ def run(args: argparse.Namespace) -> int:
     with writing(args.out):
         args.out.mkdir(parents=True, exist_ok=True)
 
-    for build, sweep in zip(builds, sweeps.values(), strict=True):
-        sweep.header["build"] = _built_bytes(build, sweep.cells_by_unit)
     _set_aside_all_but_unfinished(args.out, {path: each.header for path, each in sweeps.items()})
     runs = []
     for path, sweep in sweeps.items():
@@ -101,20 +97,6 @@ def _baseline(against: Path, planned: Run) -> Run:
     baseline = files.read(path)
     diff.require_same_inputs(baseline, planned)
     return baseline
-
-
-def _built_bytes(build: Build, units: Iterable[str]) -> str:
-    """Builds the units, and gives a fingerprint of all that will run."""
-    build.build_runner()
-    names = [
-        f"generated/{unit}.{kind}" for unit in units for kind in ("module", "json", "built.json")
-    ]
-    build.make(names)
-    shared = sorted(build.directory.glob("src/*/*.module"))
-    digest = hashlib.sha256()
-    for path in (build.runner, *shared, *(build.directory / name for name in names)):
-        digest.update(hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()[:16]
 
 
 def _set_aside_all_but_unfinished(folder: Path, headers: dict[Path, Header]) -> None:

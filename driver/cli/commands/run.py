@@ -13,7 +13,7 @@ from driver.common.errors import UsageError
 from driver.results import files, page
 from driver.results.files import Header, Run
 from driver.results.merge import Shard
-from driver.results.writer import cannot_resume, refuse_existing, writing
+from driver.results.writer import cannot_resume, refuse_existing, replacing
 from driver.run.sweep import Sweep
 
 HELP = "run cells and say which are wrong"
@@ -67,16 +67,15 @@ def _last_unfinished(folder: Path, header: Header) -> Path:
             if not cannot_resume(started, header) and not files.read_unfinished(path).complete:
                 return path
     raise UsageError(
-        f"{folder} holds no unfinished run of these cells and options; "
+        f"{folder} holds no unfinished run of these cells, options and bytes; "
         "name its file with --out, or leave out --resume"
     )
 
 
 def _write_report(result: Run, path: Path) -> None:
     try:
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(page.render([result]), encoding="utf-8")
+        with replacing(path) as draft:
+            draft.write_text(page.render([result]), encoding="utf-8")
     except UsageError as error:
         print(f"No report ({error}); `hipsweep report FILE --out DIR` writes one elsewhere")
     else:

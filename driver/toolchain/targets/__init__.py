@@ -25,6 +25,7 @@ class Target(ABC):
     on_gpu = False
     device_code = True  # else it calls the headers' host overloads
     caveat = ""  # what a reader of its results must know, where no GPU ran them
+    trap_words: tuple[str, ...] = ()  # one is in the reason of a crash that is a kernel's trap
     default_arch = "gfx90a"
     newest_arch = "gfx942"  # the default of `qualify`
     arch_form = r"gfx[0-9a-f]{3,4}(:(xnack|sramecc)[+-])*"

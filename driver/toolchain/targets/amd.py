@@ -15,6 +15,7 @@ from driver.toolchain.targets import Target
 class Amd(Target):
     name = runtime = "amd"
     on_gpu = True
+    trap_words = ("Aborted", "launch failure")  # older runtimes end the process, newer ones return
     default_arch = "gfx90a,gfx942,gfx1100"
     arch_form = f"{Target.arch_form}(,{Target.arch_form})*"
 

@@ -32,6 +32,7 @@ _DEVICE_FLAGS = (
 class Emu(Target):
     name = "emu"
     caveat = "emulated: AMD's headers and device libraries ran on the CPU, not on a GPU"
+    trap_words: tuple[str, ...] = ("Trace/breakpoint trap",)
 
     def module(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> Recipe:
         flags = [*commands.for_probing(toolchain, recipe, "EMU"), *flags]

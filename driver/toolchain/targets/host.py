@@ -13,6 +13,7 @@ class Host(Emu):
     name = "host"
     device_code = False
     caveat = "the headers' host overloads ran, and no device code"
+    trap_words = ("Illegal instruction",)
 
     def module(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> Recipe:
         if not recipe.is_unit:

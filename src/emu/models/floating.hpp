@@ -52,10 +52,10 @@ THROUGH_DOUBLE(sin)
 THROUGH_DOUBLE(cos)
 #undef THROUGH_DOUBLE
 
-// The products are exact in double. The instruction's inner roundings are undocumented, and its
+// The products are exact in float. The instruction's inner roundings are undocumented, and its
 // clamp bit is ignored, as it is by the device library's own fallback.
 APPROXIMATE("llvm.amdgcn.fdot2") inline float dot2(Half2 a, Half2 b, float c, bool /*clamp*/) {
-  return double(a[0]) * double(b[0]) + double(a[1]) * double(b[1]) + c;
+  return float(a[0]) * float(b[0]) + c + float(a[1]) * float(b[1]);
 }
 
 // A NaN loses, and +0 ranks above -0.

@@ -87,6 +87,7 @@ void AtomicRun::show(Json example, AtomicFault fault) {
   }
   example["replay"] = session.command("run", {cell.id, "--level", level_name(request.level),
                                               "--seed", std::to_string(request.seed)});
+  if (known_faults.contains(fault)) example["finding"] = known_faults.at(fault);
   if (record.examples.size() < examples_kept) record.examples.push_back(example);
   if (!known_faults.contains(fault) && record.unexplained_examples.size() < examples_kept) {
     record.unexplained_examples.push_back(std::move(example));
@@ -111,9 +112,7 @@ void AtomicRun::count_wrong(const std::string& check, Json example, AtomicFault 
 Record run_atomic_cell(Session& session, const Cell& cell, const RunRequest& request) {
   const AtomicSignature signature = atomic_signature_of(session, cell);
   const AtomicPromise promise = promise_of(session, signature);
-  if (promise.reach == Reach::nothing) {
-    return {.cell = cell.id, .verdict = "not-run", .reason = promise.reason};
-  }
+  if (promise.reach == Reach::nothing) return beyond_device(cell.id, promise.reason);
   AtomicRun run{session, cell, request, signature, promise, known_faults(request.findings)};
   run.signature.rule.suspects_neighbour =
       run.known_faults.contains(AtomicFault::adds_zero_to_neighbour);

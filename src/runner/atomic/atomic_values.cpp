@@ -127,6 +127,7 @@ class ValueSweep {
       const auto count = static_cast<u32>(lesser<u64>(capacity_, end - first));
       device::launch(generate, shared_shape_, inputs, device_, first, count);
       call(count);
+      if (first == begin && run_.request.plant.contains("flip")) plant(count);
       const AtomicTally tally = judge(base + first, count);
       if (needs_examples(tally)) show_examples(base + first, count, tally);
       if (first == begin) recheck_sample(count, tally);
@@ -162,6 +163,27 @@ class ValueSweep {
                             device_.swapped,
                             false};
     device::launch(run_.kernel(), {count / block_calls, atomic_block_size}, table);
+  }
+
+  // As value/plant.hpp does: flips bits of what one call stored or, in an odd lane, returned.
+  void plant(u32 count) {
+    const Json& asked = run_.request.plant;
+    const u32 i = asked.at("index").get<u64>() % count;
+    const bool returns = rule_.returns && asked.at("lane").get<int>() % 2 != 0;
+    const auto is_wrong = [&] {
+      return judge_atomic(rule_, host_.input(i), host_.output(rule_, i)).wrong != AtomicPart::none;
+    };
+    stage_.fetch_from(static_cast<u8*>(host_.before));
+    void* const buffer = returns ? host_.returned : host_.memory;
+    const bool was_wrong = is_wrong();
+    const u128 before = host_.load(buffer, i);
+    const u128 after = before ^ (asked.at("flip").get<u64>() & rule_.format.mask());
+    host_.store(buffer, i, after);
+    stage_.send_all();
+    const auto plain = [&](u128 bits) { return rule_.format.canonical(rule_.lane(bits, 0)); };
+    run_.record.details["planted"] = {{"inside", was_wrong},
+                                      {"is_a_fault", plain(before) != plain(after) && is_wrong()},
+                                      {"text", run_.signature.text(after)}};
   }
 
   AtomicTally judge(u64 first, u32 count) {

@@ -40,4 +40,10 @@ struct Record {
   }
 };
 
+// A cell that no toolchain could run on this device, which is therefore nothing new.
+inline Record beyond_device(const std::string& cell, const std::string& reason) {
+  return {
+      .cell = cell, .verdict = "not-run", .reason = reason, .details = {{"beyond_device", true}}};
+}
+
 }  // namespace hipsweep

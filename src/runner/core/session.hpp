@@ -42,6 +42,7 @@ struct RunRequest {
   // Long work calls this at least every few seconds; silence is taken for a hang.
   std::function<void(u64 done, u64 total)> progress = [](u64, u64) {};
   std::vector<Finding> findings = {};
+  Json plant = {};  // a fault to put into the function; see value/plant.hpp
 };
 
 class Session {

@@ -14,6 +14,14 @@ std::vector<std::string> words(const Json& bound, const std::string& key) {
 
 }  // namespace
 
+std::vector<u64> named_sets(const Finding& finding) {
+  std::vector<u64> digests;
+  for (const auto& digest : words(finding.model, "wrong_set")) {
+    digests.push_back(std::stoull(digest, nullptr, 16));
+  }
+  return digests;
+}
+
 std::vector<FaultModel> read_fault_models(const Finding& finding, const Json& manifest,
                                           const Rule& rule) {
   const Json& bound = finding.model;
@@ -40,7 +48,7 @@ std::vector<FaultModel> read_fault_models(const Finding& finding, const Json& ma
   }
   const auto has = [&](const char* key) { return bound.contains(key); };
   if (std::ranges::none_of(std::array{"gives", "reference", "compute", "max_ulp"}, has)) {
-    model.gives = has("value") ? Gives::value : Gives::anything;
+    model.gives = has("value") ? Gives::value : has("wrong_set") ? Gives::table : Gives::anything;
   }
 
   std::vector<FaultModel> models(has("value") ? 0 : 1, model);

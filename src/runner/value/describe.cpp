@@ -43,6 +43,9 @@ std::string operation_text(const Signature& signature) {
     case min_nan: return "the " + name.substr(0, 3) + ", where +0 is above -0 and a NaN wins";
     case fmax:
     case fmin: return "the " + name.substr(1) + ", where a number wins over a NaN";
+    case dot:
+      if (!rule.result.is_floating()) return "the exact integer dot";
+      return "the sum, rounded once or term by term in any order, with subnormals kept or flushed";
     case cmadd: return "two nested fmas for each part";
     default:
       if (is_predicate(rule.reference))

@@ -63,6 +63,7 @@ Rule read_rule(const Json& row, const Signature& signature) {
   rule.truth = row.value("truth", "one") == "mask"
                    ? rule.result.mask()
                    : round_to(rule.result, power_of_two(0), Rounding::ties_to_even).bits;
+  if (row.value("truth", "") == "either_sign") rule.other_truth = rule.truth | rule.result.sign_bit;
   if (is_math(rule.reference)) {
     rule.table = math_table(rule.reference, rule.operand[0], rule.result).data();
   }

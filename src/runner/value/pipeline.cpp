@@ -74,19 +74,21 @@ struct Pipeline::PlacedSpace {
 };
 
 Pipeline::Pipeline(Session& session, const Cell& cell, const Signature& signature,
-                   std::span<const FaultModel> models)
+                   std::span<const FaultModel> models, const Plant* plant)
     : session_(session),
       workspace_(session.workspace()),
       signature_(signature),
       kernel_(session.unit_kernel(cell, cell.descriptor.at("kernel"))),
       tuned_kernel_(nullptr),
       table_(table_of(signature.rule)),
+      host_models_(models.begin(), models.end()),
+      plant_(plant),
       capacity_(workspace_.buffer_bytes / signature.result.bytes()),
       work_items_(workspace_.work_items) {
   if (kernel_ == nullptr) throw InternalFault(cell.id + " was built, but its kernel is missing");
   // The tuned reference is compiled with the cell, so the user's flags could change it.
   const bool has_flags = !session.toolchain().at("flags").get<std::string>().empty();
-  if (signature.is_tuned && !session.on_host() && !has_flags) {
+  if (signature.is_tuned && !session.on_host() && !has_flags && plant == nullptr) {
     tuned_kernel_ =
         session.unit_kernel(cell, cell.descriptor.at("kernel").get<std::string>() + "_tuned");
   }
@@ -98,8 +100,13 @@ Pipeline::Pipeline(Session& session, const Cell& cell, const Signature& signatur
     capacity_ = std::min(capacity_, workspace_.buffer_bytes / signature.operands[k].bytes());
   }
   if (models.empty()) return;
-  std::vector<FaultModel> placed(models.begin(), models.end());
-  for (FaultModel& model : placed) model.rule.table = table_.data();
+  std::vector<FaultModel> placed = host_models_;
+  for (FaultModel& model : placed) {
+    model.rule.table = table_.data();
+    if (model.gives != Gives::table) continue;
+    const std::span results(model.results, signature.rule.operand[0].mask() + 1);
+    model.results = model_results_.emplace_back(results).data();
+  }
   judge_.models = models_.emplace(std::span<const FaultModel>(placed)).data();
 }
 
@@ -123,6 +130,14 @@ void Pipeline::apply(u32 count) {
   } else {
     launch_cell(session_, kernel_, count);
   }
+  if (plant_ == nullptr) return;
+  Batch batch(signature_, count);
+  for (std::size_t k = 0; k < batch.operands.size(); ++k) {
+    batch.operands[k] = workspace_.operands[k].read(batch.operands[k].size());
+  }
+  batch.results = workspace_.results.read(batch.results.size());
+  plant_->apply(batch, host_models_);
+  workspace_.results.write(batch.results);
 }
 
 // `range` is within the segment, whose first call is call `base` of the plan.

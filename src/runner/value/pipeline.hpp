@@ -7,7 +7,7 @@
 
 #include "inputs/plan.hpp"
 #include "runner/core/session.hpp"
-#include "runner/value/batch.hpp"
+#include "runner/value/plant.hpp"
 
 namespace hipsweep {
 
@@ -22,9 +22,9 @@ void launch_cell(Session& session, void* kernel, u32 count);
 
 class Pipeline {
  public:
-  // The signature must outlive the pipeline.
+  // The signature and the plant must outlive the pipeline.
   Pipeline(Session& session, const Cell& cell, const Signature& signature,
-           std::span<const FaultModel> models);
+           std::span<const FaultModel> models, const Plant* plant = nullptr);
 
   Tally sweep(const Plan& plan, Range range, const RunRequest& request);
 
@@ -55,6 +55,9 @@ class Pipeline {
   void* tuned_kernel_;
   device::Array<u16> table_;
   std::optional<device::Array<FaultModel>> models_;
+  std::vector<device::Array<u64>> model_results_;
+  std::vector<FaultModel> host_models_;
+  const Plant* plant_;
   Judge judge_{};
   u32 capacity_;
   u32 work_items_;

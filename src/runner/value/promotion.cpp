@@ -71,7 +71,35 @@ void name_other_promotions(Session& session, const Cell& cell, const Signature& 
                                    : "; computing in " + names + " would explain it");
 }
 
+// Whether every number of one format is a number of another.
+bool holds(const Format& outer, const Format& inner) {
+  if (!outer.is_floating()) {
+    return !inner.is_floating() && outer.largest >= inner.largest &&
+           outer.sign_bit >= inner.sign_bit;
+  }
+  if (!inner.is_floating()) return outer.precision() >= inner.width - (inner.sign_bit != 0 ? 1 : 0);
+  return outer.precision() >= inner.precision() && outer.max_exponent() >= inner.max_exponent() &&
+         outer.min_exponent <= inner.min_exponent;
+}
+
 }  // namespace
+
+Json type_evidence(const Session& session, const Cell& cell, const std::string& result) {
+  const Json& promotion = cell.descriptor.at("promotion");
+  const std::string place = session.on_host() ? "host" : session.toolchain().at("platform");
+  Json expected = promotion.at("expected").at(place);
+  Json source = promotion.at("source");
+  const Json& common = promotion.at("common");
+  if (expected.is_null() && !common.is_null() && cell.manifest.at("types").contains(result) &&
+      !holds(format_named(cell.manifest, result), format_named(cell.manifest, common))) {
+    expected = common;
+    source = "the arguments' common type, or another that holds all its values";
+  }
+  return {{"result_type", result},
+          {"expected_type", expected},
+          {"iso_type", promotion.at("iso")},
+          {"type_source", source}};
+}
 
 std::optional<Signature> promoted_signature(Session& session, const Cell& cell) {
   const std::optional<std::string> type = result_type_of(session, cell);
@@ -100,13 +128,10 @@ Record run_promotion_cell(Session& session, const Cell& cell, const RunRequest& 
       explain(record.details["missed_witnesses"]["unexplained_examples"]);
     }
   }
-  const Json& promotion = cell.descriptor.at("promotion");
-  const std::string place = session.on_host() ? "host" : session.toolchain().at("platform");
-  record.details["result_type"] = signature ? signature->result.type : "another type";
-  record.details["expected_type"] = promotion.at("expected").at(place);
-  record.details["iso_type"] = promotion.at("iso");
+  record.details.update(
+      type_evidence(session, cell, signature ? signature->result.type : "another type"));
   // The type is one check, so one part of a cell offers it for judging.
-  if (request.part == 0) record.details["type_source"] = promotion.value("source", Json());
+  if (request.part != 0) record.details.erase("type_source");
   return record;
 }
 

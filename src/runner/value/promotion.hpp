@@ -14,5 +14,7 @@ namespace hipsweep {
 std::optional<Signature> promoted_signature(Session& session, const Cell& cell);
 
 Record run_promotion_cell(Session& session, const Cell& cell, const RunRequest& request);
+// The type that a call gave, the one that it must give if any, and who says so.
+Json type_evidence(const Session& session, const Cell& cell, const std::string& result);
 
 }  // namespace hipsweep

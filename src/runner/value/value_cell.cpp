@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 
 #include "runner/core/errors.hpp"
@@ -10,6 +11,7 @@
 #include "runner/value/manifest.hpp"
 #include "runner/value/operand_text.hpp"
 #include "runner/value/recheck.hpp"
+#include "runner/value/wrong_set.hpp"
 
 namespace hipsweep {
 namespace {
@@ -37,9 +39,10 @@ class ValueRun {
         request_(request),
         plan_(make_plan(signature, request.level, request.seed)),
         range_(requested_range(plan_, request)),
-        pipeline_(session, cell, signature, read_models()),
-        tally_(pipeline_.sweep(plan_, range_, request)),
-        record_{cell.id, ""} {}
+        record_{cell.id, ""},
+        plant_(read_plant()),
+        pipeline_(session, cell, signature, read_models(), plant_.get()),
+        tally_(pipeline_.sweep(plan_, range_, request)) {}
 
   Record record() && {
     look_at_examples();
@@ -52,10 +55,15 @@ class ValueRun {
       if (((tally_.explaining >> model) & 1) != 0)
         record_.explained_by.insert(modelled_[model]->id);
     }
-    record_.details = {
-        {"undefined", tally_.undefined},          {"differing", tally_.differing},
-        {"max_ulp", error_json(tally_.ulp)},      {"max_abs", error_json(tally_.absolute)},
-        {"max_rel", error_json(tally_.relative)}, {"rule", describe_rule(signature_)}};
+    record_.details.update({{"undefined", tally_.undefined},
+                            {"differing", tally_.differing},
+                            {"max_ulp", error_json(tally_.ulp)},
+                            {"max_abs", error_json(tally_.absolute)},
+                            {"max_rel", error_json(tally_.relative)},
+                            {"rule", describe_rule(signature_)}});
+    if (tally_.wrong != 0 && has_wrong_set(signature_)) {
+      record_.details["wrong_set"] = hex(all_results().digest, 16);
+    }
     if (cell_.id.starts_with("math/") && plan_.exhaustive && signature_.rule.arity == 1 &&
         signature_.rule.operand[0].width == 16) {
       record_.details["ulp_by_input"] = ulp_by_input();
@@ -66,6 +74,33 @@ class ValueRun {
   }
 
  private:
+  Pipeline unmodelled() const { return {session_, cell_, signature_, {}, plant_.get()}; }
+
+  std::unique_ptr<Plant> read_plant() {
+    const Json& asked = request_.plant;
+    if (asked.is_null()) return nullptr;
+    auto plant = std::make_unique<Plant>();
+    if (!asked.contains("flip")) return plant;
+    const std::array index{asked.at("index").get<u64>() % plan_.calls()};
+    plant->call = Pipeline(session_, cell_, signature_, {}).inspect(plan_, index);
+    const int lane = asked.at("lane").get<int>() % signature_.result.lanes;
+    record_.details["planted"] = flip_result(*plant->call, lane, asked.at("flip"));
+    return plant;
+  }
+
+  const WrongSet& all_results() {
+    if (wrong_set_) return *wrong_set_;
+    Pipeline plain = unmodelled();
+    return wrong_set_.emplace(wrong_set(signature_, plain));
+  }
+
+  bool has_named_set(const Finding& finding) {
+    if (!has_wrong_set(signature_)) {
+      finding.reject("bound.wrong_set needs one operand of at most 16 bits, unlike " + cell_.id);
+    }
+    return std::ranges::count(named_sets(finding), all_results().digest) != 0;
+  }
+
   Batch witness_call(const Finding& finding, Pipeline& pipeline) const {
     Batch batch(signature_, 1);
     try {
@@ -79,7 +114,7 @@ class ValueRun {
   }
 
   bool gives_recorded_bits(const Finding& finding) const {
-    Pipeline plain(session_, cell_, signature_, {});
+    Pipeline plain = unmodelled();
     const auto canonical = [&](u64 bits) { return signature_.result.format.canonical(bits); };
     const Lanes got = witness_call(finding, plain).got(0);
     try {
@@ -95,7 +130,9 @@ class ValueRun {
     for (const Finding& finding : request_.findings) {
       if (finding.model.is_null()) continue;
       if (finding.needs_witness && finding.has_call() && !gives_recorded_bits(finding)) continue;
-      for (const FaultModel& model : read_fault_models(finding, cell_.manifest, signature_.rule)) {
+      if (finding.model.contains("wrong_set") && !has_named_set(finding)) continue;
+      for (FaultModel model : read_fault_models(finding, cell_.manifest, signature_.rule)) {
+        if (model.gives == Gives::table) model.results = all_results().results.data();
         models.push_back(model);
         modelled_.push_back(&finding);
       }
@@ -118,6 +155,9 @@ class ValueRun {
                  {"lane", at.lane()},
                  {"text", describe_lane(batch, call, at.lane())},
                  {"replay", session_.command("eval", words)}};
+    if (const int model = batch.judgement(call, at.lane()).model; model >= 0) {
+      example["finding"] = modelled_.at(model)->id;
+    }
     return with_alternative(std::move(example), batch, call, at.lane());
   }
 
@@ -236,9 +276,11 @@ class ValueRun {
   std::vector<const Finding*> modelled_;
   Plan plan_;
   Range range_;
+  Record record_;
+  std::unique_ptr<Plant> plant_;
+  std::optional<WrongSet> wrong_set_;
   Pipeline pipeline_;
   Tally tally_;
-  Record record_;
 };
 
 }  // namespace

@@ -1,0 +1,183 @@
+"""Names the bytes that a build tests, by their content, and rebuilds what rests on a changed part.
+
+Ninja trusts time stamps, which packages and `cp -a` keep old. So each part has a stamp file that is
+rewritten when its digest changes. As a program, `BUILD_DIR`, it writes the stamps for Meson.
+"""
+
+import dataclasses
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from driver.common.errors import UsageError
+from driver.toolchain import flags, module, places
+from driver.toolchain.commands import Recipe
+from driver.toolchain.model import Toolchain
+from generator import specification
+
+Digests = dict[str, str]
+Files = dict[str, set[str]]
+
+_SURVEY = "survey.json"
+_OWN_SOURCES = ("src/**/*.*", "templates/units/*", "generator/*.py")
+# A compiler that is linked dynamically keeps its code generator in these.
+_COMPILER_LIBRARY = re.compile(r"=> (/.*/lib(?:LLVM|clang|lld)[^/]*) \(0x")
+_NVCC_PARTS = ("bin/nvcc", "bin/cudafe++", "bin/ptxas", "nvvm/bin/cicc", "nvvm/libdevice/*.bc")
+_SECONDS = 120
+
+
+def take(directory: Path, toolchain: Toolchain) -> Digests:
+    """Today's digests. A file is read again only once its inode has changed."""
+    cache = directory / places.STAMPS / _SURVEY
+    saved = json.loads(cache.read_bytes()) if cache.exists() else {}
+    listed = _listed(toolchain)
+    identities = _identities([*listed.values(), saved.get("files", ())])
+    known = saved.get("files", {})
+    unchanged = identities == {name: file["identity"] for name, file in known.items()}
+    if unchanged and saved["complete"] and saved["toolchain"] == toolchain.as_dict():
+        return dict(saved["digests"])
+
+    asked, complete = _asked(toolchain)
+    parts: Files = {}
+    for part, names in listed.items():
+        parts[part] = names | asked.get(part, set()).difference(*parts.values())
+    files = {
+        name: known[name]
+        if known.get(name, {}).get("identity") == identity
+        else {"identity": identity, "digest": _digest_of(name)}
+        for name, identity in _identities(parts.values()).items()
+    }
+    # Folders are left out, so that shards may find the same bytes in different places.
+    lines = {
+        part: sorted(f"{Path(name).name} {files[name]['digest']}" for name in names & files.keys())
+        for part, names in parts.items()
+    }
+    digests = {part: hashlib.sha256(repr(lines[part]).encode()).hexdigest()[:16] for part in parts}
+    survey = {"toolchain": toolchain.as_dict(), "complete": complete, "digests": digests}
+    cache.parent.mkdir(exist_ok=True)
+    places.write_if_changed(cache, json.dumps(survey | {"files": files}))
+    return digests
+
+
+def stamped(directory: Path) -> Digests:
+    """The digests from which the folder builds."""
+    stamps = sorted((directory / places.STAMPS).glob("*.stamp"))
+    return {path.stem: path.read_text(encoding="utf-8") for path in stamps}
+
+
+def stamp(directory: Path, digests: Mapping[str, str]) -> None:
+    before = stamped(directory)
+    for part, digest in digests.items():
+        places.write_if_changed(places.stamp(directory, part), digest)
+    # Meson lists the units as it configures, and will not depend on a file in its own folder.
+    ninja_file = directory / "build.ninja"
+    if before.get("specification") != digests["specification"] and ninja_file.exists():
+        os.utime(ninja_file, (1, 1))
+
+
+def _listed(toolchain: Toolchain) -> Files:
+    """The parts, each with those of its files that are found without asking the compiler."""
+    root, libraries = Path(toolchain.hip_root), toolchain.device_libs
+    headers = os.walk(root / "include/hip", followlinks=True) if toolchain.platform == "amd" else ()
+    nvcc = _under(root, *_NVCC_PARTS) if toolchain.platform == "nvidia" else set()
+    return {
+        "hipsweep": _under(places.ROOT, *_OWN_SOURCES),
+        "headers": {f"{folder}/{name}" for folder, _, names in headers for name in names},
+        "device_libs": _under(Path(libraries), "*.bc") if libraries else set(),
+        "specification": set(map(str, specification.source_files(_own_matrix(toolchain)))),
+        "includes": set(),
+        "compiler": {toolchain.cxx, *nvcc},
+    }
+
+
+def _asked(toolchain: Toolchain) -> tuple[Files, bool]:
+    """The files that the compiler names, and whether it could name them all."""
+    vendors: set[str] = set()
+    owns: set[tuple[tuple[str, ...], tuple[str, ...]]] = set()
+    for cell in specification.load(_own_matrix(toolchain)).cells:
+        headers = [each for each in cell.headers if each.platform == toolchain.platform]
+        vendors.update(each.directive for each in headers if not each.own)
+        if own := tuple(each.directive for each in headers if each.own):
+            owns.add((own, cell.defines))
+    start = ["#include <hip/hip_runtime.h>", *sorted(vendors)]
+    read = _read_for(toolchain, start, ())
+    included = [_read_for(toolchain, [*start, *own], defines) for own, defines in sorted(owns)]
+    found = {"headers": read, "includes": set().union(*included), "compiler": _programs(toolchain)}
+    return found, all([read, *included])
+
+
+def _read_for(toolchain: Toolchain, lines: Sequence[str], defines: Sequence[str]) -> set[str]:
+    """The headers that a unit with these lines reads, or none if one of them is missing."""
+    with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
+        source = Path(scratch, "survey.hip")
+        source.write_text("\n".join([*lines, ""]), encoding="utf-8")
+        recipe = _recipe(toolchain, source, [f"-D{name}" for name in defines])
+        only = [] if toolchain.is_nvcc else ["-E"]
+        module.run([[*recipe.compile[0], *only]], source.parent, _SECONDS)
+        return set(module.headers_read(recipe)) if recipe.depfile.exists() else set()
+
+
+def _programs(toolchain: Toolchain) -> set[str]:
+    """What clang would start or load, behind any wrapper, and the libraries of that."""
+    if toolchain.is_nvcc:
+        return set()
+    command = _recipe(toolchain, Path(os.devnull), []).compile[0]
+    plan = _output([*command, "-###"], {})
+    names = re.findall(r'(?:"|file: |-f[\w-]*plugin=)(/[^"\n]+)', plan)
+    found = set(filter(os.path.isfile, names))
+    for program in filter(os.path.isfile, set(re.findall(r'^ "(/[^"]+)"', plan, re.M))):
+        loaded = _output([program, "--version"], {"LD_TRACE_LOADED_OBJECTS": "1"})
+        found.update(_COMPILER_LIBRARY.findall(loaded))
+    return found
+
+
+def _recipe(toolchain: Toolchain, source: Path, defines: Sequence[str]) -> Recipe:
+    first = dataclasses.replace(toolchain, arch=toolchain.arch.partition(",")[0])
+    options = [*defines, *flags.split(toolchain.flags)]
+    return module.recipe(first, source.parent, source, source.parent, options, unit=True)
+
+
+def _output(command: Sequence[str], variables: Mapping[str, str]) -> str:
+    return subprocess.run(
+        command,
+        env={**os.environ, **variables},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ).stdout
+
+
+def _own_matrix(toolchain: Toolchain) -> list[Path]:
+    pairs = zip(toolchain.options[::2], toolchain.options[1::2], strict=True)
+    return [Path(value) for option, value in pairs if option == "--matrix"]
+
+
+def _under(folder: Path, *patterns: str) -> set[str]:
+    return {str(path) for pattern in patterns for path in folder.glob(pattern)}
+
+
+def _identities(groups: Iterable[Iterable[str]]) -> dict[str, list[int]]:
+    """Only the kernel sets a ctime, and it does so at every write."""
+    files = {name: os.stat(name) for names in groups for name in names if os.path.isfile(name)}
+    return {name: [s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns] for name, s in files.items()}
+
+
+def _digest_of(name: str) -> str:
+    with open(name, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    try:
+        stamp(folder, take(folder, Toolchain.load(folder)))
+    except UsageError as error:
+        sys.exit(str(error))
