@@ -32,8 +32,10 @@ def listed_inputs(matrix: Path | None) -> dict[str, list[Path]]:
 
 def found_tools() -> dict[str, str]:
     """The Python, which runs the tests too if one can, and the prefixes of the libraries."""
+    # A search that fails starts every Python on PATH, and no test runs without Catch2 anyway.
+    for_tests = system.CATCH2.found() and system.python_with([system.JINJA2, *system.TEST])
     found = {
-        "python": system.python_with([system.JINJA2, *system.TEST]) or system.JINJA2.found(),
+        "python": for_tests or system.JINJA2.found(),
         "llvm_config": system.llvm_config(),
         "boost": system.BOOST.found(),
         "mpfr": system.MPFR.found(),

@@ -1,4 +1,6 @@
 // The reference against MPFR: every input of the small formats, and seeded samples of the wide.
+#include <bit>
+
 #include "inputs/edges.hpp"
 #include "inputs/sample.hpp"
 #include "rules.hpp"
@@ -108,6 +110,40 @@ TEST_CASE("arithmetic on hard cases of the wide formats, in every mode") {
     check_sample(rule_for(R::mul_then_add, 3, format, format), Aim::fused, 5000);
   }
   check_sample(rule_for(R::cmadd, 3, half, half), Aim::packed, 20000);
+}
+
+TEST_CASE("a dot product may round in any order and flush, and do nothing else") {
+  Rule rule = rule_for(R::dot, 3, half, binary32());
+  rule.operand[2] = binary32();
+  const std::vector<u64> halves = edges(half);
+  const std::vector<u64> floats = edges(binary32());
+  Random random(7, 0);
+  const auto draw = [&](const std::vector<u64>& list, const Format& format) {
+    return random.coin() ? list[random.bits() % list.size()] : random.bits() & format.mask();
+  };
+  const auto pair = [&] { return draw(halves, half) << 16 | draw(halves, half); };
+  const auto number = [](u64 bits) { return static_cast<float>(to_double(decode(half, bits))); };
+  for (int i = 0; i < 200000; ++i) {
+    const Arguments in{pair(), pair(), draw(floats, binary32())};
+    require_agreement(rule, in);
+    const float low = number(in.a & 0xFFFF) * number(in.b & 0xFFFF);
+    const float high = number(in.a >> 16) * number(in.b >> 16);
+    const auto c = std::bit_cast<float>(static_cast<u32>(in.c));
+    for (const float sum : {low + high + c, low + c + high, high + c + low}) {
+      if (!is_another_dot(rule, in, binary32().canonical(std::bit_cast<u32>(sum)))) FAIL(i);
+    }
+  }
+  const Arguments tiny{0x8001, 0x0400, 0};
+  CHECK(reference(rule, tiny).want == 0xAC800000);
+  CHECK(is_another_dot(rule, tiny, 0));
+  CHECK_FALSE(is_another_dot(rule, tiny, 0xAC800001));
+  CHECK_FALSE(is_another_dot(rule, tiny, 0x2C800000));
+}
+
+TEST_CASE("fmax may give NaN for a signalling NaN, and not for a quiet one") {
+  const Rule rule = rule_for(R::fmax, 2, half, half);
+  CHECK(half.is_nan(reference(rule, {0x3C00, 0x7C01, 0}).alternative));
+  CHECK(reference(rule, {0x3C00, 0x7E00, 0}).alternative == 0x3C00);
 }
 
 TEST_CASE("conversions between all formats, in every mode") {

@@ -68,3 +68,12 @@ def test_the_iso_column_is_the_manifests(row_of):
     cells = (cell for cell in specification.load().cells if cell.id in row_of)
     iso = {cell.id: cell.describe()["promotion"]["iso"] or "" for cell in cells}
     assert iso == column(row_of, "iso")
+
+
+@pytest.mark.parametrize("types", ["llong.llong", "float.float"])
+def test_a_result_type_that_loses_the_arguments_is_a_finding(hipsweep, types):
+    cell = f"promote/max/{types}/x1"
+    done = hipsweep("run", cell, "--target=host", "--strict")
+    assert done.returncode == 1 and "1 fail" in done.stdout
+    done = hipsweep("eval", cell, "+4294967296", "+1", "--target=host")
+    assert done.returncode == 1 and "the result is int" in done.stderr

@@ -1,14 +1,17 @@
 """A device error, a full disk, two commands at once, an ASCII terminal: nothing is lost."""
 
+import os
 import resource
+import signal
 import subprocess
 import sys
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from driver.results import files
 from driver.toolchain.places import ROOT
-from tests.run.samples import idle, refusal, saved, timeless
+from tests.run.samples import idle, refusal, saved, timeless, wait_for
 
 EMU = ("--target", "emu")
 ADD = "arith/__hadd/half.half/x1"
@@ -63,3 +66,17 @@ def test_text_that_the_terminal_cannot_show_is_escaped(hipsweep, tmp_path):
     run = saved(tmp_path / "run", [idle(ADD, "crash", reason="Zo\xeb", new=True)])
     done = hipsweep("merge", run, "--out", tmp_path / "all", env={"PYTHONIOENCODING": "ascii"})
     assert r"Zo\xeb" in done.stdout, done.stderr
+
+
+def test_a_worker_that_is_killed_from_outside_is_tried_again(hipsweep, tmp_path):
+    out = tmp_path / "run"
+    arguments = ["run", ADD, *EMU, "--level=full", "--jobs=1", "--out", out]
+    command = [sys.executable, ROOT / "hipsweep", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+        wait_for(out.with_suffix(".parts").exists, run)
+        for children in Path(f"/proc/{run.pid}/task").glob("*/children"):
+            for child in children.read_text().split():
+                os.kill(int(child), signal.SIGKILL)
+        assert "stopped from outside" in run.stderr.read() and run.wait() == 2
+    assert hipsweep(*arguments, "--resume").returncode == 0
+    assert files.read(out).records[ADD]["checked"] == 2**32

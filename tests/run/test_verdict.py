@@ -32,6 +32,10 @@ def judged(evidence, *bounds, passing="stale", unsupported=None):
         (UNEXPLAINED | TYPED, DRAFT, False),
         ({"verdict": "crash", "checked": 0}, {"verdict": "crash"}, True),
         ({"verdict": "timeout", "checked": 0}, {"verdict": "crash"}, False),
+        ({"verdict": "crash", "checked": 0, "traps": True}, {"verdict": "trap"}, True),
+        ({"verdict": "crash", "checked": 0}, {"verdict": "trap"}, False),
+        (WRONG | {"explained_by": ["e"]}, {"max_ulp": 1, "max_share": 0.25}, True),
+        (WRONG | {"explained_by": ["e"]}, {"max_ulp": 1, "max_share": 0.2}, False),
         (TYPED, {"result_type": "float"}, True),
         (TYPED, {"result_type": "int"}, False),
         (UNEXPLAINED | TYPED, {"result_type": "float"}, False),
@@ -61,3 +65,16 @@ def test_a_fault_that_is_gone(bound, passing, new):
 )
 def test_an_unsupported_cell(listed, more, new):
     assert judged({"verdict": "unsupported", **more}, unsupported=listed)["new"] == new
+
+
+@pytest.mark.parametrize(
+    ("evidence", "new"),
+    [
+        ({"verdict": "not-run"}, True),
+        ({}, True),
+        ({"verdict": "not-run", "beyond_device": True}, False),
+    ],
+)
+def test_a_cell_that_compared_nothing(evidence, new):
+    record = judged(evidence | {"checked": 0})
+    assert (record["verdict"], record["new"]) == ("not-run", new)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <memory>
 #include <numeric>
 
@@ -79,6 +80,7 @@ class ValueRun {
   std::unique_ptr<Plant> read_plant() {
     const Json& asked = request_.plant;
     if (asked.is_null()) return nullptr;
+    if (asked.contains("signal")) std::raise(asked.at("signal"));
     auto plant = std::make_unique<Plant>();
     if (!asked.contains("flip")) return plant;
     const std::array index{asked.at("index").get<u64>() % plan_.calls()};
