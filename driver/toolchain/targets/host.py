@@ -21,6 +21,9 @@ class Host(Emu):
         # Only <math.h> promises the float overloads of an unqualified call such as fma. C++ lets
         # x86 keep a _Float16 expression in float, which no device does.
         as_on_a_device = ["-include", "math.h", "-fexcess-precision=16"]
+        # The loop over calls is ours. Vectorised, it would give an undefined cast other bits than a
+        # lone call has.
+        as_on_a_device.append("-fno-vectorize")
         host_only = [*commands.hip(toolchain), "--offload-host-only", "-fPIC", "-c"]
         host_only += [*as_on_a_device, *commands.for_probing(toolchain, recipe, "HOST"), *flags]
         # libgcc 12 lacks the bfloat16 conversions that clang calls.
