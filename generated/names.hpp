@@ -238,6 +238,7 @@ enum class Fault : u16 {
   takes_the_first_operand,
   keeps_infinity,
   gives_a_truth_value,
+  writes_a_number_as_bits,
 };
 template <>
 struct Names<Fault> {
@@ -288,6 +289,7 @@ struct Names<Fault> {
       "takes_the_first_operand",
       "keeps_infinity",
       "gives_a_truth_value",
+      "writes_a_number_as_bits",
   };
 };
 

@@ -52,6 +52,15 @@ void read_bits_as_a_number(FaultModel& model) {
   narrow_operands(model, model.rule.result);
 }
 
+// The number is converted to an unsigned integer, which is then taken for the result's encoding.
+void write_a_number_as_bits(FaultModel& model) {
+  model.gives = Gives::resized;
+  model.rule.reference = Reference::convert;
+  model.rule.result = integer_format(model.rule.result.width, false);
+  model.rule.rounding = Rounding::toward_zero;
+  model.rule.overflow = Overflow::saturate;
+}
+
 // As a signed integer of one bit, `true` is -1.
 void extend_sign_of_bool(FaultModel& model) {
   for (Format& operand : model.rule.operand) {
@@ -126,6 +135,7 @@ void add_fault(FaultModel& m, Fault fault) {
     case takes_infinity_for_largest: misread_as(m, Misreading::infinity_as_largest); return;
     case shifts_modulo_64: misread_as(m, Misreading::shift_modulo_64); return;
     case reads_bits_as_a_number: read_bits_as_a_number(m); return;
+    case writes_a_number_as_bits: write_a_number_as_bits(m); return;
     case swaps_pairs: m.shuffle = Shuffle::pairs; return;
     case swaps_neighbours: m.shuffle = Shuffle::neighbours; return;
     case interleaves_halves: m.shuffle = Shuffle::halves_interleaved; return;

@@ -32,7 +32,7 @@ enum class Miswriting : u8 {
   normalised_subnormal,    // shifted up to a hidden bit, with an exponent field of 0 or below
   six_bit_lanes,           // two lanes lie six bits apart, and not eight
   first_lane_alone,        // the others are zero
-  truth_of_sum,            // of an average: 1 unless the sum that it halves is 0 or 1
+  truth_of_sum,            // of an average: 1 unless the sum, less its sign bit, is 0 or 1
 };
 
 // Which lane of the operands each lane of the result comes from.
@@ -158,7 +158,7 @@ HIPSWEEP_OUTLINE u64 miswritten(const FaultModel& model, const Calls& calls, u32
   if (model.miswriting == Miswriting::truth_of_sum) {
     const Arguments in = calls.arguments(call, lane);
     const u64 rounding = model.rule.reference == Reference::halving_add_up ? 1 : 0;
-    return ((in.a + in.b + rounding) & format.mask()) > 1 ? 1 : 0;
+    return ((in.a + in.b + rounding) & format.largest) > 1 ? 1 : 0;
   }
   if (model.miswriting == Miswriting::six_bit_lanes) {
     if (lane % 2 != 0) return bits >> 2;
