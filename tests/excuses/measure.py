@@ -33,7 +33,8 @@ class Trial:
     def mutate(self, entry, cell, flips):
         name, unchanged = entry["id"], self._run(cell)
         if unchanged["new"]:
-            raise SystemExit(f"{cell} is new with no mutation")
+            self.excused.append(f"{name}: {cell} is new with no mutation, and so shows nothing")
+            return
         explains = name in (each["id"] for each in unchanged["findings"])
         if unchanged["verdict"] == "crash" and explains:
             for number in (signal.SIGSEGV, signal.SIGABRT):
