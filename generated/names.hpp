@@ -239,6 +239,7 @@ enum class Fault : u16 {
   keeps_infinity,
   gives_a_truth_value,
   writes_a_number_as_bits,
+  rounds_in_software,
 };
 template <>
 struct Names<Fault> {
@@ -290,6 +291,7 @@ struct Names<Fault> {
       "keeps_infinity",
       "gives_a_truth_value",
       "writes_a_number_as_bits",
+      "rounds_in_software",
   };
 };
 

@@ -141,6 +141,7 @@ void add_fault(FaultModel& m, Fault fault) {
     case interleaves_halves: m.shuffle = Shuffle::halves_interleaved; return;
     case ignores_the_scale: m.ignores_scale = takes_scale(m.rule.reference); return;
     case ignores_the_seed: ignore_the_seed(m); return;
+    case rounds_in_software: m.rounds_in_software = true; return;
     case extends_the_seed: extend_the_seed(m); return;
     case keeps_only_the_sign: misread_as(m, Misreading::sign_alone); return;
     case takes_subnormal_for_normal: misread_as(m, Misreading::subnormal_as_normal); return;

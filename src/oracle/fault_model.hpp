@@ -57,6 +57,7 @@ struct FaultModel {
   bool leaves_lane_unmasked;  // and with the next lane's bits above it
   bool ignores_scale;
   bool ignores_seed;
+  bool rounds_in_software;
   bool extends_seed;      // from `given`, with its sign
   u64 stray_bits[2];      // set in an even and an odd lane of the result
   bool narrows_operands;  // from `given`, by way of `route`, to the formats of the rule's own
@@ -88,7 +89,11 @@ HIPSWEEP_OUTLINE u64 misread(const FaultModel& model, Misreading how, u64 bits) 
       return compare(value.with_sign(false), decode(to, to.largest)) == Order::greater ? infinite
                                                                                        : bits;
     case Misreading::shift_modulo_64:
-      if (!value.is_finite_nonzero() || value.exponent >= to.min_exponent) return bits;
+      // A subnormal operand is shifted as far as the least normal one, whatever its leading zeros.
+      if (!value.is_finite_nonzero() || value.exponent >= to.min_exponent ||
+          from.is_subnormal(bits)) {
+        return bits;
+      }
       value.exponent = to.min_exponent - (to.min_exponent - value.exponent) % 64;
       return round_to_floating(from, value, Rounding::ties_to_even).bits;
     case Misreading::subnormal_as_normal:
@@ -173,16 +178,42 @@ HIPSWEEP_OUTLINE u64 miswritten(const FaultModel& model, const Calls& calls, u32
     return (sign | field | ((bits << shift) & low_bits(format.fraction_bits))) & format.mask();
   }
   if (!format.is_nan(bits) && !format.is_infinite(bits) && !format.is_zero(bits)) return bits;
+  if (model.rule.reference == Reference::scale_up) {
+    // Half the least subnormal becomes zero by rounding, and not as a special case.
+    const Value exact = scaled_operand(model.rule, modelled_arguments(model, calls, call, lane));
+    const int tie = format.min_exponent - format.fraction_bits - 1;
+    if (exact.is_finite_nonzero() && exact.exponent == tie) return bits;
+  }
   const Format& given = model.misdecodes ? model.given[0] : model.rule.operand[0];
   const bool is_negative = (calls.arguments(call, lane).a & given.sign_bit) != 0;
   const Value number = scaled(false, bits | (is_negative ? format.sign_bit : 0), 0);
   return round_to_floating(format, number, Rounding::ties_to_even).bits;
 }
 
+// hip_ext_ocp.h's software, where the contract leaves a choice: every lane takes the same seed, of
+// which only as many bits count as the operand has below the result's last place.
+HIPSWEEP_OUTLINE u64 rounded_in_software(const Rule& rule, Arguments in) {
+  const Format& format = rule.result;
+  const Value exact = scaled_operand(rule, in);
+  Rounding mode = rule.rounding;
+  if (takes_seed(rule.reference) && exact.is_finite_nonzero()) {
+    const int lost = 32 - (rule.operand[0].fraction_bits - format.fraction_bits);
+    const bool carries = ((excess_of(format, exact) >> lost) + (in.b >> lost)) >> (32 - lost) != 0;
+    const Rounding outward = exact.negative ? Rounding::downward : Rounding::upward;
+    mode = carries ? outward : Rounding::toward_zero;
+  }
+  const Rounded rounded = round_to_floating(format, exact, mode, true);
+  return rounded.out_of_range && format.specials == Specials::nan ? format.canonical_nan()
+                                                                  : rounded.bits;
+}
+
 // What an implementation with this fault gives for a lane of a call.
 HIPSWEEP_OUTLINE Expectation modelled(const FaultModel& model, const Calls& calls, u32 call,
                                       int lane) {
   const Rule& rule = model.rule;
+  if (model.rounds_in_software) {
+    return exactly(rounded_in_software(rule, modelled_arguments(model, calls, call, lane)));
+  }
   if (model.keeps_infinity) {
     const u64 operand = modelled_arguments(model, calls, call, lane).a;
     if (rule.operand[0].is_infinite(operand)) {
@@ -206,6 +237,7 @@ HIPSWEEP_OUTLINE Expectation predicted(const FaultModel& model, const Rule& rule
   if (model.gives == Gives::resized) {
     return exactly(model.rule.result.extended(result.want) & rule.result.mask(), result.facts);
   }
+  if (model.extends_seed) return exactly(result.want, result.facts);
   const u64 stray = model.stray_bits[lane % 2];
   return {result.want | stray, result.alternative | stray, result.facts};
 }

@@ -23,12 +23,12 @@ SLICES = 64  # of a cell's inputs, each of which gives its first wrong results
 class Trial:
     """Counts the mutants of one toolchain by entry and kind, and keeps those that are excused."""
 
-    def __init__(self, build, runner, seed):
+    def __init__(self, build, judge, runner, seed):
         self.tried = defaultdict(Counter)
         self.excused = []
         self._units, self._runner = build.unit_of, runner
+        self._judge = judge
         self._random = random.Random(seed)
-        self._followed = set()
 
     def mutate(self, entry, cell, flips):
         name, unchanged = entry["id"], self._run(cell)
@@ -42,9 +42,8 @@ class Trial:
         if not unchanged["checked"]:
             return
         # Where the function is right and the model is not, the entry is wider than its fault.
-        if cell not in self._followed and not cell.startswith("atomic/"):
-            self._followed.add(cell)
-            record = self._run(cell, plant={})
+        if not cell.startswith("atomic/") and not self._is_part_of_another(entry, cell):
+            record = self._run(cell, plant={"follow": name})
             if record["wrong"] > unchanged["wrong"]:
                 self._note(name, "whole model", record)
             else:
@@ -59,6 +58,15 @@ class Trial:
             record = self._run(cell, plant={"index": index, "lane": lane, "flip": flip})
             if record["planted"]["is_a_fault"]:
                 self._note(name, "inside" if record["planted"]["inside"] else "outside", record)
+
+    def _is_part_of_another(self, entry, cell):
+        """Following such a model would only mend one of the cell's known faults."""
+
+        def faults(each):
+            gives = each["bound"].get("gives", [])
+            return {gives} if isinstance(gives, str) else set(gives)
+
+        return any(set() < faults(entry) < faults(other) for other in self._judge.about(cell))
 
     def _known_sites(self, name, record, every):
         examples = list(record["examples"])
@@ -93,8 +101,9 @@ def measure(args, without=()):
         cells = {cell for pattern in patterns for cell in fnmatch.filter(build.unit_of, pattern)}
         cells_of[entry["id"]] = entry, sorted(cells)
     list(build.build_units({build.unit_of[c] for _, cells in cells_of.values() for c in cells}))
-    with open_runners(build, None, 1, Judge(listed)) as (runner,):
-        trial = Trial(build, runner, args.seed)
+    judge = Judge(listed)
+    with open_runners(build, None, 1, judge) as (runner,):
+        trial = Trial(build, judge, runner, args.seed)
         for entry, cells in cells_of.values():
             for cell in cells:
                 trial.mutate(entry, cell, args.flips if cell == entry["witness"]["cell"] else 2)

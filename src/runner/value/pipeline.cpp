@@ -81,7 +81,6 @@ Pipeline::Pipeline(Session& session, const Cell& cell, const Signature& signatur
       kernel_(session.unit_kernel(cell, cell.descriptor.at("kernel"))),
       tuned_kernel_(nullptr),
       table_(table_of(signature.rule)),
-      host_models_(models.begin(), models.end()),
       plant_(plant),
       capacity_(workspace_.buffer_bytes / signature.result.bytes()),
       work_items_(workspace_.work_items) {
@@ -100,7 +99,7 @@ Pipeline::Pipeline(Session& session, const Cell& cell, const Signature& signatur
     capacity_ = std::min(capacity_, workspace_.buffer_bytes / signature.operands[k].bytes());
   }
   if (models.empty()) return;
-  std::vector<FaultModel> placed = host_models_;
+  std::vector<FaultModel> placed(models.begin(), models.end());
   for (FaultModel& model : placed) {
     model.rule.table = table_.data();
     if (model.gives != Gives::table) continue;
@@ -136,7 +135,7 @@ void Pipeline::apply(u32 count) {
     batch.operands[k] = workspace_.operands[k].read(batch.operands[k].size());
   }
   batch.results = workspace_.results.read(batch.results.size());
-  plant_->apply(batch, host_models_);
+  plant_->apply(batch);
   workspace_.results.write(batch.results);
 }
 

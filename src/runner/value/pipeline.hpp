@@ -56,7 +56,6 @@ class Pipeline {
   device::Array<u16> table_;
   std::optional<device::Array<FaultModel>> models_;
   std::vector<device::Array<u64>> model_results_;
-  std::vector<FaultModel> host_models_;
   const Plant* plant_;
   Judge judge_{};
   u32 capacity_;

@@ -26,14 +26,12 @@ void follow_model(const Judge& judge, const FaultModel& model, u32 call, int lan
 
 }  // namespace
 
-void Plant::apply(Batch& batch, std::span<const FaultModel> models) const {
+void Plant::apply(Batch& batch) const {
   const Judge judge{batch.signature().rule, batch.calls(), nullptr, 0};
   for (u32 each = 0; each < batch.count(); ++each) {
     if (!call) {
-      for (const FaultModel& model : models) {
-        for (int lane = 0; lane < judge.calls.result.lanes; ++lane) {
-          follow_model(judge, model, each, lane);
-        }
+      for (int lane = 0; model && lane < judge.calls.result.lanes; ++lane) {
+        follow_model(judge, *model, each, lane);
       }
       continue;
     }
@@ -50,7 +48,8 @@ Json flip_result(Batch& call, int lane, u64 flip) {
   const Judge judge{call.signature().rule, call.calls(), nullptr, 0};
   const u64 before = judge.got(0, lane);
   const bool was_wrong = is_wrong(judge, 0, lane);
-  const u64 bits = judge.calls.result.load(0, lane) ^ (flip & judge.rule.result.mask());
+  // A wrong bool can only become one that holds 2 or 3.
+  const u64 bits = judge.calls.result.load(0, lane) ^ (flip & (judge.rule.result.mask() | 2));
   judge.calls.result.store(0, lane, bits);
   return {{"inside", was_wrong},
           {"is_a_fault", judge.got(0, lane) != before && is_wrong(judge, 0, lane)},

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 
 #include "runner/core/json.hpp"
 #include "runner/value/batch.hpp"
@@ -11,11 +10,10 @@
 namespace hipsweep {
 
 struct Plant {
-  // One call with the result that it is to give. With none, every right result that a fault model
-  // would have wrong is made so.
-  std::optional<Batch> call;
+  std::optional<Batch> call;        // one call, with the result that it is to give
+  std::optional<FaultModel> model;  // or a model, whose wrong results replace right ones
 
-  void apply(Batch& batch, std::span<const FaultModel> models) const;
+  void apply(Batch& batch) const;
 };
 
 // Flips the bits `flip` of a lane of the one call that `call` holds, and says what that did.

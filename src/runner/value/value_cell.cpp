@@ -135,6 +135,7 @@ class ValueRun {
       if (finding.model.contains("wrong_set") && !has_named_set(finding)) continue;
       for (FaultModel model : read_fault_models(finding, cell_.manifest, signature_.rule)) {
         if (model.gives == Gives::table) model.results = all_results().results.data();
+        if (plant_ && request_.plant.value("follow", "") == finding.id) plant_->model = model;
         models.push_back(model);
         modelled_.push_back(&finding);
       }
