@@ -12,7 +12,7 @@ from generator import references
 from generator.catalog import Catalog
 from generator.cells import Cell
 from generator.loops import Loops, Scope
-from generator.promotion_rules import CONVERSIONS, ISO, PLACES, ArgumentPattern, Rule, common_type
+from generator.promotion_rules import CONVERSIONS, ISO, PLACES, ArgumentPattern, Rule, common_types
 from generator.shapes import Shape, ShapeReader
 from generator.table import Table
 from generator.types import ElementType, read_headers
@@ -93,12 +93,12 @@ class PromotionCell(Cell):
         for rule in reversed(rules):
             given |= dict.fromkeys(rule.places, iso if rule.gives == ISO else rule.gives)
         keys: dict[str, Any] = {}
-        common = common_type(origin.catalog, arguments)
+        common = common_types(origin.catalog, arguments)
         if self.reference == "lt":
             if len(set(given.values())) == 1 and given["amd"]:
                 keys["compute"] = given["amd"]
             given = {place: name and "bool" for place, name in given.items()}
-            iso, common = iso and "bool", None
+            iso, common = iso and "bool", []
         source = "; ".join(rule.source for rule in rules)
         types = {"expected": given, "source": source, "iso": iso, "common": common}
         return keys | {"promotion": types}

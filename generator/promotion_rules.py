@@ -86,18 +86,18 @@ def cmath_conversions(catalog: Catalog, arguments: Sequence[ElementType]) -> str
     return _highest_floating(catalog, [a.name if a.is_float else double for a in arguments])
 
 
-def common_type(catalog: Catalog, arguments: Sequence[ElementType]) -> str | None:
-    """As std::common_type. A class such as `half` yields only to a wider standard type."""
+def common_types(catalog: Catalog, arguments: Sequence[ElementType]) -> list[str]:
+    """As std::common_type. That is ambiguous for a class such as `half`, unless a wider standard
+    floating type stands beside it, and then each candidate is given."""
     if len(set(arguments)) == 1:
-        return arguments[0].name
+        return [arguments[0].name]
     ranked = [row["name"] for row in catalog.lists["floating_ranks"]]
     classes = [each for each in arguments if each.is_float and each.name not in ranked]
     others = [each for each in arguments if each not in classes]
     common = usual_conversions(catalog, others) if others else None
-    if common and classes:
-        wider = all(catalog.types[common].bits > each.bits for each in classes)
-        return common if wider and common in ranked else None
-    return common
+    if common in ranked and all(catalog.types[common].bits > each.bits for each in classes):
+        return [common]
+    return list(dict.fromkeys([*filter(None, [common]), *(each.name for each in classes)]))
 
 
 CONVERSIONS: dict[str, Conversion] = {"usual": usual_conversions, "cmath": cmath_conversions}

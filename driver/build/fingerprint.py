@@ -25,7 +25,10 @@ Digests = dict[str, str]
 Files = dict[str, set[str]]
 
 _SURVEY = "survey.json"
-_OWN_SOURCES = ("src/**/*.*", "templates/units/*", "generator/*.py")
+_OWN_SOURCES = (
+    *("src/**/*.*", "templates/units/*", "matrix/known/*.toml"),
+    *("generator/*.py", "driver/toolchain/**/*.py"),
+)
 # A compiler that is linked dynamically keeps its code generator in these.
 _COMPILER_LIBRARY = re.compile(r"=> (/.*/lib(?:LLVM|clang|lld)[^/]*) \(0x")
 _NVCC_PARTS = ("bin/nvcc", "bin/cudafe++", "bin/ptxas", "nvvm/bin/cicc", "nvvm/libdevice/*.bc")
@@ -46,13 +49,18 @@ def take(directory: Path, toolchain: Toolchain) -> Digests:
     asked, complete = _asked(toolchain)
     parts: Files = {}
     for part, names in listed.items():
-        parts[part] = names | asked.get(part, set()).difference(*parts.values())
+        parts[part] = (names | asked.get(part, set())).difference(*parts.values())
     files = {
         name: known[name]
         if known.get(name, {}).get("identity") == identity
         else {"identity": identity, "digest": _digest_of(name)}
         for name, identity in _identities(parts.values()).items()
     }
+    # Ninja follows our own sources one by one, but not past an upgrade that kept old time stamps.
+    for name in parts["hipsweep"] & known.keys() & files.keys():
+        is_changed = files[name]["digest"] != known[name]["digest"]
+        if is_changed and os.stat(name).st_mtime_ns <= cache.stat().st_mtime_ns:
+            (directory / ".ninja_log").unlink(missing_ok=True)
     # Folders are left out, so that shards may find the same bytes in different places.
     lines = {
         part: sorted(f"{Path(name).name} {files[name]['digest']}" for name in names & files.keys())
@@ -86,13 +94,17 @@ def _listed(toolchain: Toolchain) -> Files:
     root, libraries = Path(toolchain.hip_root), toolchain.device_libs
     headers = os.walk(root / "include/hip", followlinks=True) if toolchain.platform == "amd" else ()
     nvcc = _under(root, *_NVCC_PARTS) if toolchain.platform == "nvidia" else set()
+    responses = {word[1:] for word in flags.split(toolchain.flags) if word.startswith("@")}
+    with open(toolchain.cxx, "rb") as compiler:
+        # A wrapper may start another program tomorrow, with no change of its own.
+        wrapped = _programs(toolchain) if compiler.read(2) == b"#!" else set()
     return {
         "hipsweep": _under(places.ROOT, *_OWN_SOURCES),
         "headers": {f"{folder}/{name}" for folder, _, names in headers for name in names},
         "device_libs": _under(Path(libraries), "*.bc") if libraries else set(),
         "specification": set(map(str, specification.source_files(_own_matrix(toolchain)))),
         "includes": set(),
-        "compiler": {toolchain.cxx, *nvcc},
+        "compiler": {toolchain.cxx, *nvcc, *responses, *wrapped},
     }
 
 

@@ -64,11 +64,16 @@ def fingerprint(lines: Iterable[str]) -> str:
 
 
 def mismatch(one: Header, other: Header, keys: Iterable[str]) -> str | None:
-    """The first of `keys` in which two headers differ, or else their fingerprints, in words."""
+    """The first of `keys` in which two headers differ, in words."""
     for key in keys:
         if one.get(key) != other.get(key):
             name = _IN_WORDS.get(key, key)
             return f"its {name} is {json.dumps(one.get(key))}, not {json.dumps(other.get(key))}"
+    return None
+
+
+def other_bytes(one: Header, other: Header) -> str | None:
+    """Why two runs cannot be taken to have tested the same bytes, in words."""
     ours, theirs = one.get("fingerprint", {}), other.get("fingerprint", {})
     if bool(ours) != bool(theirs):
         return "only one of the two has a fingerprint, so they may have tested other bytes"

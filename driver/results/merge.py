@@ -44,7 +44,8 @@ def merge(runs: Sequence[Run], path: Path) -> Run:
     sharded = any(run.header.get("shard") for run in runs)
     keys = (*files.RUN_KEYS, "selection") if sharded else files.RUN_KEYS
     for run in runs:
-        if reason := files.mismatch(run.header, first.header, keys):
+        reason = files.mismatch(run.header, first.header, keys)
+        if reason := reason or files.other_bytes(run.header, first.header):
             raise UsageError(f"{run.path} is not from the same run as {first.path}: {reason}")
     if sharded:
         _check_shards(runs)

@@ -31,7 +31,8 @@ class Judge:
     def to_try(self, cell: str) -> list[Table]:
         """The fault models and witnesses for a request to run a cell."""
         tried = []
-        for entry in self.about(cell):
+        # The first model that explains a result gets it, so a capped one must come last.
+        for entry in sorted(self.about(cell), key=lambda each: "max_share" in each["bound"]):
             kind, witness = bounds.kind(entry["bound"]), entry["witness"]
             # Atomics have fault models of their own.
             alike = cell.startswith("atomic/") == witness["cell"].startswith("atomic/")
@@ -127,7 +128,7 @@ def settle(record: Record) -> Record:
         new_type = has_wrong_type(record) and not record.get("type_known")
         whole.update(unexplained=int(new_type), unexplained_examples=[])
         whole = _concluded(whole | {"findings": united(record.get("findings", []) + matches)})
-    for cap in record.get("capped", []):
+    for cap in [] if matches else record.get("capped", []):
         if (excess := record["wrong"] - int(cap["share"] * record["checked"])) > 0:
             reason = f"'{cap['id']}' allows a share of {cap['share']:g} to be wrong, and more are"
             findings = [entry for entry in whole["findings"] if entry["id"] != cap["id"]]

@@ -51,6 +51,20 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+def append_whole(path: Path, text: str) -> None:
+    """Adds all of the text, after a blank line, or leaves the file as it was."""
+    with writing(path):
+        existed = path.exists()
+        size = path.stat().st_size if existed else 0
+        try:
+            with path.open("a", encoding="utf-8") as file:
+                file.write("\n" * bool(text and size) + text)
+        except BaseException:
+            with suppress(OSError):
+                os.truncate(path, size) if existed else path.unlink()
+            raise
+
+
 def refuse_existing(path: Path, mend: str = "name another file or add --force") -> None:
     if path.exists():
         raise UsageError(f"{path} exists; {mend}")
@@ -162,7 +176,8 @@ class Writer:
 
 def cannot_resume(started: Header, wanted: Header) -> str | None:
     """Why a file that began with one header cannot go on as the run of another."""
-    return files.mismatch(started, wanted, (*files.RUN_KEYS, "shard", "selection"))
+    keys = (*files.RUN_KEYS, "shard", "selection")
+    return files.mismatch(started, wanted, keys) or files.other_bytes(started, wanted)
 
 
 def write(run: Run, *, force: bool = False) -> None:

@@ -44,6 +44,7 @@ struct FaultModel {
   u64 value;
   const u64* results;
   u64 max_ulp;
+  bool holds_zeros;  // `max_ulp` does not cover a right result of zero
   bool flushes_operands;
   bool flushes_result;
   bool repeats_first_lane;      // of the first operand, in every lane
@@ -257,6 +258,7 @@ HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const C
   const Expectation result = predicted(model, rule, calls, mismatch.call, mismatch.lane);
   if ((result.facts & facts::undefined) != 0) return false;
   if (mismatch.got == result.want || mismatch.got == result.alternative) return true;
+  if (model.holds_zeros && (found & facts::zero_result) != 0) return false;
   // A zero of the wrong sign, or a mishandled infinity, is no error of rounding.
   return model.max_ulp != 0 && (found & (facts::other_zero | facts::infinite_operand)) == 0 &&
          ulp_distance(rule.result, mismatch.got, result.want) <= model.max_ulp;

@@ -11,6 +11,7 @@ TOOLCHAINS = [
     "--target=host",
     "--target=emu --hip=5.2.3",
     "--target=emu --hip=5.7.1",
+    "--target=emu --hip=7.2.4",
     "--target=emu --hip=7.2.4 --arch=gfx942",
     "--target=emu --hip=7.2.4 --arch=gfx950",
     "--target=emu --hip=7.2.4 --arch=gfx1201",

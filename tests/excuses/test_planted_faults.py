@@ -85,11 +85,12 @@ def test_a_cell_that_emu_cannot_run_is_new_until_it_is_listed(planted, hipsweep,
     assert bench.command("run", CEIL, ADD, "--known", site).returncode == 0
 
 
-def test_the_cap_for_a_gpu_does_not_excuse_a_truncating_exp(planted):
+def test_the_caps_for_a_gpu_excuse_neither_a_truncating_exp_nor_log_of_one(planted):
     toolchain = {"platform": "amd", "target": "amd", "hip": "6.4.3", "arch": "gfx90a"}
     listed = known.load().for_toolchain(toolchain)
     record = ask(planted[0], EXP, listed)
     assert record["max_ulp"]["value"] == 1 and record["new"] and "share" in record["reason"]
+    assert ask(planted[0], LOG, listed)["unexplained"] == 1
 
 
 def test_the_tuned_sweep_does_not_count_with_the_atomic_under_test(planted):

@@ -72,3 +72,11 @@ def test_many_changes_fit_a_screen(hipsweep, tmp_path):
     new = saved(tmp_path / "new", [swept(cell, {1: 1}) for cell in cells])
     assert len(hipsweep("diff", old, new).stdout.splitlines()) < 24
     assert hipsweep("diff", old, new, "--all").stdout.count("pass -> fail") == len(cells)
+
+
+@pytest.mark.parametrize("old", [{}, {"fingerprint": {"headers": "a"}}])
+def test_runs_of_other_bytes_compare_but_do_not_merge(hipsweep, tmp_path, old):
+    before = saved(tmp_path / "old", [swept("a/b", {})], **old)
+    after = saved(tmp_path / "new", [swept("a/b", {})], fingerprint={"headers": "b"})
+    assert hipsweep("diff", before, after).returncode == 0
+    assert "fingerprint" in refusal(hipsweep("merge", before, after, "--out", tmp_path / "all"))

@@ -9,7 +9,7 @@ from driver.common.patterns import select
 from driver.results import drafts, files, known
 from driver.results.describe import count
 from driver.results.records import is_new
-from driver.results.writer import replacing
+from driver.results.writer import append_whole
 from driver.toolchain import places
 
 HELP = "draft known-findings entries from a result file"
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     kinds = ["unsupported"] if args.unsupported else known.LISTS
     tables = [(k, table) for k in kinds for table in drafts.lists(result, k, cells, every_id)]
 
-    if args.out and args.out.exists():
+    if args.out and args.out.is_file():
         present = known.load_files([args.out])
         causes = {entry["id"]: entry["cause"] for entry in present.findings}
         for entry in findings:
@@ -59,9 +59,7 @@ def run(args: argparse.Namespace) -> int:
     entries = [drafts.to_toml("finding", entry) for entry in findings]
     entries += [drafts.to_toml(kind, table) for kind, table in tables]
     if args.out:
-        with replacing(args.out) as draft:
-            kept = args.out.read_bytes() if args.out.exists() else b""
-            draft.write_bytes(kept + "\n".join([""] * bool(kept) + entries).encode())
+        append_whole(args.out, "\n".join(entries))
     else:
         print("\n".join(entries), end="")
 

@@ -90,9 +90,12 @@ Json type_evidence(const Session& session, const Cell& cell, const std::string& 
   Json expected = promotion.at("expected").at(place);
   Json source = promotion.at("source");
   const Json& common = promotion.at("common");
-  if (expected.is_null() && !common.is_null() && cell.manifest.at("types").contains(result) &&
-      !holds(format_named(cell.manifest, result), format_named(cell.manifest, common))) {
-    expected = common;
+  const auto is_held = [&](const Json& type) {
+    return holds(format_named(cell.manifest, result), format_named(cell.manifest, type));
+  };
+  if (expected.is_null() && !common.empty() && cell.manifest.at("types").contains(result) &&
+      std::none_of(common.begin(), common.end(), is_held)) {
+    expected = common.front();
     source = "the arguments' common type, or another that holds all its values";
   }
   return {{"result_type", result},
