@@ -179,12 +179,11 @@ HIPSWEEP_OUTLINE u64 miswritten(const FaultModel& model, const Calls& calls, u32
     return (sign | field | ((bits << shift) & low_bits(format.fraction_bits))) & format.mask();
   }
   if (!format.is_nan(bits) && !format.is_infinite(bits) && !format.is_zero(bits)) return bits;
-  if (model.rule.reference == Reference::scale_up) {
-    // Half the least subnormal becomes zero by rounding, and not as a special case.
-    const Value exact = scaled_operand(model.rule, modelled_arguments(model, calls, call, lane));
-    const int tie = format.min_exponent - format.fraction_bits - 1;
-    if (exact.is_finite_nonzero() && exact.exponent == tie) return bits;
-  }
+  // No special case makes an unscaled number, nor the zero to which half the least subnormal
+  // rounds.
+  const Value exact = scaled_operand(model.rule, modelled_arguments(model, calls, call, lane));
+  const int tie = format.min_exponent - format.fraction_bits - 1;
+  if (exact.is_finite_nonzero() && (model.misdecodes || exact.exponent == tie)) return bits;
   const Format& given = model.misdecodes ? model.given[0] : model.rule.operand[0];
   const bool is_negative = (calls.arguments(call, lane).a & given.sign_bit) != 0;
   const Value number = scaled(false, bits | (is_negative ? format.sign_bit : 0), 0);
