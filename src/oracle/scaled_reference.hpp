@@ -14,7 +14,7 @@ HIPSWEEP_INLINE Value scaled_operand(const Rule& rule, Arguments in) {
   if (!takes_scale(rule.reference)) return value;
   const u64 scale = takes_seed(rule.reference) ? in.c : in.b;
   if (scale == nan_scale) return not_a_number();
-  const int exponent = static_cast<signed char>(scale);
+  const int exponent = static_cast<int>(scale ^ 0x80) - 0x80;
   value.exponent += rule.reference == Reference::scale_up ? exponent : -exponent;
   return value;
 }

@@ -1,4 +1,6 @@
 // The references of the scaled and stochastic conversions, against MPFR and against worked cases.
+#include <algorithm>
+
 #include "inputs/random.hpp"
 #include "rules.hpp"
 
