@@ -240,6 +240,7 @@ enum class Fault : u16 {
   gives_a_truth_value,
   writes_a_number_as_bits,
   rounds_in_software,
+  mends_rounding_up,
 };
 template <>
 struct Names<Fault> {
@@ -292,6 +293,7 @@ struct Names<Fault> {
       "gives_a_truth_value",
       "writes_a_number_as_bits",
       "rounds_in_software",
+      "mends_rounding_up",
   };
 };
 

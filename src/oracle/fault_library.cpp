@@ -121,6 +121,7 @@ void add_fault(FaultModel& m, Fault fault) {
     case rounds_through_float: compute_in(m.rule, binary32()); return;
     case narrows_operands: narrow_operands(m, m.rule.result); return;
     case narrows_operands_through_float: narrow_operands(m, binary32()); return;
+    case mends_rounding_up: m.mends_rounding_up = true; return;
     case takes_true_for_minus_one: extend_sign_of_bool(m); return;
     case takes_unsigned_for_signed: take_unsigned_for_signed(m); return;
     case fuses: m.rule.reference = Reference::fma; return;

@@ -59,9 +59,10 @@ struct FaultModel {
   bool ignores_scale;
   bool ignores_seed;
   bool rounds_in_software;
-  bool extends_seed;      // from `given`, with its sign
-  u64 stray_bits[2];      // set in an even and an odd lane of the result
-  bool narrows_operands;  // from `given`, by way of `route`, to the formats of the rule's own
+  bool extends_seed;       // from `given`, with its sign
+  u64 stray_bits[2];       // set in an even and an odd lane of the result
+  bool narrows_operands;   // from `given`, by way of `route`, to the formats of the rule's own
+  bool mends_rounding_up;  // but directly where `route` would round them up
   Format given[3];
   Format route;
   u32 required_facts;  // one of these must hold, if any is set
@@ -72,6 +73,12 @@ struct FaultModel {
 
 HIPSWEEP_OUTLINE u64 narrowed(const FaultModel& model, int operand, u64 bits) {
   const u64 halfway = detail::implicit_conversion(model.given[operand], model.route, bits).want;
+  const Value exact = decode(model.given[operand], bits).with_sign(false);
+  if (model.mends_rounding_up &&
+      compare(decode(model.route, halfway).with_sign(false), exact) == Order::greater) {
+    return detail::implicit_conversion(model.given[operand], model.rule.operand[operand], bits)
+        .want;
+  }
   return detail::implicit_conversion(model.route, model.rule.operand[operand], halfway).want;
 }
 

@@ -254,7 +254,9 @@ Opinion floating_dot_product(const Rule& rule, Arguments in) {
     mpfr_fma(sum.get(), Real(narrow, lane_bits(narrow, in.a, lane)).get(),
              Real(narrow, lane_bits(narrow, in.b, lane)).get(), sum.get(), MPFR_RNDN);
   }
-  return encode_floating(rule.result, sum, rule.rounding, false);
+  Real narrower;
+  narrower.round_to_odd(mpfr_set(narrower.get(), sum.get(), MPFR_RNDZ));
+  return encode_floating(rule.result, narrower, rule.rounding, false);
 }
 
 Opinion whole_opinion(const Rule& rule, Arguments in, int lane) {

@@ -19,8 +19,12 @@ def copy_tree():
     """Copies the sources to a folder."""
 
     def copy(to):
-        made = shutil.ignore_patterns(".git", ".hipsweep", "build", ".*_cache", "__pycache__")
-        shutil.copytree(places.ROOT, to, ignore=made)
+        made = shutil.ignore_patterns(".git", ".hipsweep", ".*_cache", "__pycache__")
+
+        def left_out(folder, names):
+            return {*made(folder, names), *(["build"] if folder == str(places.ROOT) else [])}
+
+        shutil.copytree(str(places.ROOT), to, ignore=left_out)
         return to
 
     return copy

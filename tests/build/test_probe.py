@@ -126,7 +126,7 @@ def test_a_retargeter_crash_is_one_cells(probe, hipsweep, tmp_path):
 def test_a_compiler_hang_is_one_cells(probe):
     stand_in = """
     grep -qs HANG "$TMPDIR/unit.hip" && sleep 600
-    echo 'module: unit.hip' >"$TMPDIR/deps"; : >"$TMPDIR/module"; exit 0"""
+    echo 'module: unit.hip' >"$TMPDIR/module.deps"; : >"$TMPDIR/module"; exit 0"""
     cells = probe({"a": GOOD, "b": "// HANG"}, before=stand_in, seconds=2)
     assert statuses(cells) == {"a": "built", "b": "timeout"}
 

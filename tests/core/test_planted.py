@@ -43,10 +43,10 @@ def ask(hipsweep):
     def record(cell, **keys):
         (unit,) = (name for name in units if cell in units[name]["cells"])
         request = json.dumps({"op": "run", "unit": unit, "cell": cell, **keys})
-        answers = subprocess.check_output(
-            [build / "src/runner/hipsweep-runner", build], input=request, text=True
-        )
-        return json.loads(answers.splitlines()[-1])["record"] | {"seconds": 0}
+        runner = [build / "src/runner/hipsweep-runner", build]
+        answers = subprocess.run(runner, input=request, stdout=subprocess.PIPE, text=True).stdout
+        answer = json.loads(answers.splitlines()[-1])
+        return answer if "crash" in answer else answer["record"] | {"seconds": 0}
 
     return record
 
@@ -116,8 +116,7 @@ def test_one_wrong_triple_is_found_by_the_tuned_sweep(ask):
 
 def test_a_wrong_result_that_does_not_repeat_is_no_pass(ask):
     record = ask("arith/planted_add_wrong_at_first/half.half/x1", level="full", part=[0xB2E, 4096])
-    assert record["verdict"] == "crash"
-    assert "does not always give the same bits" in record["reason"]
+    assert "does not always give the same bits" in record["crash"]
 
 
 @pytest.mark.parametrize("name", ["truncating_add", "mul_without_negative_zero", "add_wrong_once"])

@@ -38,16 +38,16 @@ def assert_all_hold(done):
     assert re.search(r"^[1-9]\d* checks, 0 failed$", done.stdout, re.MULTILINE)
 
 
-@pytest.mark.parametrize("build", BUILDS, ids="-".join)
-def test_every_claim_holds(program, build):
-    executable = program(*build)
+@pytest.mark.parametrize("case", BUILDS, ids="-".join)
+def test_every_claim_holds(program, case):
+    executable = program(*case)
     assert_all_hold(run(executable))
     assert_all_hold(run(executable, threads="1"))
 
 
-@pytest.mark.parametrize("build", [BUILDS[0], BUILDS[2], BUILDS[4]], ids="-".join)
-def test_claims_hold_with_only_sse2(program, build):
-    assert_all_hold(run(program(*build, retarget=["--cpu", "x86-64"])))
+@pytest.mark.parametrize("case", [BUILDS[0], BUILDS[2], BUILDS[4]], ids="-".join)
+def test_claims_hold_with_only_sse2(program, case):
+    assert_all_hold(run(program(*case, retarget=["--cpu", "x86-64"])))
 
 
 def test_results_do_not_depend_on_the_vector_unit(program):

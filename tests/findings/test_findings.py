@@ -143,7 +143,7 @@ def test_every_witness_gives_its_recorded_bits(hipsweep, build, known):
     witnesses = {
         entry["id"]: entry["witness"]
         for entry in known["findings"]
-        if not entry["witness"]["cell"].startswith("atomic/")
+        if "in" in entry["witness"] and not entry["witness"]["cell"].startswith("atomic/")
     }
     assert witnesses.keys() >= {fault[4] for fault in FAULTS.values()}
     requests = [

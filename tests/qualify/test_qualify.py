@@ -56,7 +56,7 @@ def test_the_same_bits_are_known_and_an_unfinished_run_goes_on(qualify, tmp_path
     cut_short(header)
     done, records = qualify()
     assert (done.returncode, len(records), marked in results.read_text()) == (0, 2, True)
-    cut_short(json.dumps(json.loads(header) | {"build": "other bytes"}) + "\n")
+    cut_short(json.dumps(json.loads(header) | {"fingerprint": {"headers": "other bytes"}}) + "\n")
     assert (qualify()[0].returncode, marked in results.read_text()) == (0, False)
     assert marked in (folder / "earlier-2/gfx942.jsonl").read_text()
     assert "earlier-3" in qualify()[0].stdout

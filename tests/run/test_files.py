@@ -92,7 +92,7 @@ def test_parts_outlive_a_run_but_not_a_fresh_start(tmp_path):
     (log,) = (tmp_path / "run.jsonl.parts").iterdir()
     log.write_bytes(log.read_bytes() + b'{"part": 6, "rec')
     with Writer(path, {**HEADER, "device": "another"}, resume=True) as writer:
-        assert list(writer.saved_parts("a/b/x1", 64)) == [(5, RECORDS[1])]
+        assert writer.saved_parts("a/b/x1", 64) == {5: RECORDS[1]}
     assert files.read_unfinished(path).header["device"] == "another + emulated gfx90a"
     with Writer(path, HEADER, force=True) as writer:
         assert not list(writer.saved_parts("a/b/x1", 64))

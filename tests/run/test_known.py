@@ -119,10 +119,12 @@ def test_the_last_bit_of_an_approximate_instruction_is_no_surprise_on_a_gpu(hip,
         entries = known.load().for_toolchain(HEADER | {"hip": hip, "target": target})["findings"]
         unwitnessed = (entry for entry in entries if "in" not in entry["witness"])
         return [
-            e["bound"] for e in unwitnessed if any(fnmatch.fnmatch(cell, p) for p in e["cells"])
+            e["bound"]["max_ulp"]
+            for e in unwitnessed
+            if any(fnmatch.fnmatch(cell, p) for p in e["cells"])
         ]
 
-    assert (bounds("amd"), bounds("emu")) == ([{"max_ulp": 1}], [])
+    assert (bounds("amd"), bounds("emu")) == ([1], [])
 
 
 @pytest.mark.parametrize(

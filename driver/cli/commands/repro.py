@@ -5,6 +5,7 @@ It runs the cell and simplifies the input, or takes the example from a result fi
 
 import argparse
 import functools
+import json
 from pathlib import Path
 
 from driver.build.folder import open_build
@@ -15,6 +16,7 @@ from driver.repro import program, simplify
 from driver.repro.program import Subject
 from driver.results import files
 from driver.results.records import Example, Record, has_wrong_type, telling_example
+from driver.results.verdict import Judge
 from driver.run.runner import Message, Runner, open_runners
 from generator import specification
 
@@ -51,7 +53,8 @@ def run(args: argparse.Namespace) -> int:
     build = open_build(args, needs_device=True)
     (unit,) = build.build_units([build.unit_of[args.cell]])
     request = {"unit": unit, "cell": args.cell}
-    with open_runners(build, args.device, 1) as (runner,):
+    judge = Judge(json.loads(build.known.read_text(encoding="utf-8")))
+    with open_runners(build, args.device, 1, judge) as (runner,):
         toolchain = build.toolchain.as_dict() | runner.ask({"op": "device"})
         subject = Subject(cells[args.cell], loaded.catalog, toolchain)
         record = runner.ask({"op": "run", **request, "level": args.level, "seed": args.seed})[
