@@ -17,7 +17,7 @@ import pytest
 
 from driver.build import ninja
 
-HALF, OTHER = "generated/compare_half.module", "generated/math_pooled.module"
+HALF, OTHER = "generated/compare_half.module", "generated/math_pooled_aa0fd71b.module"
 
 
 @pytest.fixture(scope="module")
