@@ -153,7 +153,7 @@ void add_fault(FaultModel& m, Fault fault) {
       m.leaves_lane_unmasked = true;
       return;
     case converts_special_bits: m.miswriting = Miswriting::special_bits_as_number; return;
-    case normalises_subnormals: m.miswriting = Miswriting::normalised_subnormal; return;
+    case normalises_subnormals: m.normalises = true; return;
     case fills_only_the_first_lane: m.miswriting = Miswriting::first_lane_alone; return;
     case packs_six_bit_lanes: pack_six_bit_lanes(m); return;
     case leaves_upper_bits_unwritten: m.stray_bits[0] = 0xC0; return;

@@ -29,7 +29,6 @@ enum class Misreading : u8 {
 enum class Miswriting : u8 {
   none,
   special_bits_as_number,  // the encoding of a zero, an infinity or a NaN, converted as an integer
-  normalised_subnormal,    // shifted up to a hidden bit, with an exponent field of 0 or below
   six_bit_lanes,           // two lanes lie six bits apart, and not eight
   first_lane_alone,        // the others are zero
   truth_of_sum,            // of an average: 1 unless the sum, less its sign bit, is 0 or 1
@@ -54,7 +53,8 @@ struct FaultModel {
   Shuffle shuffle;
   Misreading misreading[2];
   Miswriting miswriting;
-  bool misdecodes;            // the first operand, from `given` to float; see `misdecoded`
+  bool normalises;  // a subnormal result, up to a hidden bit, with an exponent field of 0 or below
+  bool misdecodes;  // the first operand, from `given` to float; see `misdecoded`
   bool leaves_lane_unmasked;  // and with the next lane's bits above it
   bool ignores_scale;
   bool ignores_seed;
@@ -179,12 +179,12 @@ HIPSWEEP_OUTLINE u64 miswritten(const FaultModel& model, const Calls& calls, u32
     return (bits | next << 6) & 0xFF;
   }
   const u64 sign = bits & format.sign_bit;
-  if (model.miswriting == Miswriting::normalised_subnormal) {
-    if (!format.is_subnormal(bits)) return bits;
+  if (model.normalises && format.is_subnormal(bits)) {
     const int shift = format.min_exponent - decode(format, bits).exponent;
     const u64 field = static_cast<u64>(1 - shift) << format.fraction_bits;
     return (sign | field | ((bits << shift) & low_bits(format.fraction_bits))) & format.mask();
   }
+  if (model.miswriting == Miswriting::none) return bits;
   if (!format.is_nan(bits) && !format.is_infinite(bits) && !format.is_zero(bits)) return bits;
   // No special case makes an unscaled number, nor the zero to which half the least subnormal
   // rounds.
@@ -231,7 +231,7 @@ HIPSWEEP_OUTLINE Expectation modelled(const FaultModel& model, const Calls& call
     return modelled_arguments(model, calls, call, from);
   });
   if (model.flushes_result) return exactly(rule.result.flushed(result.want), result.facts);
-  if (model.miswriting == Miswriting::none) return result;
+  if (model.miswriting == Miswriting::none && !model.normalises) return result;
   return exactly(miswritten(model, calls, call, lane, result.want), result.facts);
 }
 
