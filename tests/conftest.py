@@ -4,6 +4,7 @@ Tests share the checkout's default build folders, which the launcher locks while
 """
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +22,7 @@ def hipsweep(tmp_path_factory):
     """
 
     def run(*arguments, stdin="", env=None, cwd=None, root=ROOT, timeout=1800):
-        return subprocess.run(
+        done = subprocess.run(
             [sys.executable, str(root / "hipsweep"), *map(str, arguments)],
             input=stdin,
             env={**os.environ, **(env or {})},
@@ -30,5 +31,8 @@ def hipsweep(tmp_path_factory):
             text=True,
             timeout=timeout,
         )
+        # Whether a command waits depends on the suite that runs beside this one.
+        done.stderr = re.sub(r"(?m)^hipsweep: waiting for another command .*\n", "", done.stderr)
+        return done
 
     return run
