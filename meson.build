@@ -1,4 +1,4 @@
-# Builds the runner, the emulator, the units of cells and the tests for one toolchain.
+# Builds the runner, the simulators, the units of cells and the tests for one toolchain.
 # Meson's C++ compiler builds the host programs only; driver/toolchain drives the compiler under test.
 
 project('hipsweep', 'cpp',
@@ -113,10 +113,17 @@ else
   # Static where the system has it, for a bundle's sake; conda-forge's is only shared.
   boost_context_dep = cpp.find_library('boost_context',
     dirs: libraries_of['boost'], static: libraries_of['boost'] == [])
+  subdir('src/runtime')
   subdir('src/emu')
-  hip_runtime_dep = declare_dependency(dependencies: [hip_headers_dep, emu_runtime_dep])
-  module_tools = emu_tools
-  alias_target('emu-tools', emu_tools)
+  module_tools = [emu_retarget]
+  if runtime == 'isa'
+    subdir('src/isa')
+    hip_runtime_dep = declare_dependency(dependencies: [hip_headers_dep, isa_runtime_dep])
+    alias_target('emu-tools', isa_shared)
+  else
+    hip_runtime_dep = declare_dependency(dependencies: [hip_headers_dep, emu_runtime_dep])
+    alias_target('emu-tools', emu_retarget, emu_runtime)
+  endif
 endif
 
 subdir('src/inputs')

@@ -52,7 +52,7 @@ foreach unit : units
     output: [unit + '.module', unit + '.built.json'],
     depfile: unit + '.d',
     command: [python_module, 'driver.toolchain.probe', build_root, '@INPUT0@', '@DEPFILE@'],
-    depends: module_tools,
+    depends: runtime == 'emu' ? module_tools : [],
     build_by_default: true,
   )}
 endforeach

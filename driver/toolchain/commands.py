@@ -24,6 +24,7 @@ class Recipe:
     is_unit: bool = True  # else it is one of the project's shared sources
     compile: tuple[Command, ...] = ()
     retarget: tuple[Command, ...] = ()
+    more_sources: tuple[Path, ...] = ()  # of a whole program
 
     @property
     def depfile(self) -> Path:
@@ -36,7 +37,7 @@ class Recipe:
 
     @property
     def files(self) -> list[str]:
-        return [str(self.source), "-o", str(self.module)]
+        return [*map(str, (self.source, *self.more_sources)), "-o", str(self.module)]
 
 
 def hip(toolchain: Toolchain) -> Command:

@@ -12,9 +12,9 @@ def arch(target: str, device: int = 0) -> str | None:
     return next(iter(targets.named(target).gpus()[device:]), None)
 
 
-def default_target(hip: str = "") -> str:
+def default_target(hip: str = "", otherwise: str = targets.WITHOUT_A_GPU) -> str:
     """A GPU if one can be used. It says why one that is there is passed over."""
-    chosen, obstacle = targets.WITHOUT_A_GPU, ""
+    chosen, obstacle = otherwise, ""
     for target in targets.with_gpus():
         reason = target.lacks(hip) if target.gpus() else target.obstacle()
         if target.gpus() and not reason:

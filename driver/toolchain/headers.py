@@ -38,7 +38,7 @@ def _version_of(parcel: Parcel) -> str:
     return fetch.upstream(version)
 
 
-def toolchain(request: Request, uses_rocm: bool, set_up: bool) -> Toolchain:
+def toolchain(request: Request, uses_rocm: bool, own_compiler: bool, set_up: bool) -> Toolchain:
     packages: dict[str, str] = {}
 
     def supply(parcel: Parcel) -> Path:
@@ -56,7 +56,7 @@ def toolchain(request: Request, uses_rocm: bool, set_up: bool) -> Toolchain:
         hip = "" if version == DEFAULT_RELEASE and not (uses_rocm and request.hip) else version
 
     # ROCm's own clang may be newer than the LLVM that emu's retargeter reads.
-    own = rocm.compiler(root) if uses_rocm else None
+    own = rocm.compiler(root) if own_compiler else None
     cxx = compilers.find(
         request.compiler or str(own or f"clang++-{catalog.clang_for(version)}"), set_up
     )

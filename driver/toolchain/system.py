@@ -9,6 +9,7 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from driver.common import releases
 from driver.common.errors import UsageError
@@ -90,7 +91,7 @@ LLVM = Package(
 BOOST = Package("libboost-context-dev", "libboost-devel", file="lib*/*/libboost_context.a")
 CATCH2 = Package("libcatch2-dev", "catch2=3", file="include/catch2/catch_all.hpp")
 
-# What every build needs; what one needs without a ROCm's compiler; and what emu and host add.
+# What every build needs; what one needs without a ROCm's compiler; and what the CPU targets add.
 BUILD = [MESON, NINJA, MPFR, JSON, JINJA2]
 COMPILER = [*clang_packages(HOST_LLVM), CCACHE]
 EMULATOR = [LLVM, BOOST]
@@ -118,6 +119,10 @@ def llvm_config() -> str:
     """That of the LLVM whose headers were found."""
     folder = "bin" if conda.installed(CXX_KIT) else f"lib/llvm-{HOST_LLVM}/bin"
     return f"{LLVM.found() or '/usr'}/{folder}/llvm-config"
+
+
+def objcopy() -> str:
+    return str(Path(llvm_config()).with_name("llvm-objcopy"))
 
 
 def missing(packages: Sequence[Package]) -> list[Package]:

@@ -5,18 +5,16 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "runtime/dispatch.hpp"
+
 namespace hipsweep::emu {
+
+using runtime::DispatchPacket, runtime::Index3, runtime::kMaxBlockSize, runtime::kMaxWaveSize;
 
 // clang's host code looks for its device code under this name, so modules use it too.
 inline constexpr const char* kModuleSymbol = "__hip_fatbin";
 inline constexpr uint64_t kAbiVersion = 1;
-inline constexpr uint32_t kMaxWaveSize = 64;
-inline constexpr uint32_t kMaxBlockSize = 1024;
 inline constexpr uint32_t kSharedAlignment = 256;
-
-struct Index3 {
-  uint32_t x, y, z;
-};
 
 // The hidden kernel arguments of code object version 5, which the device libraries read.
 struct ImplicitArguments {
@@ -31,20 +29,9 @@ struct ImplicitArguments {
 };
 static_assert(offsetof(ImplicitArguments, dynamic_shared_bytes) == 120);
 
-// The start of HSA's dispatch packet, which older device libraries read instead.
-struct DispatchPacket {
-  uint16_t header;
-  uint16_t dimensions;
-  uint16_t block_size[3];
-  uint16_t reserved;
-  Index3 grid_size;
-  uint32_t private_bytes;
-  uint32_t shared_bytes;
-};
-
 struct WorkItem {
   ImplicitArguments implicit;
-  DispatchPacket packet;
+  DispatchPacket packet;  // older device libraries read this instead
   Index3 block;
   Index3 thread;
   std::byte* shared;

@@ -1,4 +1,4 @@
-# The retargeter, with the models' bitcode inside it, and the HIP runtime that runs its output.
+# The retargeter, with the models' bitcode inside it, and the engine that runs its output.
 
 emu_clang = [
   find_program(run_command(llvm_config, '--bindir', check: true).stdout().strip() / 'clang++'),
@@ -21,9 +21,6 @@ emu_embedded_models = custom_target(
   command: emu_clang + ['--embed-dir=@OUTDIR@', '-Wno-c23-extensions'],
 )
 
-# One translation unit each: nearly all of the time goes into LLVM's and HIP's headers.
-emu_unity = ['unity=on', 'unity_size=32']
-
 emu_retarget = executable(
   'hipsweep-retarget',
   'retarget/cpu.cpp',
@@ -42,23 +39,23 @@ emu_retarget = executable(
   emu_embedded_models,
   include_directories: src_include,
   dependencies: llvm_dep,
-  override_options: emu_unity + ['optimization=0'],
+  override_options: one_unit + ['optimization=0'],
 )
 
-emu_runtime = static_library(
-  'hipsweep-emu',
-  'runtime/device_api.cpp',
+emu_modules = static_library(
+  'emu-modules',
   'runtime/fibers.cpp',
   'runtime/launch.cpp',
-  'runtime/memory_api.cpp',
-  'runtime/module_api.cpp',
-  'runtime/program_api.cpp',
+  'runtime/module.cpp',
   'runtime/services.cpp',
-  'runtime/stream_api.cpp',
-  'runtime/thread_pool.cpp',
   include_directories: src_include,
-  dependencies: [hip_headers_dep, boost_context_dep, threads_dep],
-  override_options: emu_unity,
+  dependencies: [headers_of['boost'], threads_dep],
+  override_options: one_unit,
+)
+
+emu_runtime = static_library('hipsweep-emu', 'runtime/engine.cpp',
+  include_directories: src_include,
+  link_whole: [stand_in, emu_modules],
 )
 
 emu_runtime_dep = declare_dependency(
@@ -66,4 +63,3 @@ emu_runtime_dep = declare_dependency(
   include_directories: src_include,
   dependencies: [boost_context_dep, threads_dep],
 )
-emu_tools = [emu_retarget, emu_runtime]

@@ -59,6 +59,8 @@ int main(int count, char** words) {
       send({{"error", error.what()}});
     } catch (const Unrunnable& error) {
       send({{"error", error.what()}, {"stop", true}});
+    } catch (const NoModel& error) {
+      send({{"error", error.what()}});
     } catch (const DeviceError& error) {
       send({{"crash", error.what()}});
       return 1;

@@ -2,6 +2,7 @@
 # lightly optimised and compiled in a few large pieces.
 runner_library = static_library('runner',
   'core/amd_modules.cpp',
+  'core/hardware.cpp',
   'core/json.cpp',
   'core/session.cpp',
   'requests.cpp',

@@ -7,6 +7,7 @@
 #include "oracle/named.hpp"
 #include "runner/atomic/atomic_cell.hpp"
 #include "runner/core/errors.hpp"
+#include "runner/core/hardware.hpp"
 #include "runner/value/benchmark.hpp"
 #include "runner/value/promotion.hpp"
 #include "runner/value/value_cell.hpp"
@@ -68,9 +69,19 @@ Record run_cell(Session& session, const Cell& cell, const RunRequest& request) {
   return run_value_cell(session, cell, signature_of(session, cell), request);
 }
 
+Record run_if_modelled(Session& session, const Cell& cell, const RunRequest& request) {
+  try {
+    return on_all_hardware(request, [&](const RunRequest& each) { return run_cell(session, cell, each); });
+  } catch (const NoModel& missing) {
+    session.drop_workspace();
+    device::interleave(0, 0);
+    return {.cell = cell.id, .verdict = "not-run", .reason = missing.what()};
+  }
+}
+
 Json run(Session& session, const Cell& cell, const RunRequest& request) {
   const auto start = std::chrono::steady_clock::now();
-  Record record = run_cell(session, cell, request);
+  Record record = run_if_modelled(session, cell, request);
   const Json approximate = cell.built.value("approximate", Json::array());
   if (!approximate.empty()) record.details["approximate"] = approximate;
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
@@ -100,11 +111,12 @@ Json answer(Session& session, const Json& request, const std::function<void(u64,
     throw Unrunnable("the device no longer answers (" + session.absence() +
                      "); once it does, repeat the command with --resume");
   }
+  choose_hardware(request.value("hardware", "nearest"));
   if (op == "run") return run(session, cell, run_request);
   if (op == "size") return {{"inputs", size(session, cell, run_request.level)}};
   if (op == "eval") {
     const Signature signature = runnable_signature(session, cell);
-    Json results = evaluate_value_cell(session, cell, signature, request.at("inputs"));
+    Json results = evaluate_value_cell(session, cell, signature, request.at("inputs"), request.value("trace", false));
     if (signature.is_promotion)
       results["type"] = type_evidence(session, cell, signature.result.type);
     return results;

@@ -2,7 +2,11 @@
 // Include it in device sources only.
 #pragma once
 
-#if defined(__HIP__)
+#if defined(HIPSWEEP_WITHOUT_HIP)
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __launch_bounds__(...)
+#elif defined(__HIP__)
 #include <hip/hip_runtime.h>
 #endif
 
@@ -17,7 +21,14 @@
 
 namespace hipsweep {
 
+#if defined(HIPSWEEP_WITHOUT_HIP)
+__device__ inline u32 work_item() {
+  return __builtin_amdgcn_workgroup_id_x() * __builtin_amdgcn_workgroup_size_x() + __builtin_amdgcn_workitem_id_x();
+}
+__device__ inline u32 work_items() { return __builtin_amdgcn_grid_size_x(); }
+#else
 __device__ inline u32 work_item() { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ inline u32 work_items() { return gridDim.x * blockDim.x; }
+#endif
 
 }  // namespace hipsweep

@@ -17,7 +17,7 @@ from driver.results.describe import count
 from driver.results.files import Header, Run
 from driver.results.writer import cannot_resume, writing
 from driver.run.sweep import Sweep
-from driver.toolchain import devices, targets
+from driver.toolchain import devices, places, targets
 
 HELP = "set up, run the matrix, and say whether this toolchain can be trusted"
 _EXAMPLES = """examples:
@@ -25,7 +25,7 @@ _EXAMPLES = """examples:
   ./hipsweep qualify --hip /opt/rocm-7.2.4 --arch gfx90a,gfx942 --out rocm-7.2.4
   ./hipsweep qualify convert --out new --against old
 
-It takes the installed ROCm, else the latest release; and the GPU, else emu for gfx942."""
+It takes the installed ROCm, else the latest release; and the GPU, else isa for gfx942."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -73,13 +73,16 @@ def run(args: argparse.Namespace) -> int:
 
 def _for_each_arch(args: argparse.Namespace) -> list[argparse.Namespace]:
     """With no --target, an AMD architecture that is not the GPU's runs on the CPU."""
+    on_cpu = targets.QUALIFIES_WITHOUT_A_GPU
+    if not args.arch and not args.target and not places.BUNDLED_BUILD.is_dir():
+        args.target = devices.default_target(args.hip or "", on_cpu)
     if not args.arch:
         return [args]
     each = []
     for arch in dict.fromkeys(filter(None, map(str.strip, args.arch.split(",")))):
         present = [devices.arch(gpu.name, args.device or 0) for gpu in targets.with_gpus()]
         is_absent = arch.startswith("gfx") and arch.partition(":")[0] not in present
-        target = args.target or (targets.WITHOUT_A_GPU if is_absent else None)
+        target = args.target or (on_cpu if is_absent else None)
         each.append(argparse.Namespace(**vars(args) | {"arch": arch, "target": target}))
     return each or [args]
 

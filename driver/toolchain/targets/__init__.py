@@ -14,6 +14,7 @@ from driver.toolchain.model import Request, Toolchain
 
 NAMES = tuple(module.name for module in pkgutil.iter_modules(__path__))
 WITHOUT_A_GPU = "emu"
+QUALIFIES_WITHOUT_A_GPU = "isa"
 
 
 class Target(ABC):
@@ -21,9 +22,10 @@ class Target(ABC):
 
     name: str
     platform = "amd"  # whose headers are under test
-    runtime = "emu"  # whose HIP runtime the runner calls: emu, amd or nvidia
+    runtime = "emu"  # whose HIP runtime the runner calls: emu, isa, amd or nvidia
     on_gpu = False
     device_code = True  # else it calls the headers' host overloads
+    machine_code = False  # AMD's back end makes what it runs, so a ROCm's own compiler serves
     caveat = ""  # what a reader of its results must know, where no GPU ran them
     trap_words: tuple[str, ...] = ()  # one is in the reason of a crash that is a kernel's trap
     default_arch = "gfx90a"
@@ -33,6 +35,11 @@ class Target(ABC):
     @property
     def emulated(self) -> bool:
         return self.device_code and not self.on_gpu
+
+    @property
+    def simulates(self) -> bool:
+        """Whether it can trace instructions, and play other hardware that the manuals allow."""
+        return self.machine_code and not self.on_gpu
 
     @property
     def uses_rocm(self) -> bool:
@@ -60,7 +67,7 @@ class Target(ABC):
 
     def toolchain(self, request: Request, set_up: bool) -> Toolchain:
         """For a request that names its architecture; of `options`, it gives --hip alone."""
-        return headers.toolchain(request, self.uses_rocm, set_up)
+        return headers.toolchain(request, self.uses_rocm, self.machine_code, set_up)
 
     @abstractmethod
     def module(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> Recipe:
@@ -68,7 +75,7 @@ class Target(ABC):
 
     @abstractmethod
     def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
-        """Compiles and links the source as a whole HIP program, in the place of the module."""
+        """Compiles and links the sources as a whole HIP program, in the place of the module."""
 
 
 def named(name: str) -> Target:

@@ -14,7 +14,7 @@ from driver.toolchain.targets import Target
 
 class Amd(Target):
     name = runtime = "amd"
-    on_gpu = True
+    on_gpu = machine_code = True
     trap_words = ("Aborted", "launch failure")  # older runtimes end the process, newer ones return
     default_arch = "gfx90a,gfx942,gfx1100"
     arch_form = f"{Target.arch_form}(,{Target.arch_form})*"
@@ -47,9 +47,16 @@ class Amd(Target):
     def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
         # A ROCm for running alone has only the library's numbered names.
         library = min(filter(Path.exists, Path(toolchain.runtime_dir).glob("libamdhip64.so*")))
-        runtime = [f"-L{library.parent}", f"-l:{library.name}"]
-        runtime += [f"-Wl,-rpath,{library.parent},--allow-shlib-undefined", "-no-hip-rt"]
-        return [[*_compiler(toolchain), *flags, *recipe.files, *runtime]]
+        return linked_with(library, toolchain, recipe, flags)
+
+
+def linked_with(
+    library: Path, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]
+) -> list[Command]:
+    """Builds a whole program that calls this HIP runtime."""
+    runtime = [f"-L{library.parent}", f"-l:{library.name}"]
+    runtime += [f"-Wl,-rpath,{library.parent},--allow-shlib-undefined", "-no-hip-rt"]
+    return [[*_compiler(toolchain), *flags, *recipe.files, *runtime]]
 
 
 def _compiler(toolchain: Toolchain) -> Command:

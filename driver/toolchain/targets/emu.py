@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from driver.toolchain import commands
+from driver.toolchain import commands, system
 from driver.toolchain.commands import Command, Recipe
 from driver.toolchain.model import Toolchain
 from driver.toolchain.targets import Target
 
 RETARGETER = "src/emu/hipsweep-retarget"
 RUNTIME = "src/emu/libhipsweep-emu.a"
+_DEVICE_CODE_SYMBOLS = ("__hip_fatbin", "__hip_gpubin_handle")
 
 # The device pass leaves loops and scalars whole, so that the CPU's vectoriser can have them.
 # The rest keeps printf, assert, malloc and block votes as plain calls, for src/emu to define.
@@ -43,13 +45,18 @@ class Emu(Target):
 
     def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
         output = recipe.module
-        host = [*commands.hip(toolchain), "--offload-host-only", "-c", *flags, str(recipe.source)]
-        link = [toolchain.cxx, f"{output}.host.o", f"{output}.o", str(recipe.build_dir / RUNTIME)]
-        return [
-            *_to_object(toolchain, recipe, flags),
-            [*host, "-o", f"{output}.host.o"],
-            [*link, "-lboost_context", "-pthread", "-o", str(output)],
-        ]
+        steps, objects = [], []
+        for number, source in enumerate((recipe.source, *recipe.more_sources)):
+            stem = Path(f"{output}.{number}") if number else output
+            host = [*commands.hip(toolchain), "--offload-host-only", "-c", *flags, str(source)]
+            steps += _to_object(toolchain, replace(recipe, source=source, module=stem), flags)
+            steps.append([*host, "-o", f"{stem}.host.o"])
+            objects += [f"{stem}.host.o", f"{stem}.o"]
+            # Each file's host code must find its own device code.
+            rename = [f"--redefine-sym={name}={name}_{number}" for name in _DEVICE_CODE_SYMBOLS]
+            steps += [[system.objcopy(), *rename, each] for each in objects[-2:] if number]
+        link = [toolchain.cxx, *objects, str(recipe.build_dir / RUNTIME), *flags]
+        return [*steps, [*link, "-lboost_context", "-pthread", "-o", str(output)]]
 
 
 def _to_object(toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:

@@ -53,7 +53,6 @@ class Scheduler {
     next_block_ = first_block;
     end_block_ = end_block;
     interleaving_ = interleaving;
-    coins_ = 1;
     const uint64_t wanted =
         interleaving != nullptr ? interleaving->resident_items / launch.block_size() : 1;
     const uint64_t resident = std::clamp<uint64_t>(wanted, 1, end_block - first_block);
@@ -62,7 +61,7 @@ class Scheduler {
 
     while (!ready_.empty()) {
       if (interleaving != nullptr)
-        std::swap(ready_.front(), ready_[(interleaving->random() >> 32) * ready_.size() >> 32]);
+        std::swap(ready_.front(), ready_[interleaving->below(ready_.size())]);
       running_ = ready_.front();
       ready_.pop_front();
       current_item = &running_->item;
@@ -91,15 +90,8 @@ class Scheduler {
     return &fiber.wave->exchanged;
   }
 
-  // Switches half of the time. Were it always, a compare-and-swap loop among n work-items would
-  // retry about n times for each success.
   void reach_switch_point() {
-    if (interleaving_ == nullptr) return;
-    if (coins_ == 1)
-      coins_ = interleaving_->random() | uint64_t{1} << 63;  // the top bit counts them
-    const bool switches = (coins_ & 1) != 0;
-    coins_ >>= 1;
-    if (!switches) return;
+    if (interleaving_ == nullptr || !interleaving_->switches()) return;
     ready_.push_back(running_);
     running_->suspend();
   }
@@ -183,7 +175,6 @@ class Scheduler {
   const Launch* launch_ = nullptr;
   uint64_t next_block_ = 0, end_block_ = 0;
   Interleaving* interleaving_ = nullptr;
-  uint64_t coins_ = 1;
   Fiber* running_ = nullptr;
   std::deque<Fiber*> ready_;
   std::vector<Fiber*> idle_;

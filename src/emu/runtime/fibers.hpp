@@ -2,16 +2,9 @@
 // and cross-lane operations, or be interleaved under a seed.
 #pragma once
 
-#include <random>
-
 #include "emu/runtime/launch.hpp"
 
 namespace hipsweep::emu {
-
-struct Interleaving {
-  std::mt19937_64 random;
-  unsigned resident_items;
-};
 
 // On the calling thread. With no `interleaving`, blocks run one by one and work-items in turn.
 void run_on_fibers(const Launch& launch, uint64_t first_block, uint64_t end_block,

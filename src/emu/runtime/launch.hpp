@@ -1,40 +1,23 @@
-// One kernel launch, and the three ways to run its blocks: as plain calls, on fibers, or
-// interleaved. Launches are synchronous.
+// One launch of a retargeted kernel, and the three ways to run its blocks: as plain calls, on
+// fibers, or interleaved.
 #pragma once
 
-#include <atomic>
-#include <optional>
 #include <vector>
 
 #include "emu/abi.hpp"
+#include "runtime/engine.hpp"
 
 namespace hipsweep::emu {
 
-inline constexpr uint32_t kMaxSharedBytes = 65536;
+using runtime::Interleaving, runtime::point_at;
 
-struct Launch {
+struct Launch : runtime::Dispatch {
   const ModuleTable& module;
   const Kernel& kernel;
-  Index3 grid;
-  Index3 block;
-  uint32_t dynamic_shared_bytes;
-  void* const* arguments;
 
-  [[nodiscard]] uint64_t block_count() const { return uint64_t{grid.x} * grid.y * grid.z; }
-  [[nodiscard]] uint32_t block_size() const { return block.x * block.y * block.z; }
-  [[nodiscard]] uint64_t shared_bytes() const {
-    return module.static_shared_bytes + dynamic_shared_bytes;
-  }
   // Everything but the coordinates and the shared buffer.
   [[nodiscard]] WorkItem prototype() const;
 };
-
-// The coordinates of the `index`-th point of a box, x fastest.
-inline Index3 point_at(uint64_t index, const Index3& box) {
-  if (index < box.x) return {uint32_t(index), 0, 0};
-  const uint64_t row = index / box.x;
-  return {uint32_t(index % box.x), uint32_t(row % box.y), uint32_t(row / box.y)};
-}
 
 // A block's shared memory. It keeps its storage from one launch to the next.
 class SharedBuffer {
@@ -54,6 +37,6 @@ class SharedBuffer {
 // The work-item that this thread is running.
 inline thread_local const WorkItem* current_item = nullptr;
 
-void run(const Launch& launch);
+void run(const Launch& launch, uint64_t first_block, uint64_t end_block, Interleaving* interleaving);
 
 }  // namespace hipsweep::emu

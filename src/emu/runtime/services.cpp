@@ -1,13 +1,9 @@
-// The services that kernels call, and look-ups in a module's table.
+// The services that kernels call.
 // See services.hpp.
 #include "emu/runtime/services.hpp"
 
-#include <algorithm>
-#include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <map>
-#include <mutex>
 #include <span>
 #include <string>
 
@@ -39,16 +35,6 @@ void add_to_message(std::string part, bool last) {
   messages.erase(current_item);
 }
 
-// HIP, too, ends the process.
-void abort_at_trap() {
-  const Index3& block = current_item->block;
-  std::fflush(stdout);
-  if (std::getenv("HIPSWEEP_EMU_SILENT_TRAPS") != nullptr) std::raise(SIGTRAP);
-  std::fprintf(stderr, "hipsweep emu: a kernel trapped in block (%u, %u, %u)\n", block.x, block.y,
-               block.z);
-  std::abort();
-}
-
 constexpr Services kServices{
     .current = [] { return current_item; },
     .barrier = wait_at_barrier,
@@ -58,41 +44,15 @@ constexpr Services kServices{
                        bool last) { add_to_message(text != nullptr ? text : "(null)", last); },
     .message_number = [](uint64_t number,
                          bool last) { add_to_message(std::to_string(number), last); },
-    .trap = abort_at_trap,
+    .trap = [] { runtime::trap(current_item->block); },
 };
-
-std::mutex identity_mutex;
-constinit DeviceIdentity identity{"", kMaxWaveSize};
-
-template <typename Row>
-const Row* find_named(const Row* rows, uint64_t count, std::string_view name) {
-  const Row* found =
-      std::find_if(rows, rows + count, [&](const Row& row) { return row.name == name; });
-  return found != rows + count ? found : nullptr;
-}
 
 }  // namespace
 
 bool attach(const ModuleTable& module) {
   if (module.abi_version != kAbiVersion) return false;
   *module.services = &kServices;
-  const std::lock_guard lock(identity_mutex);
-  std::snprintf(identity.architecture, sizeof identity.architecture, "%s", module.architecture);
-  identity.wave_size = int(module.wave_size);
   return true;
-}
-
-DeviceIdentity device_identity() {
-  const std::lock_guard lock(identity_mutex);
-  return identity;
-}
-
-const Kernel* find_kernel(const ModuleTable& module, std::string_view name) {
-  return find_named(module.kernels, module.kernel_count, name);
-}
-
-const Variable* find_variable(const ModuleTable& module, std::string_view name) {
-  return find_named(module.variables, module.variable_count, name);
 }
 
 }  // namespace hipsweep::emu

@@ -131,7 +131,8 @@ void check_order(AtomicRun& run) {
   }
   if (!run.session.on_gpu()) {
     run.record.details["ordering"] =
-        "emu runs work-items in turn on one CPU, and cannot show a GPU's memory ordering";
+        run.session.toolchain().at("target").get<std::string>() +
+        " runs work-items in turn on one CPU, and cannot show a GPU's memory ordering";
   }
 }
 

@@ -2,13 +2,19 @@
 
 #include <hip/hip_runtime_api.h>
 
-#include "emu/control.hpp"
 #include "runner/core/amd_runtime.hpp"
+
+#if defined(HIPSWEEP_TARGET_EMU) || defined(HIPSWEEP_TARGET_ISA)
+#define HIPSWEEP_ON_STAND_IN
+#endif
 
 namespace hipsweep::device {
 namespace {
 
 void check(hipError_t status, const std::string& action) {
+#if defined(HIPSWEEP_ON_STAND_IN)
+  if (status == hipErrorNotSupported) throw NoModel(hipGetErrorString(status));
+#endif
   if (status != hipSuccess) throw DeviceError(action + ": " + hipGetErrorString(status));
 }
 
@@ -71,11 +77,16 @@ void launch(void* kernel, Shape shape, void** arguments) {
 
 void synchronize() { check(hipDeviceSynchronize(), "running a kernel"); }
 
-void interleave([[maybe_unused]] u64 seed, [[maybe_unused]] u32 resident_work_items) {
-#if defined(HIPSWEEP_TARGET_EMU)
-  hipsweep_emu_interleave(seed, resident_work_items);
-#endif
+#if defined(HIPSWEEP_ON_STAND_IN)
+void interleave(u64 seed, u32 resident_work_items) { hipsweep_emu_interleave(seed, resident_work_items); }
+runtime::Simulation& simulation() { return runtime::simulation(); }
+#else
+void interleave(u64 /*seed*/, u32 /*resident_work_items*/) {}
+runtime::Simulation& simulation() {
+  static runtime::Simulation unheeded;
+  return unheeded;
 }
+#endif
 
 void* allocate(std::size_t bytes) {
   void* memory = nullptr;

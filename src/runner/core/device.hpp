@@ -1,5 +1,5 @@
 // The little that the runner needs of a GPU runtime: modules, memory and launches.
-// It is written against HIP's API, which AMD's runtime, emu or a mapping onto CUDA supplies.
+// It is written against HIP's API, which AMD's runtime, our stand-in or a mapping onto CUDA supplies.
 #pragma once
 
 #include <cstddef>
@@ -11,12 +11,18 @@
 #include <vector>
 
 #include "numeric/bits.hpp"
+#include "runtime/control.hpp"
 
 namespace hipsweep {
 
 // The runtime reported a failure. After one, the process cannot rely on the device.
 struct DeviceError : std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+// A kernel reached something of which emu or isa has no model. The message names it.
+struct NoModel : DeviceError {
+  using DeviceError::DeviceError;
 };
 
 namespace device {
@@ -43,9 +49,11 @@ void* load_module(const std::filesystem::path& file);
 void* find_kernel(void* module, const std::string& name);
 void launch(void* kernel, Shape shape, void** arguments);
 void synchronize();
-// On emu, later launches switch among so many work-items in the seed's order; 0 ends that.
+// On the CPU, later launches switch among so many work-items in the seed's order; 0 ends that.
 // A GPU needs no help to interleave, so there it does nothing.
 void interleave(u64 seed, u32 resident_work_items);
+// Only isa heeds it.
+runtime::Simulation& simulation();
 
 void* allocate(std::size_t bytes);
 void release(void* memory);

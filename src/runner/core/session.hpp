@@ -53,6 +53,7 @@ class Session {
   const Json& toolchain() const { return toolchain_; }
   bool on_gpu() const { return toolchain_.at("can").at("on_gpu"); }
   bool on_host() const { return toolchain_.at("can").at("device_code") == false; }
+  bool simulates() const { return toolchain_.at("can").value("simulates", false); }
 
   // Empty if there is no device, and then `absence` says why.
   const std::optional<device::Properties>& device();
@@ -61,6 +62,8 @@ class Session {
   const device::Properties& working_device();
 
   Workspace& workspace();
+  // After a sweep that was cut short, which leaves its tallies there.
+  void drop_workspace() { workspace_.reset(); }
   AtomicStage& atomic_stage() { return atomic_stage_; }
 
   // A kernel of a cell's unit, or null if it has none of that name.

@@ -85,9 +85,10 @@ Pipeline::Pipeline(Session& session, const Cell& cell, const Signature& signatur
       capacity_(workspace_.buffer_bytes / signature.result.bytes()),
       work_items_(workspace_.work_items) {
   if (kernel_ == nullptr) throw InternalFault(cell.id + " was built, but its kernel is missing");
-  // The tuned reference is compiled with the cell, so the user's flags could change it.
+  // The tuned reference is compiled with the cell, so the user's flags could change it, and isa
+  // would have to simulate it.
   const bool has_flags = !session.toolchain().at("flags").get<std::string>().empty();
-  if (signature.is_tuned && !session.on_host() && !has_flags && plant == nullptr) {
+  if (signature.is_tuned && !session.on_host() && !session.simulates() && !has_flags && plant == nullptr) {
     tuned_kernel_ =
         session.unit_kernel(cell, cell.descriptor.at("kernel").get<std::string>() + "_tuned");
   }

@@ -27,12 +27,12 @@ Json result_json(const Batch& batch, u32 call) {
 }  // namespace
 
 Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& signature,
-                         const Json& inputs) {
+                         const Json& inputs, bool traces) {
   Pipeline pipeline(session, cell, signature, {});
   Json results = Json::array();
   while (results.size() < inputs.size()) {
     const std::size_t done = results.size();
-    Batch batch(signature, std::min<std::size_t>(pipeline.capacity(), inputs.size() - done));
+    Batch batch(signature, std::min<std::size_t>(traces ? 1 : pipeline.capacity(), inputs.size() - done));
     for (u32 call = 0; call < batch.count(); ++call) {
       try {
         parse_call(batch, call, inputs.at(done + call));
@@ -40,9 +40,11 @@ Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& si
         return {{"error", error.what()}, {"input", done + call}};
       }
     }
+    if (traces) device::simulation().trace.emplace();
     pipeline.evaluate(batch);
     recheck(cell.id, batch);
     for (u32 call = 0; call < batch.count(); ++call) results.push_back(result_json(batch, call));
+    if (traces) results.back()["trace"] = device::simulation().trace.value();
   }
   return {{"results", std::move(results)}};
 }

@@ -8,6 +8,6 @@ namespace hipsweep {
 
 // The answer to an `eval` request: a result for each list of operands, or the first bad one.
 Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& signature,
-                         const Json& inputs);
+                         const Json& inputs, bool traces);
 
 }  // namespace hipsweep

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <optional>
 
-#include "emu/runtime/api.hpp"
+#include "runtime/api.hpp"
 
 struct ihipStream_t {};
 
@@ -11,7 +11,7 @@ struct ihipEvent_t {
   std::optional<std::chrono::steady_clock::time_point> recorded;
 };
 
-using namespace hipsweep::emu;
+using namespace hipsweep::runtime;
 
 extern "C" {
 

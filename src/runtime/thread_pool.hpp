@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace hipsweep::emu {
+namespace hipsweep::runtime {
 
 unsigned thread_count();
 
@@ -12,4 +12,4 @@ unsigned thread_count();
 // another host thread has the pool, only the caller runs it.
 void run_on_all_threads(const std::function<void()>& work);
 
-}  // namespace hipsweep::emu
+}  // namespace hipsweep::runtime

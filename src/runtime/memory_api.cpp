@@ -7,9 +7,9 @@
 #include <mutex>
 #include <unordered_set>
 
-#include "emu/runtime/api.hpp"
+#include "runtime/api.hpp"
 
-namespace hipsweep::emu {
+namespace hipsweep::runtime {
 namespace {
 
 constexpr size_t kAllocationAlignment = 256;
@@ -26,9 +26,9 @@ Allocations& allocations() {
 }
 
 }  // namespace
-}  // namespace hipsweep::emu
+}  // namespace hipsweep::runtime
 
-using namespace hipsweep::emu;
+using namespace hipsweep::runtime;
 
 extern "C" {
 

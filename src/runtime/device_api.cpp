@@ -4,17 +4,29 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <mutex>
 #include <utility>
 
-#include "emu/runtime/api.hpp"
-#include "emu/runtime/launch.hpp"
-#include "emu/runtime/services.hpp"
-#include "emu/runtime/thread_pool.hpp"
+#include "runtime/api.hpp"
+#include "runtime/thread_pool.hpp"
 
-namespace hipsweep::emu {
+namespace hipsweep::runtime {
 namespace {
 
 constexpr int kClockKilohertz = 100'000;
+
+struct DeviceIdentity {
+  char architecture[32];
+  int wave_size;
+};
+
+std::mutex identity_mutex;
+constinit DeviceIdentity identity{"", kMaxWaveSize};
+
+DeviceIdentity device_identity() {
+  const std::lock_guard lock(identity_mutex);
+  return identity;
+}
 
 struct ErrorText {
   hipError_t error;
@@ -34,12 +46,12 @@ ErrorText text_of(hipError_t error) {
        "the launch is not configured"},
       {hipErrorInvalidDeviceFunction, "hipErrorInvalidDeviceFunction", "invalid device function"},
       {hipErrorInvalidDevice, "hipErrorInvalidDevice", "invalid device ordinal"},
-      {hipErrorInvalidImage, "hipErrorInvalidImage", "not a module of this emu version"},
+      {hipErrorInvalidImage, "hipErrorInvalidImage", "not a module for this target and version"},
       {hipErrorFileNotFound, "hipErrorFileNotFound", "file not found"},
       {hipErrorInvalidHandle, "hipErrorInvalidHandle", "invalid resource handle"},
       {hipErrorNotFound, "hipErrorNotFound", "named symbol not found"},
       {hipErrorLaunchFailure, "hipErrorLaunchFailure", "the block exceeds the launch bounds"},
-      {hipErrorNotSupported, "hipErrorNotSupported", "not modelled by emu"},
+      {hipErrorNotSupported, "hipErrorNotSupported", "not modelled"},
   };
   const auto* found = std::ranges::find(kTexts, error, &ErrorText::error);
   return found != std::end(kTexts) ? *found : ErrorText{error, "hipErrorUnknown", "unknown error"};
@@ -48,7 +60,7 @@ ErrorText text_of(hipError_t error) {
 hipDeviceProp_t cpu_properties() {
   const DeviceIdentity device = device_identity();
   hipDeviceProp_t properties{};
-  std::snprintf(properties.name, sizeof properties.name, "CPU (emu)");
+  std::snprintf(properties.name, sizeof properties.name, "CPU (%s)", engine_name());
   std::snprintf(properties.gcnArchName, sizeof properties.gcnArchName, "%s", device.architecture);
   static_cast<void>(hipMemGetInfo(nullptr, &properties.totalGlobalMem));
   properties.warpSize = device.wave_size;
@@ -89,9 +101,16 @@ std::optional<int> attribute_value(hipDeviceAttribute_t attribute) {
 }
 
 }  // namespace
-}  // namespace hipsweep::emu
 
-using namespace hipsweep::emu;
+void take_identity(const Module& module) {
+  const std::lock_guard lock(identity_mutex);
+  std::snprintf(identity.architecture, sizeof identity.architecture, "%s", module.architecture.c_str());
+  identity.wave_size = module.wave_size;
+}
+
+}  // namespace hipsweep::runtime
+
+using namespace hipsweep::runtime;
 
 extern "C" {
 
@@ -119,6 +138,9 @@ hipError_t hipDeviceGetAttribute(int* result, hipDeviceAttribute_t attribute, in
 hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
 hipError_t hipPeekAtLastError() { return last_error; }
 const char* hipGetErrorName(hipError_t error) { return text_of(error).name; }
-const char* hipGetErrorString(hipError_t error) { return text_of(error).description; }
+const char* hipGetErrorString(hipError_t error) {
+  const bool has_name = error == hipErrorNotSupported && !last_unmodelled.empty();
+  return has_name ? last_unmodelled.c_str() : text_of(error).description;
+}
 
 }  // extern "C"

@@ -5,16 +5,16 @@
 #include <unordered_map>
 #include <vector>
 
-#include "emu/runtime/api.hpp"
-#include "emu/runtime/services.hpp"
+#include "runtime/api.hpp"
 
-namespace hipsweep::emu {
+namespace hipsweep::runtime {
 namespace {
 
 // By the address of the host's stand-in. Filled before main starts, and only read after that.
 struct Registry {
-  std::unordered_map<const void*, ihipModuleSymbol_t> kernels;
+  std::unordered_map<const void*, const Kernel*> kernels;
   std::unordered_map<const void*, Variable> variables;
+  std::vector<std::unique_ptr<Module>> modules;
 };
 
 Registry& registry() {
@@ -24,7 +24,7 @@ Registry& registry() {
 
 struct FatBinaryWrapper {
   uint32_t magic, version;
-  const ModuleTable* module;
+  const void* code;
 };
 
 struct CallConfiguration {
@@ -45,39 +45,41 @@ hipError_t locate(const void* symbol, size_t offset, size_t bytes, void** addres
 }
 
 }  // namespace
-}  // namespace hipsweep::emu
+}  // namespace hipsweep::runtime
 
-using namespace hipsweep::emu;
+using namespace hipsweep::runtime;
 
 extern "C" {
 
-const ModuleTable* __hipRegisterFatBinary(const FatBinaryWrapper* wrapper) {
-  if (!attach(*wrapper->module)) {
-    std::fputs("hipsweep emu: the device code is from another version: compile it again\n", stderr);
+Module* __hipRegisterFatBinary(const FatBinaryWrapper* wrapper) {
+  Module* module = registry().modules.emplace_back(open_embedded(wrapper->code)).get();
+  if (module == nullptr) {
+    std::fprintf(stderr, "hipsweep %s: the device code is of another kind or version: compile it again\n",
+                 engine_name());
     std::exit(2);
   }
-  return wrapper->module;
+  take_identity(*module);
+  return module;
 }
 
-void __hipUnregisterFatBinary(const ModuleTable* /*module*/) {}
+void __hipUnregisterFatBinary(Module* /*module*/) {}
 
-// clang passes more arguments to these three; they describe nothing that the module's table lacks.
-void __hipRegisterFunction(const ModuleTable* module, const void* stand_in, const char* name) {
-  if (const Kernel* kernel = find_kernel(*module, name))
-    registry().kernels[stand_in] = {module, kernel};
+// clang passes more arguments to these three; they describe nothing that the module lacks.
+void __hipRegisterFunction(Module* module, const void* stand_in, const char* name) {
+  if (const Kernel* kernel = module->kernel(name)) registry().kernels[stand_in] = kernel;
 }
 
-void __hipRegisterVar(const ModuleTable* module, const void* stand_in, const char* name) {
-  if (const Variable* variable = find_variable(*module, name))
+void __hipRegisterVar(Module* module, const void* stand_in, const char* name) {
+  if (const auto variable = module->variable(name))
     registry().variables[stand_in] = *variable;
 }
 
 // Both sides reach a managed variable through a pointer; both get the host's initialised copy.
-void __hipRegisterManagedVar(const ModuleTable* module, void** host_pointer, void* storage,
+void __hipRegisterManagedVar(Module* module, void** host_pointer, void* storage,
                              const char* name, size_t bytes) {
   *host_pointer = storage;
-  registry().variables[storage] = {name, storage, bytes};
-  if (const Variable* pointer = find_variable(*module, name))
+  registry().variables[storage] = {storage, bytes};
+  if (const auto pointer = module->variable(name))
     *static_cast<void**>(pointer->address) = storage;
 }
 
@@ -103,7 +105,7 @@ hipError_t hipLaunchKernel(const void* stand_in, dim3 grid, dim3 block, void** a
                            size_t shared_bytes, hipStream_t /*stream*/) {
   const auto found = registry().kernels.find(stand_in);
   if (found == registry().kernels.end()) return failure(hipErrorInvalidDeviceFunction);
-  return launch_checked(found->second, grid, block, shared_bytes, arguments);
+  return launch_checked(*found->second, grid, block, shared_bytes, arguments);
 }
 
 hipError_t hipGetSymbolAddress(void** address, const void* symbol) {

@@ -1,6 +1,6 @@
 // A pool whose threads meet at a barrier before and after each piece of work.
 // See thread_pool.hpp.
-#include "emu/runtime/thread_pool.hpp"
+#include "runtime/thread_pool.hpp"
 
 #include <pthread.h>
 #include <sched.h>
@@ -12,7 +12,7 @@
 #include <string_view>
 #include <thread>
 
-namespace hipsweep::emu {
+namespace hipsweep::runtime {
 namespace {
 
 constexpr unsigned kMaxThreads = 1024;
@@ -77,4 +77,4 @@ void run_on_all_threads(const std::function<void()>& work) {
   pool->run(work);
 }
 
-}  // namespace hipsweep::emu
+}  // namespace hipsweep::runtime

@@ -4,15 +4,9 @@
 
 #include <hip/hip_runtime_api.h>
 
-#include "emu/abi.hpp"
+#include "runtime/engine.hpp"
 
-// HIP leaves its handle types to the runtime.
-struct ihipModuleSymbol_t {
-  const hipsweep::emu::ModuleTable* module;
-  const hipsweep::emu::Kernel* kernel;
-};
-
-namespace hipsweep::emu {
+namespace hipsweep::runtime {
 
 inline thread_local hipError_t last_error = hipSuccess;
 
@@ -27,7 +21,13 @@ hipError_t answer(T* result, const Value& value) {
   return hipSuccess;
 }
 
-hipError_t launch_checked(const ihipModuleSymbol_t& function, dim3 grid, dim3 block,
-                          size_t shared_bytes, void* const* arguments);
+// What the calling thread's last refused launch lacked a model of.
+inline thread_local std::string last_unmodelled;
 
-}  // namespace hipsweep::emu
+hipError_t launch_checked(const Kernel& kernel, dim3 grid, dim3 block, size_t shared_bytes,
+                          void* const* arguments);
+
+// From then on the device answers as the GPU that this module was compiled for.
+void take_identity(const Module& module);
+
+}  // namespace hipsweep::runtime

@@ -1,0 +1,73 @@
+// Conversions among integers, halves, bfloat16, floats and doubles.
+// Those to an integer truncate and saturate, and give 0 for a NaN.
+#include "isa/alu.hpp"
+
+namespace hipsweep::isa {
+namespace {
+
+template <class Integer>
+Integer saturated(double x) {
+  using Limits = std::numeric_limits<Integer>;
+  return Integer(x != x ? 0 : std::clamp<double>(x, Limits::min(), Limits::max()));
+}
+
+constexpr u32 halves(u32 low, u32 high) { return (low & 0xFFFF) | high << 16; }
+constexpr u32 bytes_within(i32 low, i32 high, i32 least, i32 most) {
+  return (std::clamp(low, least, most) & 0xFF) | (std::clamp(high, least, most) & 0xFF) << 8;
+}
+
+}  // namespace
+
+void add_conversions(Table& t) {
+  const auto same = [](float a) { return quieted(a); };
+  define<F16(F32)>(t, "{v,s}_cvt_f16_f32", same);
+  define<F32(F16)>(t, "{v,s}_cvt_f32_f16", same);
+  define<F32(U32)>(t, "s_cvt_hi_f32_f16", [](u32 a) { return quieted(widen_half(a >> 16)); });
+  define<F64(F32)>(t, "v_cvt_f64_f32", [](float a) { return a; });
+  define<F32(F64)>(t, "v_cvt_f32_f64", [](double a) { return a; });
+  define<U32(Bfloat)>(t, "v_cvt_f32_bf16", [](u32 a) { return a << 16; });
+
+  const auto of_signed = [](i32 a) { return a; };
+  const auto of_unsigned = [](u32 a) { return a; };
+  define<F16(I16)>(t, "v_cvt_f16_i16", of_signed);
+  define<F16(U16)>(t, "v_cvt_f16_u16", of_unsigned);
+  define<F32(I32)>(t, "{v,s}_cvt_f32_i32", of_signed);
+  define<F32(U32)>(t, "{v,s}_cvt_f32_u32", of_unsigned);
+  define<F64(I32)>(t, "v_cvt_f64_i32", of_signed);
+  define<F64(U32)>(t, "v_cvt_f64_u32", of_unsigned);
+  define<I32(I16)>(t, "v_cvt_i32_i16", of_signed);
+  define<U32(U16)>(t, "v_cvt_u32_u16", of_unsigned);
+  define<F32(U32)>(t, "v_cvt_f32_ubyte0", [](u32 a) { return a & 0xFF; });
+  define<F32(U32)>(t, "v_cvt_f32_ubyte1", [](u32 a) { return a >> 8 & 0xFF; });
+  define<F32(U32)>(t, "v_cvt_f32_ubyte2", [](u32 a) { return a >> 16 & 0xFF; });
+  define<F32(U32)>(t, "v_cvt_f32_ubyte3", [](u32 a) { return a >> 24; });
+
+  define<I16(F16)>(t, "v_cvt_i16_f16", [](float a) { return saturated<std::int16_t>(a); });
+  define<U16(F16)>(t, "v_cvt_u16_f16", [](float a) { return saturated<u16>(a); });
+  define<I32(F32)>(t, "{v,s}_cvt_i32_f32", [](float a) { return saturated<i32>(a); });
+  define<U32(F32)>(t, "{v,s}_cvt_u32_f32", [](float a) { return saturated<u32>(a); });
+  define<I32(F64)>(t, "v_cvt_i32_f64", [](double a) { return saturated<i32>(a); });
+  define<U32(F64)>(t, "v_cvt_u32_f64", [](double a) { return saturated<u32>(a); });
+  define<I32(F32)>(t, "v_cvt_{flr,floor}_i32_f32", [](float a) { return saturated<i32>(std::floor(a)); });
+
+  define<U32(F32, F32)>(t, "v_cvt_pkrtz_f16_f32 {v,s}_cvt_pk_rtz_f16_f32", [](const Context& context, float a, float b) {
+    const auto half = [&](float x) {
+      const u32 bits = narrow_to_half(quieted(x), Rounding::toward_zero);
+      return context.mode.flushes_results(16) ? u32(binary16.flushed(bits)) : bits;
+    };
+    return halves(half(a), half(b));
+  });
+  define<U32(F32, F32)>(t, "v_cvt_pk_f16_f32", [](float a, float b) {
+    return halves(narrow_to_half(quieted(a)), narrow_to_half(quieted(b)));
+  });
+  define<U32(F32, F32)>(t, "v_cvt_pk_bf16_f32", [](float a, float b) { return halves(narrow_to_bfloat(a), narrow_to_bfloat(b)); });
+  define<U32(U32, U32)>(t, "v_cvt_pk_u16_u32", [](u32 a, u32 b) { return halves(std::min(a, 0xFFFFU), std::min(b, 0xFFFFU)); });
+  define<U32(I32, I32)>(t, "v_cvt_pk_i16_i32", [](i32 a, i32 b) {
+    return halves(std::clamp(a, -0x8000, 0x7FFF), std::clamp(b, -0x8000, 0x7FFF));
+  });
+  define<U16(I32)>(t, "v_sat_pk_u8_i16", [](i32 a) { return bytes_within(std::int16_t(a), a >> 16, 0, 255); });
+  define<U16(I32, I32, U32)>(t, "v_ashr_pk_i8_i32", [](i32 a, i32 b, u32 n) { return bytes_within(a >> n % 32, b >> n % 32, -128, 127); });
+  define<U16(I32, I32, U32)>(t, "v_ashr_pk_u8_i32", [](i32 a, i32 b, u32 n) { return bytes_within(a >> n % 32, b >> n % 32, 0, 255); });
+}
+
+}  // namespace hipsweep::isa

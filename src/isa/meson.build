@@ -1,0 +1,66 @@
+# The simulator of AMD's machine code, as an engine of the stand-in runtime.
+
+# Named by its level rather than as `native`, so that the compiler cache tells CPUs apart.
+vector_level = []
+foreach macro, level : {'__AVX2__': 'x86-64-v3', '__AVX512VL__': 'x86-64-v4'}
+  if cpp.get_define(macro, args: '-march=native') != ''
+    vector_level = ['-march=' + level, '-mprefer-vector-width=512']
+  endif
+endforeach
+
+isa_instructions = static_library('isa-instructions',
+  'alu.cpp',
+  'instructions/compare.cpp',
+  'instructions/convert.cpp',
+  'instructions/cross_lane.cpp',
+  'instructions/floating.cpp',
+  'instructions/integer.cpp',
+  'instructions/narrow.cpp',
+  'operands.cpp',
+  'translate.cpp',
+  'instructions/atomic.cpp',
+  'instructions/control.cpp',
+  'instructions/memory.cpp',
+  'instructions/scalar.cpp',
+  'instructions/transcendental.cpp',
+  'address.cpp',
+  'statement.cpp',
+  include_directories: src_include,
+  cpp_args: vector_level + ['-ffp-contract=off', '-fno-math-errno', '-fno-unroll-loops'],
+  override_options: ['unity=on', 'unity_size=9'],
+)
+
+# Linked statically, so that a bundle needs no LLVM.
+disassembler_dep = declare_dependency(
+  compile_args: '-isystem' + run_command(llvm_config, '--includedir', check: true).stdout().strip(),
+  link_args: ['-fuse-ld=lld', '-Wl,--gc-sections'] + run_command(llvm_config, '--link-static',
+    '--ldflags', '--libs', 'amdgpudisassembler', 'mcdisassembler', check: true).stdout().split(),
+)
+
+isa_runtime = static_library('isa',
+  'code_object.cpp',
+  'engine.cpp',
+  'hostcall.cpp',
+  'kernel.cpp',
+  'program.cpp',
+  'scheduler.cpp',
+  'trace.cpp',
+  include_directories: src_include,
+  dependencies: [json_dep, disassembler_dep.partial_dependency(compile_args: true)],
+  link_whole: [stand_in, emu_modules, isa_instructions],
+  override_options: one_unit,
+)
+
+isa_runtime_dep = declare_dependency(
+  link_with: isa_runtime,
+  include_directories: src_include,
+  dependencies: [disassembler_dep, boost_context_dep, threads_dep],
+)
+
+# What a whole program is linked with, in the place of libamdhip64.
+isa_shared = shared_library('hipsweep-isa',
+  link_whole: isa_runtime,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  dependencies: [disassembler_dep, boost_context_dep, threads_dep],
+  build_by_default: false,
+)

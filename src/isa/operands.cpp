@@ -1,0 +1,255 @@
+// The loops that move values between registers and a model.
+// See operands.hpp.
+#include "isa/operands.hpp"
+
+#include <emmintrin.h>
+
+#include <algorithm>
+
+namespace hipsweep::isa {
+namespace {
+
+using Kind = Type::Kind;
+
+template <class Bits, class Function>
+void map_lanes(const Wave& wave, Bits* lanes, Function function) {
+  const int count = wave.lanes();
+  for (int lane = 0; lane < count; ++lane) lanes[lane] = function(lanes[lane]);
+}
+
+template <class Bits>
+void flush_lanes(const Wave& wave, Bits* lanes, const Format& format) {
+  const Bits sign = format.sign_bit, exponent = format.largest + 1;
+  map_lanes(wave, lanes, [=](Bits bits) { return (bits & exponent) == 0 ? bits & sign : bits; });
+}
+
+// Before gfx12 the output modifier works only if the mode neither is IEEE's nor keeps subnormals.
+bool scales(const Wave& wave, const Destination& to) {
+  const bool is_allowed = !wave.mode.is_ieee() && wave.mode.flushes_results(to.type.width);
+  return to.scale != 1 && (wave.gpu.is_gfx12() || is_allowed);
+}
+
+// The manuals give the clamp's range as [0.0, 1.0], and do not say what becomes of -0.
+template <class T>
+void scale_and_clamp(const Wave& wave, const Destination& to, BitsOf<T>* lanes) {
+  if (scales(wave, to)) {
+    map_lanes(wave, lanes, [scale = T(to.scale)](auto bits) {
+      return bits_of(flushed(std::bit_cast<T>(bits) * scale) + T{0});
+    });
+  }
+  if (!to.clamps) return;
+  const bool keeps_nan = !wave.gpu.is_gfx12() && !wave.mode.clamps_nan_to_zero();
+  const bool keeps_zero = wave.hardware != Hardware::nearest;
+  map_lanes(wave, lanes, [=](auto bits) {
+    const T x = std::bit_cast<T>(bits);
+    const bool is_kept = x > 0 || (keeps_nan && x != x) || (keeps_zero && x == 0);
+    return bits_of(x > 1 ? T{1} : is_kept ? x : T{0});
+  });
+}
+
+void narrow_lanes(const Wave& wave, u32* lanes) {
+  const Rounding mode = wave.mode.rounding(16);
+  if (mode == Rounding::ties_to_even && !wave.mode.saturates_overflow()) {
+    return map_lanes(wave, lanes, [](u32 bits) { return narrow_to_half(std::bit_cast<float>(bits)); });
+  }
+  map_lanes(wave, lanes, [&](u32 bits) {
+    const float x = std::bit_cast<float>(bits);
+    const bool saturates = wave.mode.saturates_overflow() && std::isfinite(x);
+    return narrow_to_half(saturates ? std::clamp(x, -65504.0F, 65504.0F) : x, mode);
+  });
+}
+
+void finish_number(const Wave& wave, const Destination& to, Values& values) {
+  const int width = to.type.width;
+  const bool flushes = to.type.kind == Kind::flushing || wave.mode.flushes_results(width) || scales(wave, to);
+  if (width == 64) {
+    scale_and_clamp<double>(wave, to, values.wide);
+    if (flushes) flush_lanes(wave, values.wide, binary64());
+    return;
+  }
+  scale_and_clamp<float>(wave, to, values.word);
+  if (width == 16) narrow_lanes(wave, values.word);
+  if (flushes) flush_lanes(wave, values.word, width == 16 ? binary16 : binary32());
+}
+
+// The source lane under each control of DPP, or a negative number if there is none.
+using LaneRule = int (*)(int lane, int amount);
+
+constexpr int in_row(int lane, int place) { return place < 0 || place > 15 ? -1 : (lane & ~15) + place; }
+
+constexpr std::pair<const char*, LaneRule> lane_rules[] = {
+    {"row_shl", [](int lane, int n) { return in_row(lane, lane % 16 + n); }},
+    {"row_shr", [](int lane, int n) { return in_row(lane, lane % 16 - n); }},
+    {"row_ror", [](int lane, int n) { return in_row(lane, (lane - n) & 15); }},
+    {"wave_shl", [](int lane, int) { return lane == 63 ? -1 : lane + 1; }},
+    {"wave_shr", [](int lane, int) { return lane - 1; }},
+    {"wave_rol", [](int lane, int) { return (lane + 1) & 63; }},
+    {"wave_ror", [](int lane, int) { return (lane - 1) & 63; }},
+    {"row_mirror", [](int lane, int) { return lane ^ 15; }},
+    {"row_half_mirror", [](int lane, int) { return lane ^ 7; }},
+    {"row_bcast", [](int lane, int n) { return n == 15 ? (lane & ~15) - 1 : lane < 32 ? -1 : 31; }},
+    {"row_newbcast", in_row},
+    {"row_share", in_row},
+    {"row_xmask", [](int lane, int n) { return lane ^ n; }},
+};
+
+}  // namespace
+
+u64 constant_bits(const Statement& statement, const Operand& operand, Type type) {
+  switch (operand.kind) {
+    case Operand::Kind::integer: return operand.bits;
+    case Operand::Kind::literal:
+      if (type.width < 64 || operand.bits >> 32 != 0) return operand.bits;
+      if (type.kind == Kind::signed_integer) return i64(i32(operand.bits));
+      return type.is_integer() ? operand.bits : operand.bits << 32;
+    case Operand::Kind::real:
+      if (type.width == 64) return bits_of(operand.real);
+      if (type.width == 32 || type.is_integer()) return bits_of(float(operand.real));
+      return type.kind == Kind::bfloat_bits ? bits_of(float(operand.real)) >> 16
+                                            : narrow_to_half(float(operand.real));
+    default: statement.refuse(operand.text);
+  }
+}
+
+Field take_field(Statement& statement, const std::string& modifier, Field otherwise) {
+  const std::string name = statement.take(modifier).value_or("DWORD");
+  if (name == "DWORD") return otherwise;
+  const u8 width = name.starts_with("BYTE") ? 8 : 16;
+  return {u8((name.back() - '0') * width), width};
+}
+
+std::optional<Permutation> take_permutation(Statement& statement) {
+  Permutation made{};
+  std::vector<u32> pattern = statement.take_list("dpp8");
+  const bool is_dpp8 = !pattern.empty();
+  if (!is_dpp8) pattern = statement.take_list("quad_perm");
+  if (!is_dpp8 && pattern.empty() && !statement.has("row_mask")) return std::nullopt;
+  for (u32 lane = 0; lane < max_lanes && !pattern.empty(); ++lane) {
+    made.from[lane] = lane - lane % pattern.size() + pattern[lane % pattern.size()];
+  }
+  for (const auto& [name, rule] : lane_rules) {
+    const std::optional<std::string> amount = statement.take(name);
+    for (int lane = 0; amount && lane < max_lanes; ++lane) {
+      const int from = rule(lane, int(parse_integer(*amount)));
+      made.from[lane] = from < 0 ? Permutation::outside : from;
+    }
+  }
+  const u64 rows = statement.take_number("row_mask", 15), banks = statement.take_number("bank_mask", 15);
+  for (int lane = 0; lane < max_lanes; ++lane) {
+    made.enabled |= (rows >> lane / 16 & banks >> lane / 4 % 4 & 1) << lane;
+  }
+  made.reads_inactive = statement.take_flag("fi");
+  made.zero_if_absent = statement.take_flag("bound_ctrl") || is_dpp8;
+  return made;
+}
+
+u64 Permutation::apply(const Wave& wave, const Row& source, Row& moved) const {
+  const u64 readable = reads_inactive ? wave.all_lanes() : wave.exec();
+  u64 written = wave.exec() & enabled;
+  for (int lane = 0; lane < wave.lanes(); ++lane) {
+    const bool is_there = from[lane] != outside && (readable >> from[lane] & 1) != 0;
+    moved.lane[lane] = is_there ? source.lane[from[lane]] : 0;
+    if (!is_there && !zero_if_absent) written &= ~(u64{1} << lane);
+  }
+  return written;
+}
+
+Source::Source(const Statement& statement, const Operand& operand, Type type, std::optional<Field> field)
+    : type_(type),
+      kind_(operand.kind),
+      index_(operand.index),
+      field_(field.value_or(Field{u8(operand.high ? 16 : 0), 32})) {
+  if (!operand.is_register()) constant_ = constant_bits(statement, operand, type);
+  extends_sign_ = field_.width < type.width ? operand.sign_extend : type.kind == Kind::signed_integer;
+  field_.width = std::min(field_.width, type.width);
+  const u64 sign = u64{1} << (type.width - 1);
+  kept_ = low_bits(type.kind == Kind::signed_integer ? 64 : type.width) & ~(operand.absolute ? sign : 0);
+  flipped_ = operand.negate ? sign : 0;
+  is_altered_ = field_.width < 32 || operand.absolute || operand.negate;
+}
+
+bool Source::flushes(Mode mode) const {
+  return type_.kind == Kind::flushing || (type_.kind == Kind::floating && mode.flushes_operands(type_.width));
+}
+
+const u64* Source::read_wide(const Wave& wave, Values& space) const {
+  const int count = wave.lanes();
+  u64* __restrict const out = space.wide;
+  const u64 kept = kept_, flipped = flipped_;
+  if (is_vector()) {
+    const u32 *low = wave.v[index_].lane, *high = wave.v[index_ + 1].lane;
+    for (int lane = 0; lane < count; ++lane) out[lane] = ((low[lane] | u64{high[lane]} << 32) & kept) ^ flipped;
+  } else {
+    const u64 bits = kind_ == Operand::Kind::scalar ? wave.pair(index_) : constant_;
+    std::fill_n(out, count, (bits & kept) ^ flipped);
+  }
+  if (flushes(wave.mode)) flush_lanes(wave, out, binary64());
+  return out;
+}
+
+const void* Source::read(const Wave& wave, Values& space, const Row* instead) const {
+  if (type_.width == 64) return read_wide(wave, space);
+  const int count = wave.lanes();
+  u32* __restrict const out = space.word;
+  if (type_.kind == Kind::flag) {
+    const u64 mask = kind_ == Operand::Kind::scalar ? wave.mask(index_) : constant_;
+    for (int first = 0; first < count; first += 32) {
+      for (int lane = 0; lane < 32; ++lane) out[first + lane] = u32(mask >> first) >> lane & 1;
+    }
+    return out;
+  }
+  const u32 shift = field_.shift, mask = low_bits(field_.width), kept = kept_, flipped = flipped_;
+  const u32 sign = extends_sign_ ? 1U << (field_.width - 1) : 0;
+  const auto altered = [=](u32 bits) { return ((((bits >> shift & mask) ^ sign) - sign) & kept) ^ flipped; };
+  const bool is_flushed = flushes(wave.mode);
+  if (is_vector()) {
+    const u32* const in = (instead != nullptr ? *instead : wave.v[index_]).lane;
+    if (!is_altered_ && !is_flushed) return in;
+    for (int lane = 0; lane < count; ++lane) out[lane] = altered(in[lane]);
+  } else {
+    std::fill_n(out, count, altered(kind_ == Operand::Kind::scalar ? wave.s[index_] : u32(constant_)));
+  }
+  if (is_flushed) flush_lanes(wave, out, type_.width == 16 ? binary16 : binary32());
+  if (type_.width == 16 && type_.is_number()) {
+    map_lanes(wave, out, [](u32 bits) { return bits_of(widen_half(bits)); });
+  }
+  return out;
+}
+
+void Destination::write(Wave& wave, Values& values, u64 lanes) const {
+  if (type.is_number()) finish_number(wave, *this, values);
+  if (type.width == 64) {
+    blend(wave, wave.v[index], lanes, [&](int lane) { return u32(values.wide[lane]); });
+    blend(wave, wave.v[index + 1], lanes, [&](int lane) { return u32(values.wide[lane] >> 32); });
+    return;
+  }
+  const u32 shift = field.shift, mask = low_bits(field.width);
+  if (is_scalar) {
+    wave.s[index] = values.word[0] & mask;
+    return;
+  }
+  Row& row = wave.v[index];
+  if (field.width < 32) {
+    const u32 sign = rest == Rest::sign ? 1U << (field.width - 1) : 0;
+    const u32 kept = rest == Rest::kept ? ~(mask << shift) : 0;
+    const int count = wave.lanes();
+    u32* __restrict const out = values.word;
+    for (int lane = 0; lane < count; ++lane) {
+      out[lane] = (((out[lane] & mask) ^ sign) - sign) << shift | (row.lane[lane] & kept);
+    }
+  }
+  blend(wave, row, lanes, [&](int lane) { return values.word[lane]; });
+}
+
+u64 to_mask(const Wave& wave, const u32* flags) {
+  const auto* const in = reinterpret_cast<const __m128i*>(flags);
+  u64 mask = 0;
+  for (int group = 0; group < wave.lanes() / 16; ++group) {
+    const __m128i* const at = in + 4 * group;
+    const __m128i bytes = _mm_packs_epi16(_mm_packs_epi32(at[0], at[1]), _mm_packs_epi32(at[2], at[3]));
+    mask |= u64(_mm_movemask_epi8(_mm_cmpgt_epi8(bytes, _mm_setzero_si128()))) << 16 * group;
+  }
+  return mask;
+}
+
+}  // namespace hipsweep::isa

@@ -1,0 +1,28 @@
+// The layouts through which a kernel learns the shape of its launch, as AMD's runtime has them.
+// They are plain data, since emu's models are compiled into device code.
+#pragma once
+
+#include <cstdint>
+
+namespace hipsweep::runtime {
+
+inline constexpr uint32_t kMaxWaveSize = 64;
+inline constexpr uint32_t kMaxBlockSize = 1024;
+inline constexpr uint32_t kMaxSharedBytes = 65536;
+
+struct Index3 {
+  uint32_t x, y, z;
+};
+
+// The start of HSA's dispatch packet.
+struct DispatchPacket {
+  uint16_t header;
+  uint16_t dimensions;
+  uint16_t block_size[3];
+  uint16_t reserved;
+  Index3 grid_size;
+  uint32_t private_bytes;
+  uint32_t shared_bytes;
+};
+
+}  // namespace hipsweep::runtime
