@@ -67,7 +67,9 @@ def main() -> int:
         toolchain.options.extend(["--matrix", args.matrix])
     places.write_if_changed(
         args.build_dir / RECORD,
-        toolchain.as_json(on_gpu=target.on_gpu, device_code=target.device_code, simulates=target.simulates),
+        toolchain.as_json(
+            on_gpu=target.on_gpu, device_code=target.device_code, simulates=target.simulates
+        ),
     )
     tools = found_tools()
     # A script stands for the Python, so that a change of Python rebuilds nothing.

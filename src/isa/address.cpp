@@ -21,14 +21,16 @@ u64 in_scratch(const Wave& wave, int lane, u32 offset, u32 bytes) {
 
 }  // namespace
 
-Address::Address(Statement& statement, bool has_result) : offset_(statement.take_number("offset", 0)) {
+Address::Address(Statement& statement, bool has_result)
+    : offset_(statement.take_number("offset", 0)) {
   const std::string& name = statement.mnemonic;
   space_ = name.starts_with("global_")    ? Space::global
            : name.starts_with("flat_")    ? Space::flat
            : name.starts_with("scratch_") ? Space::scratch
            : name.starts_with("buffer_")  ? Space::buffer
                                           : Space::shared;
-  for (const char* policy : {"glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope", "offen"}) {
+  for (const char* policy :
+       {"glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope", "offen"}) {
     statement.take(policy);
   }
   const auto take = [&](std::size_t position) {
@@ -36,7 +38,8 @@ Address::Address(Statement& statement, bool has_result) : offset_(statement.take
     statement.operands.erase(statement.operands.begin() + std::ptrdiff_t(position));
     return taken;
   };
-  if (space_ != Space::flat && space_ != Space::shared) scalar_ = take(statement.operands.size() - 1);
+  if (space_ != Space::flat && space_ != Space::shared)
+    scalar_ = take(statement.operands.size() - 1);
   if (space_ == Space::buffer) descriptor_ = take(statement.operands.size() - 1);
   vector_ = take(has_result || space_ == Space::buffer ? 1 : 0);
 }
@@ -55,12 +58,14 @@ void Address::locate_flat(const Wave& wave, u32 bytes, Places& places) const {
     const u64 base = wave.pair(scalar_.index) + offset;
     for (int lane = 0; lane < count; ++lane) out[lane] = base + low[lane];
   } else {
-    for (int lane = 0; lane < count; ++lane) out[lane] = (low[lane] | u64{high[lane]} << 32) + offset;
+    for (int lane = 0; lane < count; ++lane)
+      out[lane] = (low[lane] | u64{high[lane]} << 32) + offset;
   }
   if (space_ == Space::global) return;
   for_each_lane(wave.exec(), [&](int lane) {
     if (high[lane] == shared_aperture >> 32) out[lane] = in_shared(wave, u32(out[lane]), bytes);
-    if (high[lane] == private_aperture >> 32) out[lane] = in_scratch(wave, lane, u32(out[lane]), bytes);
+    if (high[lane] == private_aperture >> 32)
+      out[lane] = in_scratch(wave, lane, u32(out[lane]), bytes);
   });
 }
 
@@ -68,14 +73,17 @@ void Address::locate(const Wave& wave, u32 bytes, Places& places) const {
   if (space_ == Space::global || space_ == Space::flat) return locate_flat(wave, bytes, places);
   u32 start = scalar_.is_register() ? wave.s[scalar_.index] : u32(scalar_.bits);
   if (space_ == Space::buffer) {
-    // Only the stack is reached through a buffer, and its scalar offset counts the whole wave's bytes.
-    if ((wave.s[descriptor_.index + 3] & adds_thread_id) == 0) throw Unmodelled("a buffer that is not the stack");
+    // Only the stack is reached through a buffer, and its scalar offset counts the whole wave's
+    // bytes.
+    if ((wave.s[descriptor_.index + 3] & adds_thread_id) == 0)
+      throw Unmodelled("a buffer that is not the stack");
     start /= wave.lanes();
   }
   start += offset_;
   for_each_lane(wave.exec(), [&](int lane) {
     const u32 offset = start + (vector_.is_register() ? wave.v[vector_.index].lane[lane] : 0);
-    places.of[lane] = space_ == Space::shared ? in_shared(wave, offset, bytes) : in_scratch(wave, lane, offset, bytes);
+    places.of[lane] = space_ == Space::shared ? in_shared(wave, offset, bytes)
+                                              : in_scratch(wave, lane, offset, bytes);
   });
 }
 

@@ -28,7 +28,8 @@ void compute(const Operation& operation, const Wave& wave, Outcome& outcome) {
     sources[k] = operation.sources[k].read(wave, spaces[k], k == 0 ? instead : nullptr);
   }
   const Type& result = operation.destination.type;
-  const HostRounding rounding(result.is_number() ? wave.mode.rounding(result.width) : Rounding::ties_to_even);
+  const HostRounding rounding(result.is_number() ? wave.mode.rounding(result.width)
+                                                 : Rounding::ties_to_even);
   operation.loop({wave.gpu, wave.mode, wave.hardware, operation.immediate}, sources, outcome.values,
                  outcome.flags);
 }
@@ -46,20 +47,23 @@ void commit(const Operation& operation, Wave& wave, Outcome& outcome) {
   } else {
     to.write(wave, outcome.values, outcome.lanes);
   }
-  if (operation.flags) wave.set_mask(*operation.flags, to_mask(wave, outcome.flags) & outcome.lanes);
+  if (operation.flags)
+    wave.set_mask(*operation.flags, to_mask(wave, outcome.flags) & outcome.lanes);
 }
 
 // On CDNA the instructions that came with op_sel keep the other half, and the older ones clear it.
 bool keeps_other_half(const Model& made, const Statement& statement) {
   const std::string& name = statement.mnemonic;
   const bool is_older = name.find("legacy") != std::string::npos;
-  return !statement.gpu.is_cdna() || (made.sources.size() > 2 && !is_older) || name == "v_add_i16" ||
-         name == "v_sub_i16";
+  return !statement.gpu.is_cdna() || (made.sources.size() > 2 && !is_older) ||
+         name == "v_add_i16" || name == "v_sub_i16";
 }
 
 Operation packed_half(const Model& made, Statement statement, bool high) {
-  const u32 low_halves = statement.take_bits("op_sel", 0), high_halves = statement.take_bits("op_sel_hi", 7);
-  const u32 low_signs = statement.take_bits("neg_lo", 0), high_signs = statement.take_bits("neg_hi", 0);
+  const u32 low_halves = statement.take_bits("op_sel", 0),
+            high_halves = statement.take_bits("op_sel_hi", 7);
+  const u32 low_signs = statement.take_bits("neg_lo", 0),
+            high_signs = statement.take_bits("neg_hi", 0);
   Operation operation = bare_operation(made, statement);
   statement.require_all_taken();
   for (std::size_t k = 0; k < made.sources.size(); ++k) {
@@ -83,10 +87,12 @@ Operation dot_operation(const Model& made, Statement& statement) {
   for (std::size_t k = 0; k < 4; ++k) {
     const Operand& operand = statement.operand(1 + k % 2);
     // RDNA repeats an inline constant in both halves.
-    const bool repeats = !statement.gpu.is_cdna() && !operand.is_register() && operand.kind != Operand::Kind::literal;
+    const bool repeats = !statement.gpu.is_cdna() && !operand.is_register() &&
+                         operand.kind != Operand::Kind::literal;
     const bool high = (halves[k / 2] >> k % 2 & 1) != 0 && !repeats;
     if (operand.negate || operand.absolute) statement.refuse("input modifiers");
-    operation.sources.push_back(half_of(statement, operand, made.sources[k], high, (signs[k / 2] >> k % 2 & 1) != 0));
+    operation.sources.push_back(
+        half_of(statement, operand, made.sources[k], high, (signs[k / 2] >> k % 2 & 1) != 0));
   }
   Operand addend = statement.operand(3 % statement.operands.size());
   addend.negate = (signs[0] & 4) != 0;
@@ -107,7 +113,8 @@ Source half_of(const Statement& statement, Operand operand, Type type, bool high
   } else if (high && operand.is_register()) {
     ++operand.index;
   } else if (high) {
-    operand = {.kind = Operand::Kind::integer, .bits = constant_bits(statement, operand, type) >> 32};
+    operand = {.kind = Operand::Kind::integer,
+               .bits = constant_bits(statement, operand, type) >> 32};
   }
   return {statement, operand, type};
 }
@@ -151,7 +158,8 @@ Operation plain_operation(const Model& made, Statement& statement) {
 
   const std::size_t first = made.gives_flags ? 2 : 1;
   const std::size_t given = statement.operands.size() - first;
-  if (given > made.sources.size() || given + 1 < made.sources.size()) statement.refuse("other operands");
+  if (given > made.sources.size() || given + 1 < made.sources.size())
+    statement.refuse("other operands");
   for (std::size_t k = 0; k < made.sources.size(); ++k) {
     const Type type = made.sources[k];
     const Operand implicit = type.kind == Type::Kind::flag ? scalar_register(sgpr::vcc) : written;
@@ -190,7 +198,8 @@ Effect performing(Operation first, Operation second) {
 
 Effect dual(Statement& first, Statement& second) {
   const auto half = [](Statement& statement) {
-    const Entry& entry = table().at("v" + statement.mnemonic.substr(std::string_view("v_dual").size()));
+    const Entry& entry =
+        table().at("v" + statement.mnemonic.substr(std::string_view("v_dual").size()));
     if (entry.model == nullptr) throw Unmodelled(statement.mnemonic);
     Operation operation = operation_of(*entry.model, statement);
     statement.require_all_taken();
@@ -201,13 +210,17 @@ Effect dual(Statement& first, Statement& second) {
 
 void define(Table& table, const std::string& names, Model made) {
   const auto shared = std::make_shared<const Model>(std::move(made));
-  table.add(names, [=](Statement& statement) { return performing(operation_of(*shared, statement)); }, shared);
+  table.add(
+      names, [=](Statement& statement) { return performing(operation_of(*shared, statement)); },
+      shared);
 }
 
 void define_packed(Table& table, const std::string& names, const std::string& plain) {
   table.add(names, [made = table.at(plain).model](Statement& statement) {
-    Effect effect = performing(packed_half(*made, statement, false), packed_half(*made, statement, true));
-    for (const char* taken : {"op_sel", "op_sel_hi", "neg_lo", "neg_hi", "clamp"}) statement.take(taken);
+    Effect effect =
+        performing(packed_half(*made, statement, false), packed_half(*made, statement, true));
+    for (const char* taken : {"op_sel", "op_sel_hi", "neg_lo", "neg_hi", "clamp"})
+      statement.take(taken);
     return effect;
   });
 }

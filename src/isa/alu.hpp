@@ -103,18 +103,24 @@ void loop(const Context& context, const void* const* sources, Values& result, u3
 
 template <class Function, class Result, class... Sources>
 Model model_of(Result (* /*signature*/)(Sources...)) {
-  return {Result::type, {Sources::type...},
+  return {Result::type,
+          {Sources::type...},
           loop<Function, typename Result::Lane, typename Sources::Lane...>,
           gives_flags<Function, typename Sources::Lane...>};
 }
 
 template <class Function, class Result, class... Sources>
 Model exact_model_of(Result (*signature)(Sources...)) {
-  Model made = model_of<decltype([](typename Sources::Lane... x) { return Function{}(i64{x}...); })>(signature);
-  made.saturating = model_of<decltype([](typename Sources::Lane... x) {
-    constexpr Format format = integer_format(Result::type.width, Result::type.kind == Type::Kind::signed_integer);
-    return std::clamp<i64>(Function{}(i64{x}...), -i64(format.sign_bit), i64(format.largest));
-  })>(signature).loop;
+  Model made =
+      model_of<decltype([](typename Sources::Lane... x) { return Function{}(i64{x}...); })>(
+          signature);
+  made.saturating =
+      model_of<decltype([](typename Sources::Lane... x) {
+        constexpr Format format =
+            integer_format(Result::type.width, Result::type.kind == Type::Kind::signed_integer);
+        return std::clamp<i64>(Function{}(i64{x}...), -i64(format.sign_bit), i64(format.largest));
+      })>(signature)
+          .loop;
   return made;
 }
 

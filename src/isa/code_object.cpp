@@ -22,10 +22,13 @@ struct Bytes {
   std::size_t size;
 
   [[nodiscard]] Bytes part(u64 offset, u64 count) const {
-    if (offset > size || count > size - offset) throw std::out_of_range("the code object is cut short");
+    if (offset > size || count > size - offset)
+      throw std::out_of_range("the code object is cut short");
     return {start + offset, count};
   }
-  [[nodiscard]] std::string_view text() const { return {reinterpret_cast<const char*>(start), size}; }
+  [[nodiscard]] std::string_view text() const {
+    return {reinterpret_cast<const char*>(start), size};
+  }
   template <class T>
   [[nodiscard]] std::vector<T> list(u64 offset, u64 count) const {
     const Bytes bytes = part(offset, count * sizeof(T));
@@ -45,7 +48,8 @@ Bytes unbundled(Bytes file) {
   u64 at = bundle_magic.size() + 8;
   for (;;) {
     const std::vector<u64> entry = file.list<u64>(at, 3);
-    if (file.part(at + 24, entry[2]).text().starts_with("hip")) return file.part(entry[0], entry[1]);
+    if (file.part(at + 24, entry[2]).text().starts_with("hip"))
+      return file.part(entry[0], entry[1]);
     at += 24 + entry[2];
   }
 }
@@ -57,11 +61,13 @@ struct alignas(4096) Page {
 class CodeObject final : public runtime::Module {
  public:
   explicit CodeObject(Bytes elf) : elf_(elf), header_(elf.read<Elf64_Ehdr>(0)) {
-    if (header_.e_machine != EM_AMDGPU || header_.e_type != ET_DYN) throw std::out_of_range("not a code object");
+    if (header_.e_machine != EM_AMDGPU || header_.e_type != ET_DYN)
+      throw std::out_of_range("not a code object");
     const std::vector<Elf64_Shdr> sections = elf.list<Elf64_Shdr>(header_.e_shoff, header_.e_shnum);
     load_segments();
     for (const Elf64_Shdr& section : sections) {
-      if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM) read_symbols(section, sections.at(section.sh_link));
+      if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM)
+        read_symbols(section, sections.at(section.sh_link));
       if (section.sh_type == SHT_RELA) relocate(section, sections.at(section.sh_link));
     }
     for (const Elf64_Shdr& section : sections) {
@@ -71,7 +77,8 @@ class CodeObject final : public runtime::Module {
 
   // What the table of instructions and the start of a wave hold for.
   [[nodiscard]] bool is_known() const {
-    return number_ == 0x90a || number_ == 0x942 || number_ == 0x950 || number_ >> 8 == 0x11 || number_ >> 4 == 0x120;
+    return number_ == 0x90a || number_ == 0x942 || number_ == 0x950 || number_ >> 8 == 0x11 ||
+           number_ >> 4 == 0x120;
   }
 
   const runtime::Kernel* kernel(const std::string& name) override {
@@ -80,7 +87,8 @@ class CodeObject final : public runtime::Module {
     Kernel& kernel = found->second;
     kernel.gpu = {number_, kernel.descriptor->lanes()};
     const std::string processor = architecture.substr(0, architecture.find(':'));
-    kernel.program = &programs_.try_emplace(kernel.gpu.lanes, processor, kernel.gpu, functions_).first->second;
+    kernel.program =
+        &programs_.try_emplace(kernel.gpu.lanes, processor, kernel.gpu, functions_).first->second;
     return &kernel;
   }
 
@@ -91,7 +99,8 @@ class CodeObject final : public runtime::Module {
 
  private:
   std::byte* placed(u64 address, u64 count) {
-    const Bytes image{reinterpret_cast<const std::byte*>(image_.data()), image_.size() * sizeof(Page)};
+    const Bytes image{reinterpret_cast<const std::byte*>(image_.data()),
+                      image_.size() * sizeof(Page)};
     return const_cast<std::byte*>(image.part(address, count).start);
   }
 
@@ -106,17 +115,21 @@ class CodeObject final : public runtime::Module {
     const Elf64_Phdr& last = segments.at(segments.size() - 1);
     image_.resize((last.p_vaddr + last.p_memsz) / sizeof(Page) + 2);
     for (const Elf64_Phdr& segment : segments) {
-      std::copy_n(elf_.part(segment.p_offset, segment.p_filesz).start, segment.p_filesz, placed(segment.p_vaddr, segment.p_filesz));
+      std::copy_n(elf_.part(segment.p_offset, segment.p_filesz).start, segment.p_filesz,
+                  placed(segment.p_vaddr, segment.p_filesz));
     }
   }
 
   void read_symbols(const Elf64_Shdr& section, const Elf64_Shdr& names) {
     const std::string_view text = elf_.part(names.sh_offset, names.sh_size).text();
     for (const Elf64_Sym& symbol : entries<Elf64_Sym>(section)) {
-      const std::string name(text.substr(symbol.st_name, text.find('\0', symbol.st_name) - symbol.st_name));
+      const std::string name(
+          text.substr(symbol.st_name, text.find('\0', symbol.st_name) - symbol.st_name));
       const int type = ELF64_ST_TYPE(symbol.st_info);
-      if (type == STT_FUNC && symbol.st_size != 0) functions_.emplace_back(placed(symbol.st_value, symbol.st_size), symbol.st_size);
-      if (type == STT_OBJECT) objects_[name] = {placed(symbol.st_value, symbol.st_size), symbol.st_size};
+      if (type == STT_FUNC && symbol.st_size != 0)
+        functions_.emplace_back(placed(symbol.st_value, symbol.st_size), symbol.st_size);
+      if (type == STT_OBJECT)
+        objects_[name] = {placed(symbol.st_value, symbol.st_size), symbol.st_size};
     }
   }
 
@@ -124,8 +137,10 @@ class CodeObject final : public runtime::Module {
     const std::vector<Elf64_Sym> symbols = entries<Elf64_Sym>(symbol_table);
     for (const Elf64_Rela& entry : entries<Elf64_Rela>(section)) {
       const u32 type = ELF64_R_TYPE(entry.r_info);
-      if (type != absolute_relocation && type != relative_relocation) throw std::out_of_range("an unknown relocation");
-      const u64 value = reinterpret_cast<u64>(image_.data()) + symbols.at(ELF64_R_SYM(entry.r_info)).st_value + entry.r_addend;
+      if (type != absolute_relocation && type != relative_relocation)
+        throw std::out_of_range("an unknown relocation");
+      const u64 value = reinterpret_cast<u64>(image_.data()) +
+                        symbols.at(ELF64_R_SYM(entry.r_info)).st_value + entry.r_addend;
       std::memcpy(placed(entry.r_offset, sizeof value), &value, sizeof value);
     }
   }
@@ -135,7 +150,8 @@ class CodeObject final : public runtime::Module {
     for (u64 at = 0; at < notes.size;) {
       const auto note = notes.read<Elf64_Nhdr>(at);
       at += sizeof note + padded(note.n_namesz);
-      if (note.n_type == metadata_note) read_metadata(nlohmann::json::from_msgpack(notes.part(at, note.n_descsz).text()));
+      if (note.n_type == metadata_note)
+        read_metadata(nlohmann::json::from_msgpack(notes.part(at, note.n_descsz).text()));
       at += padded(note.n_descsz);
     }
   }
@@ -146,9 +162,12 @@ class CodeObject final : public runtime::Module {
     kernel.descriptor = static_cast<const Descriptor*>(objects_.at(facts.at(".symbol")).address);
     kernel.max_block_size = facts.at(".max_flat_workgroup_size");
     const u32 accumulators = facts.value(".agpr_count", 0U);
-    kernel.vector_registers = std::min(accumulators != 0 ? first_accumulator + accumulators : facts.at(".vgpr_count").get<u32>(), row_count);
+    kernel.vector_registers = std::min(
+        accumulators != 0 ? first_accumulator + accumulators : facts.at(".vgpr_count").get<u32>(),
+        row_count);
     for (const nlohmann::json& row : facts.value(".args", nlohmann::json::array())) {
-      const Argument& argument = kernel.arguments.emplace_back(Argument{row.at(".value_kind"), row.at(".offset"), row.at(".size")});
+      const Argument& argument = kernel.arguments.emplace_back(
+          Argument{row.at(".value_kind"), row.at(".offset"), row.at(".size")});
       if (!argument.kind.starts_with("hidden_")) kernel.argument_offsets.push_back(argument.offset);
     }
     wave_size = kernel.descriptor->lanes();

@@ -14,7 +14,8 @@ std::unique_ptr<Module> open_module(const std::filesystem::path& file) {
   std::ostringstream content;
   content << std::ifstream(file, std::ios::binary).rdbuf();
   const std::string_view bytes = content.view();
-  auto module = isa::open_code_object(reinterpret_cast<const std::byte*>(bytes.data()), bytes.size());
+  auto module =
+      isa::open_code_object(reinterpret_cast<const std::byte*>(bytes.data()), bytes.size());
   return module != nullptr ? std::move(module) : emu::open_library(file);
 }
 

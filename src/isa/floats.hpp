@@ -65,7 +65,8 @@ inline u32 narrow_to_half(float x) {
 }
 
 inline u32 narrow_to_half(float x, Rounding mode) {
-  return x != x ? narrow_to_half(x) : round_to_floating(binary16, decode(binary32(), bits_of(x)), mode).bits;
+  return x != x ? narrow_to_half(x)
+                : round_to_floating(binary16, decode(binary32(), bits_of(x)), mode).bits;
 }
 
 inline u32 narrow_to_bfloat(float x) {

@@ -52,7 +52,8 @@ int print(std::vector<u64> message) {
   const std::string format = take_text(next);
   int printed = 0;
   for (std::size_t at = 0; at < format.size();) {
-    const std::size_t last = format[at] == '%' ? format.find_first_of("diouxXfFeEgGaAcsp%", at + 1) : at;
+    const std::size_t last =
+        format[at] == '%' ? format.find_first_of("diouxXfFeEgGaAcsp%", at + 1) : at;
     if (last == std::string::npos) break;
     std::string field = format.substr(at, last + 1 - at);
     at = last + 1;
@@ -77,7 +78,8 @@ int print(std::vector<u64> message) {
 class Host {
  public:
   Host() {
-    for (u64 index = 1; index < packet_count; ++index) headers_[index].next = (index + 1) % packet_count;
+    for (u64 index = 1; index < packet_count; ++index)
+      headers_[index].next = (index + 1) % packet_count;
   }
 
   [[nodiscard]] u64 address() const { return reinterpret_cast<u64>(&buffer_); }
@@ -111,7 +113,8 @@ class Host {
   static void allocate_or_release(u64* slots) {
     void* memory = reinterpret_cast<void*>(slots[0]);
     if (memory != nullptr) return std::free(memory);
-    slots[0] = posix_memalign(&memory, slab_alignment, slots[1]) == 0 ? reinterpret_cast<u64>(memory) : 0;
+    slots[0] =
+        posix_memalign(&memory, slab_alignment, slots[1]) == 0 ? reinterpret_cast<u64>(memory) : 0;
   }
 
   std::vector<Header> headers_ = std::vector<Header>(packet_count);

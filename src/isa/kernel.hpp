@@ -41,10 +41,12 @@ class Launch {
   [[nodiscard]] u32 waves_in_block() const { return u32(item_ids_.size()); }
   [[nodiscard]] u32 shared_bytes() const { return packet_.shared_bytes; }
   [[nodiscard]] u32 scratch_bytes() const { return kernel_.gpu.lanes * packet_.private_bytes; }
-  [[nodiscard]] runtime::Index3 block_at(u64 index) const { return runtime::point_at(index, dispatch_.grid); }
+  [[nodiscard]] runtime::Index3 block_at(u64 index) const {
+    return runtime::point_at(index, dispatch_.grid);
+  }
 
-  // Gives a wave its registers, but not its memory. Those that the hardware leaves as they were hold
-  // a pattern, so that a result which rests on them is wrong in the same way every time.
+  // Gives a wave its registers, but not its memory. Those that the hardware leaves as they were
+  // hold a pattern, so that a result which rests on them is wrong in the same way every time.
   void start(Wave& wave, runtime::Index3 block, u32 number) const;
 
  private:

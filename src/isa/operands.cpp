@@ -50,7 +50,8 @@ void scale_and_clamp(const Wave& wave, const Destination& to, BitsOf<T>* lanes) 
 void narrow_lanes(const Wave& wave, u32* lanes) {
   const Rounding mode = wave.mode.rounding(16);
   if (mode == Rounding::ties_to_even && !wave.mode.saturates_overflow()) {
-    return map_lanes(wave, lanes, [](u32 bits) { return narrow_to_half(std::bit_cast<float>(bits)); });
+    return map_lanes(wave, lanes,
+                     [](u32 bits) { return narrow_to_half(std::bit_cast<float>(bits)); });
   }
   map_lanes(wave, lanes, [&](u32 bits) {
     const float x = std::bit_cast<float>(bits);
@@ -61,7 +62,8 @@ void narrow_lanes(const Wave& wave, u32* lanes) {
 
 void finish_number(const Wave& wave, const Destination& to, Values& values) {
   const int width = to.type.width;
-  const bool flushes = to.type.kind == Kind::flushing || wave.mode.flushes_results(width) || scales(wave, to);
+  const bool flushes =
+      to.type.kind == Kind::flushing || wave.mode.flushes_results(width) || scales(wave, to);
   if (width == 64) {
     scale_and_clamp<double>(wave, to, values.wide);
     if (flushes) flush_lanes(wave, values.wide, binary64());
@@ -75,7 +77,9 @@ void finish_number(const Wave& wave, const Destination& to, Values& values) {
 // The source lane under each control of DPP, or a negative number if there is none.
 using LaneRule = int (*)(int lane, int amount);
 
-constexpr int in_row(int lane, int place) { return place < 0 || place > 15 ? -1 : (lane & ~15) + place; }
+constexpr int in_row(int lane, int place) {
+  return place < 0 || place > 15 ? -1 : (lane & ~15) + place;
+}
 
 constexpr std::pair<const char*, LaneRule> lane_rules[] = {
     {"row_shl", [](int lane, int n) { return in_row(lane, lane % 16 + n); }},
@@ -87,7 +91,9 @@ constexpr std::pair<const char*, LaneRule> lane_rules[] = {
     {"wave_ror", [](int lane, int) { return (lane - 1) & 63; }},
     {"row_mirror", [](int lane, int) { return lane ^ 15; }},
     {"row_half_mirror", [](int lane, int) { return lane ^ 7; }},
-    {"row_bcast", [](int lane, int n) { return n == 15 ? (lane & ~15) - 1 : lane < 32 ? -1 : 31; }},
+    {"row_bcast", [](int lane, int n) { return n == 15     ? (lane & ~15) - 1
+                                               : lane < 32 ? -1
+                                                           : 31; }},
     {"row_newbcast", in_row},
     {"row_share", in_row},
     {"row_xmask", [](int lane, int n) { return lane ^ n; }},
@@ -134,7 +140,8 @@ std::optional<Permutation> take_permutation(Statement& statement) {
       made.from[lane] = from < 0 ? Permutation::outside : from;
     }
   }
-  const u64 rows = statement.take_number("row_mask", 15), banks = statement.take_number("bank_mask", 15);
+  const u64 rows = statement.take_number("row_mask", 15),
+            banks = statement.take_number("bank_mask", 15);
   for (int lane = 0; lane < max_lanes; ++lane) {
     made.enabled |= (rows >> lane / 16 & banks >> lane / 4 % 4 & 1) << lane;
   }
@@ -154,22 +161,26 @@ u64 Permutation::apply(const Wave& wave, const Row& source, Row& moved) const {
   return written;
 }
 
-Source::Source(const Statement& statement, const Operand& operand, Type type, std::optional<Field> field)
+Source::Source(const Statement& statement, const Operand& operand, Type type,
+               std::optional<Field> field)
     : type_(type),
       kind_(operand.kind),
       index_(operand.index),
       field_(field.value_or(Field{u8(operand.high ? 16 : 0), 32})) {
   if (!operand.is_register()) constant_ = constant_bits(statement, operand, type);
-  extends_sign_ = field_.width < type.width ? operand.sign_extend : type.kind == Kind::signed_integer;
+  extends_sign_ =
+      field_.width < type.width ? operand.sign_extend : type.kind == Kind::signed_integer;
   field_.width = std::min(field_.width, type.width);
   const u64 sign = u64{1} << (type.width - 1);
-  kept_ = low_bits(type.kind == Kind::signed_integer ? 64 : type.width) & ~(operand.absolute ? sign : 0);
+  kept_ = low_bits(type.kind == Kind::signed_integer ? 64 : type.width) &
+          ~(operand.absolute ? sign : 0);
   flipped_ = operand.negate ? sign : 0;
   is_altered_ = field_.width < 32 || operand.absolute || operand.negate;
 }
 
 bool Source::flushes(Mode mode) const {
-  return type_.kind == Kind::flushing || (type_.kind == Kind::floating && mode.flushes_operands(type_.width));
+  return type_.kind == Kind::flushing ||
+         (type_.kind == Kind::floating && mode.flushes_operands(type_.width));
 }
 
 const u64* Source::read_wide(const Wave& wave, Values& space) const {
@@ -178,7 +189,8 @@ const u64* Source::read_wide(const Wave& wave, Values& space) const {
   const u64 kept = kept_, flipped = flipped_;
   if (is_vector()) {
     const u32 *low = wave.v[index_].lane, *high = wave.v[index_ + 1].lane;
-    for (int lane = 0; lane < count; ++lane) out[lane] = ((low[lane] | u64{high[lane]} << 32) & kept) ^ flipped;
+    for (int lane = 0; lane < count; ++lane)
+      out[lane] = ((low[lane] | u64{high[lane]} << 32) & kept) ^ flipped;
   } else {
     const u64 bits = kind_ == Operand::Kind::scalar ? wave.pair(index_) : constant_;
     std::fill_n(out, count, (bits & kept) ^ flipped);
@@ -200,14 +212,17 @@ const void* Source::read(const Wave& wave, Values& space, const Row* instead) co
   }
   const u32 shift = field_.shift, mask = low_bits(field_.width), kept = kept_, flipped = flipped_;
   const u32 sign = extends_sign_ ? 1U << (field_.width - 1) : 0;
-  const auto altered = [=](u32 bits) { return ((((bits >> shift & mask) ^ sign) - sign) & kept) ^ flipped; };
+  const auto altered = [=](u32 bits) {
+    return ((((bits >> shift & mask) ^ sign) - sign) & kept) ^ flipped;
+  };
   const bool is_flushed = flushes(wave.mode);
   if (is_vector()) {
     const u32* const in = (instead != nullptr ? *instead : wave.v[index_]).lane;
     if (!is_altered_ && !is_flushed) return in;
     for (int lane = 0; lane < count; ++lane) out[lane] = altered(in[lane]);
   } else {
-    std::fill_n(out, count, altered(kind_ == Operand::Kind::scalar ? wave.s[index_] : u32(constant_)));
+    std::fill_n(out, count,
+                altered(kind_ == Operand::Kind::scalar ? wave.s[index_] : u32(constant_)));
   }
   if (is_flushed) flush_lanes(wave, out, type_.width == 16 ? binary16 : binary32());
   if (type_.width == 16 && type_.is_number()) {
@@ -246,7 +261,8 @@ u64 to_mask(const Wave& wave, const u32* flags) {
   u64 mask = 0;
   for (int group = 0; group < wave.lanes() / 16; ++group) {
     const __m128i* const at = in + 4 * group;
-    const __m128i bytes = _mm_packs_epi16(_mm_packs_epi32(at[0], at[1]), _mm_packs_epi32(at[2], at[3]));
+    const __m128i bytes =
+        _mm_packs_epi16(_mm_packs_epi32(at[0], at[1]), _mm_packs_epi32(at[2], at[3]));
     mask |= u64(_mm_movemask_epi8(_mm_cmpgt_epi8(bytes, _mm_setzero_si128()))) << 16 * group;
   }
   return mask;

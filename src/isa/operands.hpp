@@ -23,7 +23,9 @@ struct Type {
   u8 width;
 
   [[nodiscard]] constexpr bool is_integer() const { return kind <= Kind::signed_integer; }
-  [[nodiscard]] constexpr bool is_number() const { return kind == Kind::floating || kind == Kind::flushing; }
+  [[nodiscard]] constexpr bool is_number() const {
+    return kind == Kind::floating || kind == Kind::flushing;
+  }
 };
 
 // The values of an operand for all lanes. Those of up to 32 bits are words, and a half is a float.
@@ -44,7 +46,9 @@ class Uniform {
         constant_(is_register_ ? 0 : constant_bits(statement, operand, type)) {}
 
   // The caller cuts it to its width.
-  [[nodiscard]] u64 read(const Wave& wave) const { return is_register_ ? wave.pair(index_) : constant_; }
+  [[nodiscard]] u64 read(const Wave& wave) const {
+    return is_register_ ? wave.pair(index_) : constant_;
+  }
 
  private:
   u32 index_;

@@ -13,9 +13,11 @@ namespace hipsweep::isa {
 class Program {
  public:
   // `processor` is a name such as gfx942, and `functions` lie in the process's memory.
-  Program(const std::string& processor, Gpu gpu, const std::vector<std::span<const std::byte>>& functions);
+  Program(const std::string& processor, Gpu gpu,
+          const std::vector<std::span<const std::byte>>& functions);
 
-  // The first instruction from this address on that does something. The others of its function follow it.
+  // The first instruction from this address on that does something. The others of its function
+  // follow it.
   [[nodiscard]] const Instruction* at(u64 address) const;
 
  private:

@@ -54,9 +54,15 @@ class Slots {
 
 class Scheduler {
  public:
-  Scheduler(const Launch& launch, u64 first_block, u64 end_block, runtime::Interleaving* interleaving, Slots& slots)
-      : launch_(launch), next_block_(first_block), end_block_(end_block), interleaving_(interleaving), slots_(slots) {
-    const u64 wanted = interleaving != nullptr ? interleaving->resident_items / launch.block_size() : 1;
+  Scheduler(const Launch& launch, u64 first_block, u64 end_block,
+            runtime::Interleaving* interleaving, Slots& slots)
+      : launch_(launch),
+        next_block_(first_block),
+        end_block_(end_block),
+        interleaving_(interleaving),
+        slots_(slots) {
+    const u64 wanted =
+        interleaving != nullptr ? interleaving->resident_items / launch.block_size() : 1;
     blocks_.resize(std::clamp<u64>(wanted, 1, end_block - first_block));
     slots.release_all();
     for (Block& block : blocks_) start_next(block);
@@ -64,14 +70,16 @@ class Scheduler {
 
   void run() {
     while (!ready_.empty()) {
-      if (interleaving_ != nullptr) std::swap(ready_.front(), ready_[interleaving_->below(ready_.size())]);
+      if (interleaving_ != nullptr)
+        std::swap(ready_.front(), ready_[interleaving_->below(ready_.size())]);
       Task task = ready_.front();
       ready_.pop_front();
       if (task.slot == nullptr) task.slot = started(task);
       const bool is_traced = simulation_.trace && task.block->index == 0 && task.number == 0;
       settle(task, advance(task.slot->wave, is_traced));
     }
-    for (const Instruction* instruction : uncertain_) simulation_.uncertain.insert(instruction->mnemonic);
+    for (const Instruction* instruction : uncertain_)
+      simulation_.uncertain.insert(instruction->mnemonic);
   }
 
  private:
@@ -100,8 +108,10 @@ class Scheduler {
       } else {
         instruction.step(wave);
       }
-      if (instruction.is_uncertain && std::ranges::count(uncertain_, &instruction) == 0) uncertain_.push_back(&instruction);
-      if (interleaving_ != nullptr && instruction.touches_memory && interleaving_->switches()) return Pause::yields;
+      if (instruction.is_uncertain && std::ranges::count(uncertain_, &instruction) == 0)
+        uncertain_.push_back(&instruction);
+      if (interleaving_ != nullptr && instruction.touches_memory && interleaving_->switches())
+        return Pause::yields;
     }
     return wave.pause;
   }
@@ -138,7 +148,8 @@ class Scheduler {
 
 }  // namespace
 
-void run_blocks(const Launch& launch, u64 first_block, u64 end_block, runtime::Interleaving* interleaving) {
+void run_blocks(const Launch& launch, u64 first_block, u64 end_block,
+                runtime::Interleaving* interleaving) {
   thread_local Slots slots;
   Scheduler(launch, first_block, end_block, interleaving, slots).run();
 }

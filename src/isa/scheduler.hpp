@@ -7,6 +7,7 @@
 namespace hipsweep::isa {
 
 // On the calling thread. With no `interleaving`, blocks run one by one.
-void run_blocks(const Launch& launch, u64 first_block, u64 end_block, runtime::Interleaving* interleaving);
+void run_blocks(const Launch& launch, u64 first_block, u64 end_block,
+                runtime::Interleaving* interleaving);
 
 }  // namespace hipsweep::isa

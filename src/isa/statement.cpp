@@ -14,7 +14,9 @@ bool strip(std::string_view& text, std::string_view prefix, std::string_view suf
   return true;
 }
 
-bool starts_with_digit(std::string_view text) { return !text.empty() && std::isdigit(text[0]) != 0; }
+bool starts_with_digit(std::string_view text) {
+  return !text.empty() && std::isdigit(text[0]) != 0;
+}
 
 // "5" or "[4:7]", after the letters of a register file.
 bool read_range(std::string_view text, std::string_view file, u32 first, Operand& operand) {
@@ -29,8 +31,10 @@ bool read_range(std::string_view text, std::string_view file, u32 first, Operand
 }
 
 bool read_named_scalar(std::string_view text, Operand& operand) {
-  static const std::map<std::string_view, u32> singles{{"m0", sgpr::m0}, {"null", sgpr::null}, {"src_scc", sgpr::scc}};
-  static const std::map<std::string_view, u32> pairs{{"vcc", sgpr::vcc}, {"exec", sgpr::exec}, {"flat_scratch", sgpr::flat_scratch}};
+  static const std::map<std::string_view, u32> singles{
+      {"m0", sgpr::m0}, {"null", sgpr::null}, {"src_scc", sgpr::scc}};
+  static const std::map<std::string_view, u32> pairs{
+      {"vcc", sgpr::vcc}, {"exec", sgpr::exec}, {"flat_scratch", sgpr::flat_scratch}};
   const bool high = strip(text, "", "_hi");
   const bool whole = !high && !strip(text, "", "_lo");
   if (!singles.contains(text) && !pairs.contains(text)) return false;
@@ -58,7 +62,8 @@ std::vector<std::string_view> split_outside_brackets(std::string_view text, char
 std::vector<std::string> bracketed(std::string_view text) {
   const std::size_t first = text.find_first_of("([") + 1;
   std::vector<std::string> pieces;
-  for (std::string_view piece : split_outside_brackets(text.substr(first, text.size() - first - 1), ',')) {
+  for (std::string_view piece :
+       split_outside_brackets(text.substr(first, text.size() - first - 1), ',')) {
     strip(piece, " ");
     pieces.emplace_back(piece);
   }
@@ -88,7 +93,9 @@ Operand parse_operand(std::string_view text) {
     operand.kind = integer;
     operand.bits = text == "src_shared_base" ? shared_aperture : private_aperture;
   } else if (starts_with_digit(text.substr(text.starts_with('-') ? 1 : 0))) {
-    operand.kind = text.find('x') != text.npos ? literal : text.find('.') != text.npos ? real : integer;
+    operand.kind = text.find('x') != text.npos   ? literal
+                   : text.find('.') != text.npos ? real
+                                                 : integer;
     operand.bits = parse_integer(operand.text);
     operand.real = std::strtod(operand.text.c_str(), nullptr);
   }
@@ -142,7 +149,9 @@ void Statement::require_all_taken() const {
   if (!modifiers_.empty()) refuse(modifiers_.begin()->first);
 }
 
-void Statement::refuse(const std::string& detail) const { throw Unmodelled(mnemonic + " with " + detail); }
+void Statement::refuse(const std::string& detail) const {
+  throw Unmodelled(mnemonic + " with " + detail);
+}
 
 const Operand& Statement::operand(std::size_t position) const {
   if (position >= operands.size()) refuse(std::to_string(operands.size()) + " operands");

@@ -35,7 +35,9 @@ struct Operand {
 
 Operand parse_operand(std::string_view text);
 
-inline Operand scalar_register(u32 index) { return {.kind = Operand::Kind::scalar, .index = index}; }
+inline Operand scalar_register(u32 index) {
+  return {.kind = Operand::Kind::scalar, .index = index};
+}
 
 // A modifier is taken as it is read. One that is left over has no model, and so is never ignored.
 class Statement {
@@ -48,8 +50,12 @@ class Statement {
   Gpu gpu;
   u64 end;
 
-  [[nodiscard]] bool has(const std::string& modifier) const { return modifiers_.contains(modifier); }
-  [[nodiscard]] std::string peek(const std::string& modifier) const { return has(modifier) ? modifiers_.at(modifier) : ""; }
+  [[nodiscard]] bool has(const std::string& modifier) const {
+    return modifiers_.contains(modifier);
+  }
+  [[nodiscard]] std::string peek(const std::string& modifier) const {
+    return has(modifier) ? modifiers_.at(modifier) : "";
+  }
   std::optional<std::string> take(const std::string& modifier);
   bool take_flag(const std::string& modifier) { return take(modifier).has_value(); }
   i64 take_number(const std::string& modifier, i64 otherwise);

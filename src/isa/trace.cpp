@@ -14,7 +14,8 @@ std::string value_text(const Wave& wave, const Operand& operand) {
   std::string text = operand.text + "=";
   for (u32 index = operand.index + operand.count; index-- != operand.index;) {
     char digits[9];
-    std::snprintf(digits, sizeof digits, "%08X", operand.kind == Operand::Kind::vector ? wave.v[index].lane[0] : wave.s[index]);
+    std::snprintf(digits, sizeof digits, "%08X",
+                  operand.kind == Operand::Kind::vector ? wave.v[index].lane[0] : wave.s[index]);
     text += digits;
   }
   return text;
@@ -34,7 +35,8 @@ std::string traced_step(const Instruction& instruction, Wave& wave) {
     position = word == "::" ? 0 : position + 1;
     if (word.ends_with(',')) word.remove_suffix(1);
     const Operand operand = parse_operand(word);
-    if (operand.is_register() && operand.index + operand.count <= row_count && operand.text != "null") {
+    if (operand.is_register() && operand.index + operand.count <= row_count &&
+        operand.text != "null") {
       watched.push_back({operand, position == 2, value_text(wave, operand)});
     }
   }

@@ -37,7 +37,8 @@ Effect effect_of(const std::string& text, Gpu gpu, u64 end, std::string& mnemoni
 
 void Table::add(const std::string& names, std::function<Effect(Statement&)> translate,
                 std::shared_ptr<const Model> model) {
-  const auto entry = std::make_shared<const Entry>(Entry{names, std::move(translate), std::move(model)});
+  const auto entry =
+      std::make_shared<const Entry>(Entry{names, std::move(translate), std::move(model)});
   for (const std::string_view pattern : split_outside_brackets(names, ' ')) {
     for (const std::string& name : spellings(std::string(pattern))) {
       if (!entries_.emplace(name, entry).second) throw std::logic_error(name + " has two models");
@@ -55,9 +56,9 @@ const Table& table() {
   // Never destroyed: a program's static destructors may launch.
   static const Table* const whole = [] {
     auto* filled = new Table;
-    for (const auto add : {add_integer, add_floating, add_transcendental, add_conversions,
-                           add_narrow_formats, add_comparisons, add_cross_lane, add_scalar,
-                           add_control, add_memory, add_atomics}) {
+    for (const auto add :
+         {add_integer, add_floating, add_transcendental, add_conversions, add_narrow_formats,
+          add_comparisons, add_cross_lane, add_scalar, add_control, add_memory, add_atomics}) {
       add(*filled);
     }
     return filled;

@@ -37,8 +37,12 @@ struct Mode {
     using enum Rounding;
     return std::array{ties_to_even, upward, downward, toward_zero}[field(0, width)];
   }
-  [[nodiscard]] constexpr bool flushes_operands(int width) const { return (field(4, width) & 1) == 0; }
-  [[nodiscard]] constexpr bool flushes_results(int width) const { return (field(4, width) & 2) == 0; }
+  [[nodiscard]] constexpr bool flushes_operands(int width) const {
+    return (field(4, width) & 1) == 0;
+  }
+  [[nodiscard]] constexpr bool flushes_results(int width) const {
+    return (field(4, width) & 2) == 0;
+  }
   [[nodiscard]] constexpr bool clamps_nan_to_zero() const { return (bits >> 8 & 1) != 0; }
   [[nodiscard]] constexpr bool is_ieee() const { return (bits >> 9 & 1) != 0; }
   [[nodiscard]] constexpr bool saturates_overflow() const { return (bits >> 23 & 1) != 0; }

@@ -71,7 +71,8 @@ Record run_cell(Session& session, const Cell& cell, const RunRequest& request) {
 
 Record run_if_modelled(Session& session, const Cell& cell, const RunRequest& request) {
   try {
-    return on_all_hardware(request, [&](const RunRequest& each) { return run_cell(session, cell, each); });
+    return on_all_hardware(request,
+                           [&](const RunRequest& each) { return run_cell(session, cell, each); });
   } catch (const NoModel& missing) {
     session.drop_workspace();
     device::interleave(0, 0);
@@ -116,7 +117,8 @@ Json answer(Session& session, const Json& request, const std::function<void(u64,
   if (op == "size") return {{"inputs", size(session, cell, run_request.level)}};
   if (op == "eval") {
     const Signature signature = runnable_signature(session, cell);
-    Json results = evaluate_value_cell(session, cell, signature, request.at("inputs"), request.value("trace", false));
+    Json results = evaluate_value_cell(session, cell, signature, request.at("inputs"),
+                                       request.value("trace", false));
     if (signature.is_promotion)
       results["type"] = type_evidence(session, cell, signature.result.type);
     return results;

@@ -1,5 +1,5 @@
-// What the stand-in runtime offers beyond HIP's API: seeded interleaving, a choice among the results
-// that AMD's manuals allow, and a trace. Each setting is the calling thread's.
+// What the stand-in runtime offers beyond HIP's API: seeded interleaving, a choice among the
+// results that AMD's manuals allow, and a trace. Each setting is the calling thread's.
 #pragma once
 
 #include <cstdint>
@@ -9,9 +9,9 @@
 #include <vector>
 
 // While `resident_work_items` is not zero, a launch runs on the calling thread and keeps about that
-// many work-items (whole blocks, at least one) in flight. isa switches between waves at every memory
-// instruction; emu switches between work-items in kernels annotated "hipsweep.interleave". The order
-// depends only on `seed` and on the launches since this call.
+// many work-items (whole blocks, at least one) in flight. isa switches between waves at every
+// memory instruction; emu switches between work-items in kernels annotated "hipsweep.interleave".
+// The order depends only on `seed` and on the launches since this call.
 extern "C" void hipsweep_emu_interleave(uint64_t seed, unsigned resident_work_items);
 
 namespace hipsweep::runtime {

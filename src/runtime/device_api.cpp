@@ -104,7 +104,8 @@ std::optional<int> attribute_value(hipDeviceAttribute_t attribute) {
 
 void take_identity(const Module& module) {
   const std::lock_guard lock(identity_mutex);
-  std::snprintf(identity.architecture, sizeof identity.architecture, "%s", module.architecture.c_str());
+  std::snprintf(identity.architecture, sizeof identity.architecture, "%s",
+                module.architecture.c_str());
   identity.wave_size = module.wave_size;
 }
 

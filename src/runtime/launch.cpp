@@ -62,10 +62,9 @@ hipError_t launch_checked(const Kernel& kernel, dim3 grid, dim3 block, size_t sh
   if (shared_bytes > kMaxSharedBytes || (arguments == nullptr && !kernel.argument_offsets.empty()))
     return failure(hipErrorInvalidValue);
   try {
-    run_blocks(kernel, {{grid.x, grid.y, grid.z},
-                        {block.x, block.y, block.z},
-                        uint32_t(shared_bytes),
-                        arguments});
+    run_blocks(
+        kernel,
+        {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, uint32_t(shared_bytes), arguments});
   } catch (const Unmodelled& missing) {
     last_unmodelled = std::string(engine_name()) + " does not model " + missing.what();
     if (!is_silent()) {

@@ -73,8 +73,8 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
     unpacked = unpack_arguments(kernel, extra);
     arguments = unpacked.data();
   }
-  return launch_checked(kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z},
-                        shared_bytes, arguments);
+  return launch_checked(kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes,
+                        arguments);
 }
 
 }  // extern "C"

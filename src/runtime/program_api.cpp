@@ -54,7 +54,8 @@ extern "C" {
 Module* __hipRegisterFatBinary(const FatBinaryWrapper* wrapper) {
   Module* module = registry().modules.emplace_back(open_embedded(wrapper->code)).get();
   if (module == nullptr) {
-    std::fprintf(stderr, "hipsweep %s: the device code is of another kind or version: compile it again\n",
+    std::fprintf(stderr,
+                 "hipsweep %s: the device code is of another kind or version: compile it again\n",
                  engine_name());
     std::exit(2);
   }
@@ -70,17 +71,15 @@ void __hipRegisterFunction(Module* module, const void* stand_in, const char* nam
 }
 
 void __hipRegisterVar(Module* module, const void* stand_in, const char* name) {
-  if (const auto variable = module->variable(name))
-    registry().variables[stand_in] = *variable;
+  if (const auto variable = module->variable(name)) registry().variables[stand_in] = *variable;
 }
 
 // Both sides reach a managed variable through a pointer; both get the host's initialised copy.
-void __hipRegisterManagedVar(Module* module, void** host_pointer, void* storage,
-                             const char* name, size_t bytes) {
+void __hipRegisterManagedVar(Module* module, void** host_pointer, void* storage, const char* name,
+                             size_t bytes) {
   *host_pointer = storage;
   registry().variables[storage] = {storage, bytes};
-  if (const auto pointer = module->variable(name))
-    *static_cast<void**>(pointer->address) = storage;
+  if (const auto pointer = module->variable(name)) *static_cast<void**>(pointer->address) = storage;
 }
 
 hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,

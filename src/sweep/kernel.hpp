@@ -23,7 +23,8 @@ namespace hipsweep {
 
 #if defined(HIPSWEEP_WITHOUT_HIP)
 __device__ inline u32 work_item() {
-  return __builtin_amdgcn_workgroup_id_x() * __builtin_amdgcn_workgroup_size_x() + __builtin_amdgcn_workitem_id_x();
+  return __builtin_amdgcn_workgroup_id_x() * __builtin_amdgcn_workgroup_size_x() +
+         __builtin_amdgcn_workitem_id_x();
 }
 __device__ inline u32 work_items() { return __builtin_amdgcn_grid_size_x(); }
 #else

@@ -42,7 +42,8 @@ WorkItem Launch::prototype() const {
   return item;
 }
 
-void run(const Launch& launch, uint64_t first_block, uint64_t end_block, Interleaving* interleaving) {
+void run(const Launch& launch, uint64_t first_block, uint64_t end_block,
+         Interleaving* interleaving) {
   const Schedule schedule = launch.kernel.schedule;
   if (schedule == Schedule::kCooperative ||
       (schedule == Schedule::kInterleaved && interleaving != nullptr)) {

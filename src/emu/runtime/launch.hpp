@@ -37,6 +37,7 @@ class SharedBuffer {
 // The work-item that this thread is running.
 inline thread_local const WorkItem* current_item = nullptr;
 
-void run(const Launch& launch, uint64_t first_block, uint64_t end_block, Interleaving* interleaving);
+void run(const Launch& launch, uint64_t first_block, uint64_t end_block,
+         Interleaving* interleaving);
 
 }  // namespace hipsweep::emu

@@ -36,7 +36,8 @@ class RetargetedModule final : public runtime::Module {
       RetargetedKernel& kernel = kernels_[row.name];
       kernel.name = row.name;
       kernel.max_block_size = row.max_block_size;
-      kernel.argument_offsets.assign(row.argument_offsets, row.argument_offsets + row.argument_count);
+      kernel.argument_offsets.assign(row.argument_offsets,
+                                     row.argument_offsets + row.argument_count);
       kernel.table = &table;
       kernel.row = &row;
     }

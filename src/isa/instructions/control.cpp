@@ -1,5 +1,5 @@
-// Branches, calls, barriers, modes and indexed registers. An instruction takes effect before the next
-// begins, so waits and scheduling hints do nothing.
+// Branches, calls, barriers, modes and indexed registers. An instruction takes effect before the
+// next begins, so waits and scheduling hints do nothing.
 #include <atomic>
 #include <chrono>
 
@@ -30,10 +30,13 @@ void add_jumps(Table& t) {
   add_branch(t, "s_cbranch_execz", [](const Wave& wave) { return wave.exec() == 0; });
   add_branch(t, "s_cbranch_execnz", [](const Wave& wave) { return wave.exec() != 0; });
   t.add("s_getpc_b64", [](Statement& statement) {
-    return Effect{[to = statement.written_scalar_at(0), end = statement.end](Wave& wave) { wave.set_pair(to, end); }};
+    return Effect{[to = statement.written_scalar_at(0), end = statement.end](Wave& wave) {
+      wave.set_pair(to, end);
+    }};
   });
   t.add("s_{set,swap}pc_b64", [](Statement& statement) {
-    const u32 to = statement.operands.size() == 2 ? statement.written_scalar_at(0) : sgpr::discarded;
+    const u32 to =
+        statement.operands.size() == 2 ? statement.written_scalar_at(0) : sgpr::discarded;
     const Uniform target(statement, statement.operands.back(), U64::type);
     return Effect{[=, end = statement.end](Wave& wave) {
       wave.next = wave.program->at(target.read(wave));
@@ -61,7 +64,8 @@ ModeField mode_field(const Statement& statement, const Operand& operand) {
 
 Effect setting_mode(const Statement& statement, ModeField field) {
   return {[field, value = Uniform(statement, statement.operands.back(), U32::type)](Wave& wave) {
-    wave.mode.bits = (wave.mode.bits & ~field.mask) | (u32(value.read(wave)) << field.first & field.mask);
+    wave.mode.bits =
+        (wave.mode.bits & ~field.mask) | (u32(value.read(wave)) << field.first & field.mask);
   }};
 }
 
@@ -72,17 +76,20 @@ void add_modes(Table& t) {
     return setting_mode(statement, mode_field(statement, statement.operand(0)));
   });
   t.add("s_getreg_b32", [](Statement& statement) {
-    return Effect{[to = statement.written_scalar_at(0), field = mode_field(statement, statement.operand(1))](Wave& wave) {
+    return Effect{[to = statement.written_scalar_at(0),
+                   field = mode_field(statement, statement.operand(1))](Wave& wave) {
       wave.s[to] = (wave.mode.bits & field.mask) >> field.first;
     }};
   });
   // The clock ticks at 100 MHz.
   t.add("s_mem{,real}time s_sendmsg_rtn_b64", [](Statement& statement) {
-    if (statement.operands.size() > 1 && statement.operand(1).text != "sendmsg(MSG_RTN_GET_REALTIME)") {
+    if (statement.operands.size() > 1 &&
+        statement.operand(1).text != "sendmsg(MSG_RTN_GET_REALTIME)") {
       statement.refuse(statement.operand(1).text);
     }
     return Effect{[to = statement.written_scalar_at(0)](Wave& wave) {
-      wave.set_pair(to, std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(10));
+      wave.set_pair(
+          to, std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(10));
     }};
   });
 }
@@ -102,7 +109,8 @@ void add_indexing(Table& t) {
     return Effect{[](Wave& wave) { wave.source_shift = wave.result_shift = 0; }};
   });
   t.add("v_movrel{s,d}_b32", [](Statement& statement) {
-    const auto shift = statement.mnemonic == "v_movreld_b32" ? &Wave::result_shift : &Wave::source_shift;
+    const auto shift =
+        statement.mnemonic == "v_movreld_b32" ? &Wave::result_shift : &Wave::source_shift;
     return Effect{[shift, move = table().at("v_mov_b32").translate(statement).step](Wave& wave) {
       wave.*shift = wave.s[sgpr::m0];
       move(wave);
@@ -112,10 +120,12 @@ void add_indexing(Table& t) {
   t.add("s_movrel{s,d}_b32", [](Statement& statement) {
     const bool shifts_result = statement.mnemonic == "s_movreld_b32";
     const Uniform source(statement, statement.operand(1), U32::type);
-    return Effect{[=, to = statement.written_scalar_at(0), from = statement.operand(1).index](Wave& wave) {
-      const u32 shifted = ((shifts_result ? to : from) + wave.s[sgpr::m0]) % sgpr::vcc;
-      wave.s[shifts_result ? shifted : to] = shifts_result ? u32(source.read(wave)) : wave.s[shifted];
-    }};
+    return Effect{
+        [=, to = statement.written_scalar_at(0), from = statement.operand(1).index](Wave& wave) {
+          const u32 shifted = ((shifts_result ? to : from) + wave.s[sgpr::m0]) % sgpr::vcc;
+          wave.s[shifts_result ? shifted : to] =
+              shifts_result ? u32(source.read(wave)) : wave.s[shifted];
+        }};
   });
 }
 
@@ -131,18 +141,21 @@ void add_control(Table& t) {
   // gfx12 signals and then waits. Arriving at the wait instead only holds the others longer.
   add_pause(t, "s_barrier{,_wait}", Pause::at_barrier);
   t.add(
-      "{s,v}_nop s_waitcnt{,_vscnt,_vmcnt,_lgkmcnt,_expcnt,_depctr} s_wait_{alu,idle,dscnt,kmcnt,expcnt,samplecnt,bvhcnt} "
-      "s_wait_{load,store}cnt{,_dscnt} s_delay_alu s_clause s_setprio s_set_inst_prefetch_distance s_sendmsg "
+      "{s,v}_nop s_waitcnt{,_vscnt,_vmcnt,_lgkmcnt,_expcnt,_depctr} "
+      "s_wait_{alu,idle,dscnt,kmcnt,expcnt,samplecnt,bvhcnt} "
+      "s_wait_{load,store}cnt{,_dscnt} s_delay_alu s_clause s_setprio s_set_inst_prefetch_distance "
+      "s_sendmsg "
       "s_barrier_signal s_dcache_{inv,wb} s_icache_inv",
       [](Statement& statement) {
         statement.take_all();
         return Effect{};
       });
   // There is one memory and no cache, but blocks may run on several of the host's threads.
-  t.add("buffer_{wbl2,inv,invl2,wbinvl1,wbinvl1_vol,gl0_inv,gl1_inv} global_{inv,wb,wbinv}", [](Statement& statement) {
-    statement.take_all();
-    return Effect{[](Wave&) { std::atomic_thread_fence(std::memory_order_seq_cst); }};
-  });
+  t.add("buffer_{wbl2,inv,invl2,wbinvl1,wbinvl1_vol,gl0_inv,gl1_inv} global_{inv,wb,wbinv}",
+        [](Statement& statement) {
+          statement.take_all();
+          return Effect{[](Wave&) { std::atomic_thread_fence(std::memory_order_seq_cst); }};
+        });
 }
 
 }  // namespace hipsweep::isa

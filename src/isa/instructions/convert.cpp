@@ -48,26 +48,38 @@ void add_conversions(Table& t) {
   define<U32(F32)>(t, "{v,s}_cvt_u32_f32", [](float a) { return saturated<u32>(a); });
   define<I32(F64)>(t, "v_cvt_i32_f64", [](double a) { return saturated<i32>(a); });
   define<U32(F64)>(t, "v_cvt_u32_f64", [](double a) { return saturated<u32>(a); });
-  define<I32(F32)>(t, "v_cvt_{flr,floor}_i32_f32", [](float a) { return saturated<i32>(std::floor(a)); });
+  define<I32(F32)>(t, "v_cvt_{flr,floor}_i32_f32",
+                   [](float a) { return saturated<i32>(std::floor(a)); });
 
-  define<U32(F32, F32)>(t, "v_cvt_pkrtz_f16_f32 {v,s}_cvt_pk_rtz_f16_f32", [](const Context& context, float a, float b) {
-    const auto half = [&](float x) {
-      const u32 bits = narrow_to_half(quieted(x), Rounding::toward_zero);
-      return context.mode.flushes_results(16) ? u32(binary16.flushed(bits)) : bits;
-    };
-    return halves(half(a), half(b));
-  });
+  define<U32(F32, F32)>(t, "v_cvt_pkrtz_f16_f32 {v,s}_cvt_pk_rtz_f16_f32",
+                        [](const Context& context, float a, float b) {
+                          const auto half = [&](float x) {
+                            const u32 bits = narrow_to_half(quieted(x), Rounding::toward_zero);
+                            return context.mode.flushes_results(16) ? u32(binary16.flushed(bits))
+                                                                    : bits;
+                          };
+                          return halves(half(a), half(b));
+                        });
   define<U32(F32, F32)>(t, "v_cvt_pk_f16_f32", [](float a, float b) {
     return halves(narrow_to_half(quieted(a)), narrow_to_half(quieted(b)));
   });
-  define<U32(F32, F32)>(t, "v_cvt_pk_bf16_f32", [](float a, float b) { return halves(narrow_to_bfloat(a), narrow_to_bfloat(b)); });
-  define<U32(U32, U32)>(t, "v_cvt_pk_u16_u32", [](u32 a, u32 b) { return halves(std::min(a, 0xFFFFU), std::min(b, 0xFFFFU)); });
+  define<U32(F32, F32)>(t, "v_cvt_pk_bf16_f32", [](float a, float b) {
+    return halves(narrow_to_bfloat(a), narrow_to_bfloat(b));
+  });
+  define<U32(U32, U32)>(t, "v_cvt_pk_u16_u32", [](u32 a, u32 b) {
+    return halves(std::min(a, 0xFFFFU), std::min(b, 0xFFFFU));
+  });
   define<U32(I32, I32)>(t, "v_cvt_pk_i16_i32", [](i32 a, i32 b) {
     return halves(std::clamp(a, -0x8000, 0x7FFF), std::clamp(b, -0x8000, 0x7FFF));
   });
-  define<U16(I32)>(t, "v_sat_pk_u8_i16", [](i32 a) { return bytes_within(std::int16_t(a), a >> 16, 0, 255); });
-  define<U16(I32, I32, U32)>(t, "v_ashr_pk_i8_i32", [](i32 a, i32 b, u32 n) { return bytes_within(a >> n % 32, b >> n % 32, -128, 127); });
-  define<U16(I32, I32, U32)>(t, "v_ashr_pk_u8_i32", [](i32 a, i32 b, u32 n) { return bytes_within(a >> n % 32, b >> n % 32, 0, 255); });
+  define<U16(I32)>(t, "v_sat_pk_u8_i16",
+                   [](i32 a) { return bytes_within(std::int16_t(a), a >> 16, 0, 255); });
+  define<U16(I32, I32, U32)>(t, "v_ashr_pk_i8_i32", [](i32 a, i32 b, u32 n) {
+    return bytes_within(a >> n % 32, b >> n % 32, -128, 127);
+  });
+  define<U16(I32, I32, U32)>(t, "v_ashr_pk_u8_i32", [](i32 a, i32 b, u32 n) {
+    return bytes_within(a >> n % 32, b >> n % 32, 0, 255);
+  });
 }
 
 }  // namespace hipsweep::isa

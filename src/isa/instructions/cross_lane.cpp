@@ -30,19 +30,22 @@ void add_scalar_moves(Table& t) {
   });
   t.add("v_readlane_b32", [](Statement& statement) {
     const Uniform lane(statement, statement.operand(2), U32::type);
-    return Effect{[lane, to = statement.written_scalar_at(0), from = statement.vector_at(1)](Wave& wave) {
-      wave.s[to] = wave.v[from].lane[lane.read(wave) % wave.lanes()];
-    }};
+    return Effect{
+        [lane, to = statement.written_scalar_at(0), from = statement.vector_at(1)](Wave& wave) {
+          wave.s[to] = wave.v[from].lane[lane.read(wave) % wave.lanes()];
+        }};
   });
   t.add("v_writelane_b32", [](Statement& statement) {
-    const Uniform value(statement, statement.operand(1), U32::type), lane(statement, statement.operand(2), U32::type);
+    const Uniform value(statement, statement.operand(1), U32::type),
+        lane(statement, statement.operand(2), U32::type);
     return Effect{[=, to = statement.vector_at(0)](Wave& wave) {
       wave.v[to].lane[lane.read(wave) % wave.lanes()] = u32(value.read(wave));
     }};
   });
   t.add("v_mbcnt_{lo,hi}_u32_b32", [](Statement& statement) {
     const int first = statement.mnemonic == "v_mbcnt_hi_u32_b32" ? 32 : 0;
-    const Source mask(statement, statement.operand(1), U32::type), addend(statement, statement.operand(2), U32::type);
+    const Source mask(statement, statement.operand(1), U32::type),
+        addend(statement, statement.operand(2), U32::type);
     return Effect{[=, to = statement.vector_at(0)](Wave& wave) {
       Values masks, addends;
       const auto* const bits = static_cast<const u32*>(mask.read(wave, masks));
@@ -74,7 +77,11 @@ std::array<u32, 32> swizzle_pattern(Statement& statement) {
       // In quotes and from the top, each bit is 0, 1, preserved or inverted.
       for (u32 bit = 0; bit < 5; ++bit) {
         const char rule = parts.at(1).at(5 - bit);
-        from[lane] |= (rule == '1' ? ~0U : rule == 'p' ? lane : rule == 'i' ? ~lane : 0) & 1U << bit;
+        from[lane] |= (rule == '1'   ? ~0U
+                       : rule == 'p' ? lane
+                       : rule == 'i' ? ~lane
+                                     : 0) &
+                      1U << bit;
       }
     } else {
       statement.refuse(text);
@@ -85,18 +92,22 @@ std::array<u32, 32> swizzle_pattern(Statement& statement) {
 
 void add_crossbar(Table& t) {
   t.add("ds_bpermute_b32", [](Statement& statement) {
-    const u32 to = statement.vector_at(0), address = statement.vector_at(1), source = statement.vector_at(2);
+    const u32 to = statement.vector_at(0), address = statement.vector_at(1),
+              source = statement.vector_at(2);
     return Effect{[=, offset = u32(statement.take_number("offset", 0))](Wave& wave) {
-      gather(wave, to, source, wave.exec(), wave.exec(),
-             [&](u32 lane) { return addressed_lane(wave, lane, wave.v[address].lane[lane] + offset); });
+      gather(wave, to, source, wave.exec(), wave.exec(), [&](u32 lane) {
+        return addressed_lane(wave, lane, wave.v[address].lane[lane] + offset);
+      });
     }};
   });
   t.add("ds_permute_b32", [](Statement& statement) {
-    const u32 to = statement.vector_at(0), address = statement.vector_at(1), source = statement.vector_at(2);
+    const u32 to = statement.vector_at(0), address = statement.vector_at(1),
+              source = statement.vector_at(2);
     return Effect{[=, offset = u32(statement.take_number("offset", 0))](Wave& wave) {
       Row moved{};
       for_each_lane(wave.exec(), [&](int lane) {
-        moved.lane[addressed_lane(wave, lane, wave.v[address].lane[lane] + offset)] = wave.v[source].lane[lane];
+        moved.lane[addressed_lane(wave, lane, wave.v[address].lane[lane] + offset)] =
+            wave.v[source].lane[lane];
       });
       blend(wave, wave.v[to], wave.exec(), [&](int lane) { return moved.lane[lane]; });
     }};
@@ -104,17 +115,20 @@ void add_crossbar(Table& t) {
   t.add("ds_swizzle_b32", [](Statement& statement) {
     const u32 to = statement.vector_at(0), source = statement.vector_at(1);
     return Effect{[=, from = swizzle_pattern(statement)](Wave& wave) {
-      gather(wave, to, source, wave.exec(), wave.exec(), [&](u32 lane) { return (lane & 32) + from[lane % 32]; });
+      gather(wave, to, source, wave.exec(), wave.exec(),
+             [&](u32 lane) { return (lane & 32) + from[lane % 32]; });
     }};
   });
 }
 
 void add_row_moves(Table& t) {
-  // Two scalars hold a lane number for each place in a row. op_sel stands for DPP's fi and bound_ctrl.
+  // Two scalars hold a lane number for each place in a row. op_sel stands for DPP's fi and
+  // bound_ctrl.
   t.add("v_permlane{,x}16_b32", [](Statement& statement) {
     const u32 to = statement.vector_at(0), source = statement.vector_at(1);
     const u32 other_row = statement.mnemonic == "v_permlanex16_b32" ? 16 : 0;
-    const Uniform low(statement, statement.operand(2), U32::type), high(statement, statement.operand(3), U32::type);
+    const Uniform low(statement, statement.operand(2), U32::type),
+        high(statement, statement.operand(3), U32::type);
     return Effect{[=, options = statement.take_bits("op_sel", 0)](Wave& wave) {
       const u64 places = u32(low.read(wave)) | high.read(wave) << 32;
       Permutation permutation{{}, ~u64{0}, (options & 1) != 0, (options & 2) != 0};
@@ -128,7 +142,8 @@ void add_row_moves(Table& t) {
   });
   t.add("v_permlane64_b32", [](Statement& statement) {
     return Effect{[to = statement.vector_at(0), source = statement.vector_at(1)](Wave& wave) {
-      if (wave.lanes() == 64) gather(wave, to, source, wave.exec(), ~u64{0}, [](u32 lane) { return lane ^ 32; });
+      if (wave.lanes() == 64)
+        gather(wave, to, source, wave.exec(), ~u64{0}, [](u32 lane) { return lane ^ 32; });
     }};
   });
 }

@@ -23,7 +23,8 @@ float mixed_fma(const Context& context, float a, float b, float c) {
 // op_sel_hi says which sources are halves, and op_sel which half.
 void add_mixed(Table& t, const std::string& names, const Model& made, u8 shift) {
   t.add(names, [=](Statement& statement) {
-    const u32 are_high = statement.take_bits("op_sel", 0), are_halves = statement.take_bits("op_sel_hi", 0);
+    const u32 are_high = statement.take_bits("op_sel", 0),
+              are_halves = statement.take_bits("op_sel_hi", 0);
     Operation operation = bare_operation(made, statement);
     operation.destination.field.shift = shift;
     operation.destination.rest = Destination::Rest::kept;
@@ -39,7 +40,8 @@ void add_mixed(Table& t, const std::string& names, const Model& made, u8 shift) 
 
 // `Rule` gives the greater of two. Negation changes only the sign bit, even of a NaN.
 template <class T, class Rule>
-void add_extremes(Table& t, const std::string& min, const std::string& max, const std::string& suffix) {
+void add_extremes(Table& t, const std::string& min, const std::string& max,
+                  const std::string& suffix) {
   using L = typename T::Lane;
   static constexpr auto most = [](const Context& c, L a, L b) { return Rule{}(c, a, b); };
   static constexpr auto least = [](const Context& c, L a, L b) { return -Rule{}(c, -a, -b); };
@@ -48,10 +50,14 @@ void add_extremes(Table& t, const std::string& min, const std::string& max, cons
   define<T(T, T)>(t, scalar_too + min + suffix, least);
   if constexpr (T::type.width != 64) {
     using Three = T(T, T, T);
-    define<Three>(t, "v_" + max + "3" + suffix, [](const Context& c, L x, L y, L z) { return most(c, most(c, x, y), z); });
-    define<Three>(t, "v_" + min + "3" + suffix, [](const Context& c, L x, L y, L z) { return least(c, least(c, x, y), z); });
-    define<Three>(t, "v_" + min + max + suffix, [](const Context& c, L x, L y, L z) { return most(c, least(c, x, y), z); });
-    define<Three>(t, "v_" + max + min + suffix, [](const Context& c, L x, L y, L z) { return least(c, most(c, x, y), z); });
+    define<Three>(t, "v_" + max + "3" + suffix,
+                  [](const Context& c, L x, L y, L z) { return most(c, most(c, x, y), z); });
+    define<Three>(t, "v_" + min + "3" + suffix,
+                  [](const Context& c, L x, L y, L z) { return least(c, least(c, x, y), z); });
+    define<Three>(t, "v_" + min + max + suffix,
+                  [](const Context& c, L x, L y, L z) { return most(c, least(c, x, y), z); });
+    define<Three>(t, "v_" + max + min + suffix,
+                  [](const Context& c, L x, L y, L z) { return least(c, most(c, x, y), z); });
     if (max != "max") return;
     define<Three>(t, "v_med3" + suffix, [](const Context& c, L x, L y, L z) {
       const L top = most(c, most(c, x, y), z);
@@ -97,8 +103,10 @@ void add_arithmetic(Table& t, const std::string& type) {
     return c.mode.is_ieee() ? max_of_2008(a, b) : greater_number(a, b);
   });
   add_extremes<T, ByMode>(t, "min", "max", "_" + type);
-  add_extremes<T, decltype([](const Context&, L a, L b) { return maximum_number(a, b); })>(t, "min", "max", "_num_" + type);
-  add_extremes<T, decltype([](const Context&, L a, L b) { return maximum(a, b); })>(t, "minimum", "maximum", "_" + type);
+  add_extremes<T, decltype([](const Context&, L a, L b) { return maximum_number(a, b); })>(
+      t, "min", "max", "_num_" + type);
+  add_extremes<T, decltype([](const Context&, L a, L b) { return maximum(a, b); })>(
+      t, "minimum", "maximum", "_" + type);
 }
 
 template <class T>
@@ -116,7 +124,8 @@ struct Division {
     if (numerator == 0 || denominator == 0) return {invalid<T>, true};
     if (!std::isfinite(numerator) || !std::isfinite(denominator)) return {x, false};
     const T up = std::scalbn(x, step), down = std::scalbn(x, -step);
-    if (field(numerator) - field(denominator) >= (is_float ? 96 : 768)) return {x == denominator ? up : x, true};
+    if (field(numerator) - field(denominator) >= (is_float ? 96 : 768))
+      return {x == denominator ? up : x, true};
     if (field(denominator) == 0) return {up, false};
     const bool is_huge = std::ilogb(denominator) >= -format.min_exponent;
     if (std::ilogb(numerator) - std::ilogb(denominator) <= format.min_exponent) {
@@ -144,18 +153,22 @@ struct Division {
     const bool is_zero = numerator == 0 || std::isinf(denominator);
     if (is_infinite && is_zero) return invalid<T>;
     if (is_zero || field(numerator) - field(denominator) < (is_float ? -150 : -1075)) return zero;
-    return std::copysign(is_infinite || quotient != quotient ? std::numeric_limits<T>::infinity() : quotient, zero);
+    return std::copysign(
+        is_infinite || quotient != quotient ? std::numeric_limits<T>::infinity() : quotient, zero);
   }
 };
 
 template <class T>
 void add_division(Table& t, const std::string& type) {
   using L = typename T::Lane;
-  define<T(T, T, T)>(t, "v_div_scale_" + type, [](L x, L d, L n) { return Division<L>::scale(x, d, n); });
-  define<T(T, T, T, Flag)>(t, "v_div_fmas_" + type, [](const Context& context, L a, L b, L c, u32 flag) {
-    return Division<L>::fmas(context, a, b, c, flag);
-  });
-  define<T(T, T, T)>(t, "v_div_fixup_" + type, [](L q, L d, L n) { return Division<L>::fixup(q, d, n); });
+  define<T(T, T, T)>(t, "v_div_scale_" + type,
+                     [](L x, L d, L n) { return Division<L>::scale(x, d, n); });
+  define<T(T, T, T, Flag)>(t, "v_div_fmas_" + type,
+                           [](const Context& context, L a, L b, L c, u32 flag) {
+                             return Division<L>::fmas(context, a, b, c, flag);
+                           });
+  define<T(T, T, T)>(t, "v_div_fixup_" + type,
+                     [](L q, L d, L n) { return Division<L>::fixup(q, d, n); });
 }
 
 // The manuals give a sum of rounded terms, in either order; CDNA's say that subnormals are flushed,
@@ -164,9 +177,12 @@ template <float (*widen)(u32), u32 least_normal>
 float dot_of_pairs(const Context& context, u32 a, u32 b, u32 c, u32 d, u32 addend) {
   const bool is_other = context.hardware != Hardware::nearest;
   const bool flushes = context.gpu.is_cdna() && (context.gpu.number != 0x950 || is_other);
-  const auto factor = [=](u32 x) { return double(widen(flushes && (x & 0x7FFF) < least_normal ? x & 0x8000 : x)); };
+  const auto factor = [=](u32 x) {
+    return double(widen(flushes && (x & 0x7FFF) < least_normal ? x & 0x8000 : x));
+  };
   const double low = factor(a) * factor(b), high = factor(c) * factor(d);
-  const float start = flushes ? flushed(std::bit_cast<float>(addend)) : std::bit_cast<float>(addend);
+  const float start =
+      flushes ? flushed(std::bit_cast<float>(addend)) : std::bit_cast<float>(addend);
   const auto sum = float(is_other ? low + high + start : float(start + low) + high);
   return flushes ? flushed(sum) : sum;
 }
@@ -183,29 +199,39 @@ void add_floating(Table& t) {
     return Division<float>::fixup(q, d, n);
   });
 
-  define<F16(F16, F16, F16)>(t, "v_fma{,c,ak,mk,_legacy}_f16 s_fmac_f16", [](float a, float b, float c) { return half_fma(a, b, c); });
+  define<F16(F16, F16, F16)>(t, "v_fma{,c,ak,mk,_legacy}_f16 s_fmac_f16",
+                             [](float a, float b, float c) { return half_fma(a, b, c); });
   const auto single_fma = [](float a, float b, float c) { return std::fma(a, b, c); };
   define<F32(F32, F32, F32)>(t, "v_fma_f32 {v,s}_fma{c,ak,mk}_f32", single_fma);
-  define<F64(F64, F64, F64)>(t, "v_fma{,c}_f64", [](double a, double b, double c) { return std::fma(a, b, c); });
-  define<Flushed32(Flushed32, Flushed32, Flushed32)>(t, "v_ma{d,c,dak,dmk}_f32", [](float a, float b, float c) {
-    return flushed(a * b) + c;
-  });
-  define<F32(F32, F32)>(t, "v_mul_{legacy,dx9_zero}_f32", [](float a, float b) { return a == 0 || b == 0 ? 0 : a * b; });
+  define<F64(F64, F64, F64)>(t, "v_fma{,c}_f64",
+                             [](double a, double b, double c) { return std::fma(a, b, c); });
+  define<Flushed32(Flushed32, Flushed32, Flushed32)>(
+      t, "v_ma{d,c,dak,dmk}_f32", [](float a, float b, float c) { return flushed(a * b) + c; });
+  define<F32(F32, F32)>(t, "v_mul_{legacy,dx9_zero}_f32",
+                        [](float a, float b) { return a == 0 || b == 0 ? 0 : a * b; });
 
-  const Model to_half = uncertain(model<F16(F32, F32, F32)>([](const Context& context, float a, float b, float c) {
-    return mixed_fma(context, a, b, c);
-  }));
+  const Model to_half =
+      uncertain(model<F16(F32, F32, F32)>([](const Context& context, float a, float b, float c) {
+        return mixed_fma(context, a, b, c);
+      }));
   add_mixed(t, "v_fma_mix_f32", model<F32(F32, F32, F32)>(single_fma), 0);
   add_mixed(t, "v_fma_mixlo_f16", to_half, 0);
   add_mixed(t, "v_fma_mixhi_f16", to_half, 16);
 
-  define(t, "v_dot2{,c,acc}_f32_f16", uncertain(model<F32(Bits16, Bits16, Bits16, Bits16, Bits32)>(
-      [](const Context& x, u32 a, u32 b, u32 c, u32 d, u32 e) { return dot_of_pairs<widen_half, 0x400>(x, a, b, c, d, e); })));
-  define(t, "v_dot2{,c,acc}_f32_bf16", uncertain(model<F32(Bfloat, Bfloat, Bfloat, Bfloat, Bits32)>(
-      [](const Context& x, u32 a, u32 b, u32 c, u32 d, u32 e) { return dot_of_pairs<widen_bfloat, 0x80>(x, a, b, c, d, e); })));
+  define(t, "v_dot2{,c,acc}_f32_f16",
+         uncertain(model<F32(Bits16, Bits16, Bits16, Bits16, Bits32)>(
+             [](const Context& x, u32 a, u32 b, u32 c, u32 d, u32 e) {
+               return dot_of_pairs<widen_half, 0x400>(x, a, b, c, d, e);
+             })));
+  define(t, "v_dot2{,c,acc}_f32_bf16",
+         uncertain(model<F32(Bfloat, Bfloat, Bfloat, Bfloat, Bits32)>(
+             [](const Context& x, u32 a, u32 b, u32 c, u32 d, u32 e) {
+               return dot_of_pairs<widen_bfloat, 0x80>(x, a, b, c, d, e);
+             })));
 
-  for (const std::string name : {"add_f16", "mul_f16", "fma_f16", "fmac_f16", "min_f16", "max_f16", "min_num_f16", "max_num_f16",
-        "minimum_f16", "maximum_f16", "minimum3_f16", "maximum3_f16", "add_f32", "mul_f32", "fma_f32"}) {
+  for (const std::string name : {"add_f16", "mul_f16", "fma_f16", "fmac_f16", "min_f16", "max_f16",
+                                 "min_num_f16", "max_num_f16", "minimum_f16", "maximum_f16",
+                                 "minimum3_f16", "maximum3_f16", "add_f32", "mul_f32", "fma_f32"}) {
     define_packed(t, "v_pk_" + name, "v_" + name);
   }
 }

@@ -12,7 +12,10 @@ constexpr u32 byte_of(u32 x, int place) { return x >> 8 * place & 0xFF; }
 
 constexpr u32 permuted_byte(u64 bytes, u32 selector) {
   const u32 sign = (bytes >> (selector % 4 * 16 + 15) & 1) * 0xFF;
-  return selector > 12 ? 0xFF : selector == 12 ? 0 : selector >= 8 ? sign : bytes >> selector % 8 * 8 & 0xFF;
+  return selector > 12    ? 0xFF
+         : selector == 12 ? 0
+         : selector >= 8  ? sign
+                          : bytes >> selector % 8 * 8 & 0xFF;
 }
 
 constexpr u32 reversed_bits(u32 x) {
@@ -50,7 +53,8 @@ void add_moves(Table& t) {
     const auto half = [&](u32 k) {
       Operation operation = bare_operation(*move, statement);
       operation.destination.index += k;
-      operation.sources = {half_of(statement, statement.operand(k + 1), U32::type, (halves >> k & 1) != 0, false)};
+      operation.sources = {
+          half_of(statement, statement.operand(k + 1), U32::type, (halves >> k & 1) != 0, false)};
       return operation;
     };
     return performing(half(0), half(1));
@@ -97,7 +101,8 @@ void add_sums(Table& t) {
   define<Three>(t, "v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; });
   define<Three>(t, "v_lshl_add_u32", [](u32 a, u32 b, u32 c) { return (a << b % 32) + c; });
   define<Three>(t, "v_add_lshl_u32", [](u32 a, u32 b, u32 c) { return (a + b) << c % 32; });
-  define<U64(U64, U32, U64)>(t, "v_lshl_add_u64", [](u64 a, u32 b, u64 c) { return (a << (b % 8 > 4 ? 0 : b % 8)) + c; });
+  define<U64(U64, U32, U64)>(
+      t, "v_lshl_add_u64", [](u64 a, u32 b, u64 c) { return (a << (b % 8 > 4 ? 0 : b % 8)) + c; });
   define(t, "v_sad_u32", saturable<Three>([](i64 a, i64 b, i64 c) { return distance(a, b) + c; }));
   define(t, "v_sad_u16", saturable<Three>([](i64 a, i64 b, i64 c) {
            return c + distance(a & 0xFFFF, b & 0xFFFF) + distance(a >> 16, b >> 16);
@@ -116,9 +121,12 @@ void add_products(Table& t) {
   define<Two>(t, "v_mul_hi_u32", [](u32 a, u32 b) { return u64{a} * b >> 32; });
   define<I32(I32, I32)>(t, "v_mul_hi_i32", [](i32 a, i32 b) { return i64{a} * b >> 32; });
   define<Two>(t, "v_mul_u32_u24", [](u32 a, u32 b) { return unsigned_24(a) * unsigned_24(b); });
-  define<Two>(t, "v_mul_i32_i24", [](u32 a, u32 b) { return u32(signed_24(a)) * u32(signed_24(b)); });
-  define<Two>(t, "v_mul_hi_u32_u24", [](u32 a, u32 b) { return u64{unsigned_24(a)} * unsigned_24(b) >> 32; });
-  define<Two>(t, "v_mul_hi_i32_i24", [](u32 a, u32 b) { return i64{signed_24(a)} * signed_24(b) >> 32; });
+  define<Two>(t, "v_mul_i32_i24",
+              [](u32 a, u32 b) { return u32(signed_24(a)) * u32(signed_24(b)); });
+  define<Two>(t, "v_mul_hi_u32_u24",
+              [](u32 a, u32 b) { return u64{unsigned_24(a)} * unsigned_24(b) >> 32; });
+  define<Two>(t, "v_mul_hi_i32_i24",
+              [](u32 a, u32 b) { return i64{signed_24(a)} * signed_24(b) >> 32; });
 
   const auto mad = [](i64 a, i64 b, i64 c) { return a * b + c; };
   define(t, "v_mad{,_legacy}_u16", saturable<U16(U16, U16, U16)>(mad));
@@ -144,12 +152,18 @@ void add_products(Table& t) {
 }
 
 template <int width>
-void add_dot(Table& t, const std::string& signed_names, const std::string& unsigned_name, const std::string& mixed_name) {
-  const Model both = saturable<I32(U32, U32, I32)>([](i64 a, i64 b, i64 c) { return dot<width>(a, b, 3) + c; });
-  const Model first = saturable<I32(U32, U32, I32)>([](i64 a, i64 b, i64 c) { return dot<width>(a, b, 1) + c; });
-  const Model neither = saturable<I32(U32, U32, I32)>([](i64 a, i64 b, i64 c) { return dot<width>(a, b, 0) + c; });
+void add_dot(Table& t, const std::string& signed_names, const std::string& unsigned_name,
+             const std::string& mixed_name) {
+  const Model both =
+      saturable<I32(U32, U32, I32)>([](i64 a, i64 b, i64 c) { return dot<width>(a, b, 3) + c; });
+  const Model first =
+      saturable<I32(U32, U32, I32)>([](i64 a, i64 b, i64 c) { return dot<width>(a, b, 1) + c; });
+  const Model neither =
+      saturable<I32(U32, U32, I32)>([](i64 a, i64 b, i64 c) { return dot<width>(a, b, 0) + c; });
   define(t, signed_names, both);
-  define(t, unsigned_name, saturable<U32(U32, U32, U32)>([](i64 a, i64 b, i64 c) { return dot<width>(a, b, 0) + c; }));
+  define(t, unsigned_name, saturable<U32(U32, U32, U32)>([](i64 a, i64 b, i64 c) {
+           return dot<width>(a, b, 0) + c;
+         }));
   // Here neg_lo says which operands are signed.
   t.add(mixed_name, [=](Statement& statement) {
     const u32 signs = statement.take_bits("neg_lo", 0) & 3;
@@ -171,14 +185,18 @@ void add_integer_extremes(Table& t, const std::string& type) {
   using L = typename T::Lane;
   define<T(T, T)>(t, "v_min_" + type, [](L a, L b) { return std::min(a, b); });
   define<T(T, T)>(t, "v_max_" + type, [](L a, L b) { return std::max(a, b); });
-  define<T(T, T, T)>(t, "v_min3_" + type, [](L a, L b, L c) { return std::min(std::min(a, b), c); });
-  define<T(T, T, T)>(t, "v_max3_" + type, [](L a, L b, L c) { return std::max(std::max(a, b), c); });
+  define<T(T, T, T)>(t, "v_min3_" + type,
+                     [](L a, L b, L c) { return std::min(std::min(a, b), c); });
+  define<T(T, T, T)>(t, "v_max3_" + type,
+                     [](L a, L b, L c) { return std::max(std::max(a, b), c); });
   define<T(T, T, T)>(t, "v_med3_" + type, [](L a, L b, L c) {
     return std::max(std::min(a, b), std::min(std::max(a, b), c));
   });
   if constexpr (T::type.width == 32) {
-    define<T(T, T, T)>(t, "v_minmax_" + type, [](L a, L b, L c) { return std::max(std::min(a, b), c); });
-    define<T(T, T, T)>(t, "v_maxmin_" + type, [](L a, L b, L c) { return std::min(std::max(a, b), c); });
+    define<T(T, T, T)>(t, "v_minmax_" + type,
+                       [](L a, L b, L c) { return std::max(std::min(a, b), c); });
+    define<T(T, T, T)>(t, "v_maxmin_" + type,
+                       [](L a, L b, L c) { return std::min(std::max(a, b), c); });
   }
 }
 
@@ -203,8 +221,10 @@ void add_shifts(Table& t) {
   using S = typename Signed::Lane;
   static constexpr u32 width = Unsigned::type.width;
   const std::string bits = std::to_string(width);
-  define<Unsigned(Count, Unsigned)>(t, "v_lshlrev_b" + bits, [](u32 n, U a) { return a << n % width; });
-  define<Unsigned(Count, Unsigned)>(t, "v_lshrrev_b" + bits, [](u32 n, U a) { return a >> n % width; });
+  define<Unsigned(Count, Unsigned)>(t, "v_lshlrev_b" + bits,
+                                    [](u32 n, U a) { return a << n % width; });
+  define<Unsigned(Count, Unsigned)>(t, "v_lshrrev_b" + bits,
+                                    [](u32 n, U a) { return a >> n % width; });
   define<Signed(Count, Signed)>(t, "v_ashrrev_i" + bits, [](u32 n, S a) { return a >> n % width; });
 }
 
@@ -216,22 +236,30 @@ void add_bit_fields(Table& t) {
   define<Three>(t, "v_and_or_b32", [](u32 a, u32 b, u32 c) { return (a & b) | c; });
   define<Three>(t, "v_lshl_or_b32", [](u32 a, u32 b, u32 c) { return a << b % 32 | c; });
   define<Three>(t, "v_bfi_b32", [](u32 a, u32 b, u32 c) { return (a & b) | (~a & c); });
-  define<Three>(t, "v_bfe_u32", [](u32 a, u32 b, u32 c) { return a >> b % 32 & ((1U << c % 32) - 1); });
+  define<Three>(t, "v_bfe_u32",
+                [](u32 a, u32 b, u32 c) { return a >> b % 32 & ((1U << c % 32) - 1); });
   define<U32(I32, U32, U32)>(t, "v_bfe_i32", [](i32 a, u32 b, u32 c) {
     const u32 above = 1U << c % 32;
     return ((u32(a >> b % 32) & (above - 1)) ^ above >> 1) - (above >> 1);
   });
-  define<U32(U32, U32)>(t, "v_bfm_b32", [](u32 a, u32 b) { return ((1U << a % 32) - 1) << b % 32; });
-  define<U32(U32, U32, U16)>(t, "v_alignbit_b32", [](u32 a, u32 b, u32 c) { return (u64{a} << 32 | b) >> c % 32; });
-  define<U32(U32, U32, U16)>(t, "v_alignbyte_b32", [](u32 a, u32 b, u32 c) { return (u64{a} << 32 | b) >> c % 4 * 8; });
+  define<U32(U32, U32)>(t, "v_bfm_b32",
+                        [](u32 a, u32 b) { return ((1U << a % 32) - 1) << b % 32; });
+  define<U32(U32, U32, U16)>(t, "v_alignbit_b32",
+                             [](u32 a, u32 b, u32 c) { return (u64{a} << 32 | b) >> c % 32; });
+  define<U32(U32, U32, U16)>(t, "v_alignbyte_b32",
+                             [](u32 a, u32 b, u32 c) { return (u64{a} << 32 | b) >> c % 4 * 8; });
   define<Three>(t, "v_perm_b32", [](u32 a, u32 b, u32 c) {
-    const auto byte = [&](int k) { return permuted_byte(u64{a} << 32 | b, byte_of(c, k)) << 8 * k; };
+    const auto byte = [&](int k) {
+      return permuted_byte(u64{a} << 32 | b, byte_of(c, k)) << 8 * k;
+    };
     return byte(0) | byte(1) | byte(2) | byte(3);
   });
   define<U32(U32)>(t, "v_bfrev_b32", [](u32 a) { return reversed_bits(a); });
   define<U32(U32, U32)>(t, "v_bcnt_u32_b32", [](u32 a, u32 b) { return std::popcount(a) + b; });
-  define<I32(U32)>(t, "v_ffbh_u32 v_clz_i32_u32", [](u32 a) { return a == 0 ? -1 : std::countl_zero(a); });
-  define<I32(U32)>(t, "v_ffbl_b32 v_ctz_i32_b32", [](u32 a) { return a == 0 ? -1 : std::countr_zero(a); });
+  define<I32(U32)>(t, "v_ffbh_u32 v_clz_i32_u32",
+                   [](u32 a) { return a == 0 ? -1 : std::countl_zero(a); });
+  define<I32(U32)>(t, "v_ffbl_b32 v_ctz_i32_b32",
+                   [](u32 a) { return a == 0 ? -1 : std::countr_zero(a); });
   define<I32(I32)>(t, "v_ffbh_i32 v_cls_i32", [](i32 a) {
     const u32 differing = a ^ a >> 31;
     return differing == 0 ? -1 : std::countl_zero(differing);
@@ -256,7 +284,8 @@ void add_integer(Table& t) {
   add_shifts<U32, I32, U32>(t);
   add_shifts<U64, I64, U32>(t);
   add_bit_fields(t);
-  for (const std::string name : {"add_u16", "add_i16", "sub_u16", "sub_i16", "mul_lo_u16", "mad_u16", "mad_i16", "min_u16",
+  for (const std::string name :
+       {"add_u16", "add_i16", "sub_u16", "sub_i16", "mul_lo_u16", "mad_u16", "mad_i16", "min_u16",
         "min_i16", "max_u16", "max_i16", "lshlrev_b16", "lshrrev_b16", "ashrrev_i16"}) {
     define_packed(t, "v_pk_" + name, "v_" + name);
   }

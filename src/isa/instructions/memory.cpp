@@ -22,7 +22,8 @@ bool is_one_run(const Wave& wave, const Places& places) {
   const int count = wave.lanes();
   u64 gaps = wave.exec() ^ wave.all_lanes();
   if (gaps != 0) return false;
-  for (int lane = 0; lane < count; ++lane) gaps |= places.of[lane] ^ (places.of[0] + lane * sizeof(Element));
+  for (int lane = 0; lane < count; ++lane)
+    gaps |= places.of[lane] ^ (places.of[0] + lane * sizeof(Element));
   return gaps == 0;
 }
 
@@ -31,7 +32,9 @@ void read_elements(const Wave& wave, const Places& places, Element* elements) {
   if (is_one_run<Element>(wave, places)) {
     std::memcpy(elements, places.at(0), wave.lanes() * sizeof(Element));
   } else {
-    for_each_lane(wave.exec(), [&](int lane) { std::memcpy(&elements[lane], places.at(lane), sizeof(Element)); });
+    for_each_lane(wave.exec(), [&](int lane) {
+      std::memcpy(&elements[lane], places.at(lane), sizeof(Element));
+    });
   }
 }
 
@@ -40,7 +43,9 @@ void write_elements(const Wave& wave, const Places& places, const Element* eleme
   if (is_one_run<Element>(wave, places)) {
     std::memcpy(places.at(0), elements, wave.lanes() * sizeof(Element));
   } else {
-    for_each_lane(wave.exec(), [&](int lane) { std::memcpy(places.at(lane), &elements[lane], sizeof(Element)); });
+    for_each_lane(wave.exec(), [&](int lane) {
+      std::memcpy(places.at(lane), &elements[lane], sizeof(Element));
+    });
   }
 }
 
@@ -51,7 +56,10 @@ void load_narrow(Wave& wave, const Transfer& transfer, const Places& places) {
   const u32 sign = transfer.is_signed ? 1U << (8 * sizeof(Narrow) - 1) : 0;
   Values values;
   for (int lane = 0; lane < max_lanes; ++lane) values.word[lane] = (elements[lane] ^ sign) - sign;
-  const Destination to{.type = U32::type, .index = transfer.index, .field = transfer.field, .rest = Destination::Rest::kept};
+  const Destination to{.type = U32::type,
+                       .index = transfer.index,
+                       .field = transfer.field,
+                       .rest = Destination::Rest::kept};
   to.write(wave, values, wave.exec());
 }
 
@@ -69,7 +77,8 @@ void load_words(Wave& wave, const Transfer& transfer, const Places& places) {
   alignas(64) std::array<u32, words> elements[max_lanes]{};
   read_elements(wave, places, elements);
   for (int k = 0; k < words; ++k) {
-    blend(wave, wave.v[transfer.index + k], wave.exec(), [&](int lane) { return elements[lane][k]; });
+    blend(wave, wave.v[transfer.index + k], wave.exec(),
+          [&](int lane) { return elements[lane][k]; });
   }
 }
 
@@ -136,8 +145,10 @@ void add_two_transfers(Table& t, const std::string& names, Transfer transfer, bo
     std::array addresses{base, base};
     std::array parts{transfer, transfer};
     for (u32 k = 0; k < 2; ++k) {
-      addresses[k].shift(statement.take_number(k == 0 ? "offset0" : "offset1", 0) * transfer.bytes * (is_strided ? 64 : 1));
-      parts[k].index = is_load ? statement.vector_at(0) + k * transfer.bytes / 4 : statement.vector_at(k);
+      addresses[k].shift(statement.take_number(k == 0 ? "offset0" : "offset1", 0) * transfer.bytes *
+                         (is_strided ? 64 : 1));
+      parts[k].index =
+          is_load ? statement.vector_at(0) + k * transfer.bytes / 4 : statement.vector_at(k);
     }
     const auto step = [=](Wave& wave) {
       Places places[2];
@@ -152,14 +163,17 @@ void add_two_transfers(Table& t, const std::string& names, Transfer transfer, bo
 void add_scalar_load(Table& t, const std::string& suffixes, u32 bytes, bool is_signed = false) {
   t.add("s_load_" + suffixes, [=](Statement& statement) {
     const u32 to = statement.written_scalar_at(0);
-    const Uniform base(statement, statement.operand(1), U64::type), more(statement, statement.operand(2), I64::type);
+    const Uniform base(statement, statement.operand(1), U64::type),
+        more(statement, statement.operand(2), I64::type);
     const bool is_register = statement.operand(2).is_register();
     const i64 offset = statement.take_number("offset", 0);
     for (const char* policy : {"glc", "dlc", "th", "scope"}) statement.take(policy);
     return Effect{[=](Wave& wave) {
-      const u64 address = base.read(wave) + (is_register ? u32(more.read(wave)) : more.read(wave)) + offset;
+      const u64 address =
+          base.read(wave) + (is_register ? u32(more.read(wave)) : more.read(wave)) + offset;
       wave.s[to] = 0;
-      std::memcpy(&wave.s[to], reinterpret_cast<const void*>(address & ~u64{std::min(bytes, 4U) - 1}), bytes);
+      std::memcpy(&wave.s[to],
+                  reinterpret_cast<const void*>(address & ~u64{std::min(bytes, 4U) - 1}), bytes);
       if (is_signed) wave.s[to] = integer_format(8 * int(bytes), true).extended(wave.s[to]);
     }};
   });
@@ -169,15 +183,26 @@ void add_scalar_load(Table& t, const std::string& suffixes, u32 bytes, bool is_s
 
 void add_memory(Table& t) {
   for (const auto& [suffixes, transfer] : loads) {
-    add_transfer(t, std::string("{global_load,flat_load,scratch_load,buffer_load,ds_load,ds_read}_") + suffixes, transfer, true);
+    add_transfer(
+        t,
+        std::string("{global_load,flat_load,scratch_load,buffer_load,ds_load,ds_read}_") + suffixes,
+        transfer, true);
   }
   for (const auto& [suffixes, transfer] : stores) {
-    add_transfer(t, std::string("{global_store,flat_store,scratch_store,buffer_store,ds_store,ds_write}_") + suffixes, transfer, false);
+    add_transfer(
+        t,
+        std::string("{global_store,flat_store,scratch_store,buffer_store,ds_store,ds_write}_") +
+            suffixes,
+        transfer, false);
   }
-  add_two_transfers(t, "ds_{read2,read2st64,load_2addr,load_2addr_stride64}_b32", {load_words<1>, 4}, true);
-  add_two_transfers(t, "ds_{read2,read2st64,load_2addr,load_2addr_stride64}_b64", {load_words<2>, 8}, true);
-  add_two_transfers(t, "ds_{write2,write2st64,store_2addr,store_2addr_stride64}_b32", {store_words<1>, 4}, false);
-  add_two_transfers(t, "ds_{write2,write2st64,store_2addr,store_2addr_stride64}_b64", {store_words<2>, 8}, false);
+  add_two_transfers(t, "ds_{read2,read2st64,load_2addr,load_2addr_stride64}_b32",
+                    {load_words<1>, 4}, true);
+  add_two_transfers(t, "ds_{read2,read2st64,load_2addr,load_2addr_stride64}_b64",
+                    {load_words<2>, 8}, true);
+  add_two_transfers(t, "ds_{write2,write2st64,store_2addr,store_2addr_stride64}_b32",
+                    {store_words<1>, 4}, false);
+  add_two_transfers(t, "ds_{write2,write2st64,store_2addr,store_2addr_stride64}_b64",
+                    {store_words<2>, 8}, false);
 
   add_scalar_load(t, "u8", 1);
   add_scalar_load(t, "i8", 1, true);

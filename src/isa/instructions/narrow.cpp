@@ -8,8 +8,11 @@ namespace {
 // The manuals call e4m3 "fp8" and e5m2 "bf8". They are fnuz on gfx942, and OCP's on the others.
 Format narrow_format(std::string_view name, Gpu gpu) {
   const bool is_fnuz = gpu.number >> 4 == 0x94;
-  if (name == "fp8") return is_fnuz ? floating_format(4, 3, 8, Specials::fnuz) : floating_format(4, 3, 7, Specials::nan);
-  if (name == "bf8") return is_fnuz ? floating_format(5, 2, 16, Specials::fnuz) : floating_format(5, 2, 15);
+  if (name == "fp8")
+    return is_fnuz ? floating_format(4, 3, 8, Specials::fnuz)
+                   : floating_format(4, 3, 7, Specials::nan);
+  if (name == "bf8")
+    return is_fnuz ? floating_format(5, 2, 16, Specials::fnuz) : floating_format(5, 2, 15);
   if (name == "fp6") return floating_format(2, 3, 1, Specials::finite);
   if (name == "bf6") return floating_format(3, 2, 3, Specials::finite);
   if (name == "fp4") return floating_format(2, 1, 1, Specials::finite);
@@ -69,11 +72,14 @@ struct NarrowConversion {
     for_each_lane(wave.exec(), [&](int lane) {
       const u32 scale_field = scale ? scale->at(wave, lane, 0) >> 23 & 0xFF : 127;
       u32 random = seed ? seed->at(wave, lane, 0) : 0;
-      u32 result[33] = {wave.v[destination].lane[lane] & ~u32(low_bits(count * to.width) << first_bit)};
+      u32 result[33] = {wave.v[destination].lane[lane] &
+                        ~u32(low_bits(count * to.width) << first_bit)};
       const int turns = int(values.size());
       for (int k = 0; k < count; ++k, random = next_random(random)) {
         const int bit = first_bit + k * to.width;
-        const u64 code = converted(wave, values[k % turns].at(wave, lane, k / turns), scale_field, random) << bit % 32;
+        const u64 code =
+            converted(wave, values[k % turns].at(wave, lane, k / turns), scale_field, random)
+            << bit % 32;
         result[bit / 32] |= u32(code);
         result[bit / 32 + 1] |= u32(code >> 32);
       }
@@ -97,10 +103,14 @@ Effect narrow_conversion(Statement& statement) {
   made.count = has("pk32") || has("2xpk16") ? 32 : has("pk") ? 2 : 1;
   made.destination = statement.vector_at(0);
 
-  const Type type = made.from == bfloat16 ? Bfloat::type : made.from == binary16 ? F16::type : U32::type;
+  const Type type = made.from == bfloat16   ? Bfloat::type
+                    : made.from == binary16 ? F16::type
+                                            : U32::type;
   std::size_t position = 1;
-  const std::size_t end_of_values = statement.operands.size() - int(has("sr")) - int(has("scalef32"));
-  while (position < end_of_values) made.values.push_back(elements_of(statement, position++, type, made.from.width));
+  const std::size_t end_of_values =
+      statement.operands.size() - int(has("sr")) - int(has("scalef32"));
+  while (position < end_of_values)
+    made.values.push_back(elements_of(statement, position++, type, made.from.width));
   if (has("sr")) made.seed = elements_of(statement, position++, U32::type, 32);
   if (has("scalef32")) made.scale = elements_of(statement, position, F32::type, 32);
 
@@ -115,21 +125,22 @@ Effect narrow_conversion(Statement& statement) {
   if (read == 16) source_bit |= 16 * entry(0);
   source_bit |= take_field(statement, "src0_sel", {}).shift;
   if (written == 8) made.first_bit = 8 * (entry(2) + 2 * entry(3) + byte);
-  if (written == 16) made.first_bit = statement.operand(0).high ? 16 : 16 * entry(selected.size() - 1);
+  if (written == 16)
+    made.first_bit = statement.operand(0).high ? 16 : 16 * entry(selected.size() - 1);
   return {.step = made, .is_uncertain = has("sr")};
 }
 
 }  // namespace
 
 void add_narrow_formats(Table& t) {
-  for (const char* names : {
-           "v_cvt_f32_{fp8,bf8}", "v_cvt_pk_f32_{fp8,bf8}", "v_cvt_pk_{fp8,bf8}_f32", "v_cvt_sr_{fp8,bf8}_f32",
-           "v_cvt_sr_{f16,bf16}_f32", "v_cvt_scalef32_{f32,f16}_{fp8,bf8}",
-           "v_cvt_scalef32_pk_{f32,f16,bf16}_{fp8,bf8}", "v_cvt_scalef32_pk_{f32,f16,bf16}_fp4",
-           "v_cvt_scalef32_pk_{fp8,bf8}_{f32,f16,bf16}", "v_cvt_scalef32_pk_fp4_{f32,f16,bf16}",
-           "v_cvt_scalef32_sr_{fp8,bf8}_{f32,f16,bf16}", "v_cvt_scalef32_sr_pk_fp4_{f32,f16,bf16}",
-           "v_cvt_scalef32_pk32_{f32,f16,bf16}_{fp6,bf6}", "v_cvt_scalef32_pk32_{fp6,bf6}_{f16,bf16}",
-           "v_cvt_scalef32_2xpk16_{fp6,bf6}_f32", "v_cvt_scalef32_sr_pk32_{fp6,bf6}_{f32,f16,bf16}"}) {
+  for (const char* names :
+       {"v_cvt_f32_{fp8,bf8}", "v_cvt_pk_f32_{fp8,bf8}", "v_cvt_pk_{fp8,bf8}_f32",
+        "v_cvt_sr_{fp8,bf8}_f32", "v_cvt_sr_{f16,bf16}_f32", "v_cvt_scalef32_{f32,f16}_{fp8,bf8}",
+        "v_cvt_scalef32_pk_{f32,f16,bf16}_{fp8,bf8}", "v_cvt_scalef32_pk_{f32,f16,bf16}_fp4",
+        "v_cvt_scalef32_pk_{fp8,bf8}_{f32,f16,bf16}", "v_cvt_scalef32_pk_fp4_{f32,f16,bf16}",
+        "v_cvt_scalef32_sr_{fp8,bf8}_{f32,f16,bf16}", "v_cvt_scalef32_sr_pk_fp4_{f32,f16,bf16}",
+        "v_cvt_scalef32_pk32_{f32,f16,bf16}_{fp6,bf6}", "v_cvt_scalef32_pk32_{fp6,bf6}_{f16,bf16}",
+        "v_cvt_scalef32_2xpk16_{fp6,bf6}_f32", "v_cvt_scalef32_sr_pk32_{fp6,bf6}_{f32,f16,bf16}"}) {
     t.add(names, narrow_conversion);
   }
 }

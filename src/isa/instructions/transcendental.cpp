@@ -23,7 +23,8 @@ double approximated(const Context& context, double exact, double tolerance) {
   const double units = std::fabs(exact) / unit;
   const bool is_larger = context.hardware == Hardware::larger ||
                          (context.hardware == Hardware::mixed && (mix(bits_of(exact)) & 1) != 0);
-  const double far = is_larger ? std::floor(units + tolerance) : std::max(std::ceil(units - tolerance), 0.0);
+  const double far =
+      is_larger ? std::floor(units + tolerance) : std::max(std::ceil(units - tolerance), 0.0);
   const double near = roundeven(units);
   const double chosen = context.hardware == Hardware::nearest || near == units ? near : far;
   return std::isfinite(exact) ? std::copysign(chosen * unit, exact) : exact;
@@ -45,26 +46,32 @@ template <class T, class Exact>
 void add_approximate(Table& t, const std::string& names, Exact /*function*/) {
   using L = typename T::Lane;
   define(t, names, uncertain(model<T(T)>([](const Context& context, L a) {
-           return with_nan_of(a, approximated<T>(context, Exact{}(double(a)), tolerance_of<T>(context.gpu)));
+           return with_nan_of(
+               a, approximated<T>(context, Exact{}(double(a)), tolerance_of<T>(context.gpu)));
          })));
 }
 
 template <class Function>
 void add_half_and_float(Table& t, const std::string& name, Function exact) {
   add_approximate<F16>(t, "v{,_s}_" + name + "_f16", exact);
-  add_approximate<Flushed32>(t, "v{,_s}_" + name + "_f32" + (name == "rcp" ? " v_rcp_iflag_f32" : ""), exact);
+  add_approximate<Flushed32>(
+      t, "v{,_s}_" + name + "_f32" + (name == "rcp" ? " v_rcp_iflag_f32" : ""), exact);
 }
 
 // The sine of whole turns, reduced exactly so that multiples of a quarter are exact.
 double sine_of_turns(double turns) {
   const double near_zero = turns - std::round(turns);
-  const double folded = std::fabs(near_zero) > 0.25 ? std::copysign(0.5, near_zero) - near_zero : near_zero;
+  const double folded =
+      std::fabs(near_zero) > 0.25 ? std::copysign(0.5, near_zero) - near_zero : near_zero;
   return turns == 0 ? turns : std::sin(2 * std::numbers::pi * folded);
 }
 
-double cosine_of_turns(double turns) { return sine_of_turns(0.25 - std::fabs(turns - std::round(turns))); }
+double cosine_of_turns(double turns) {
+  return sine_of_turns(0.25 - std::fabs(turns - std::round(turns)));
+}
 
-// The manuals give no bound for these. Captures of floats from gfx1100 and gfx1201 are up to 6 ULP off.
+// The manuals give no bound for these. Captures of floats from gfx1100 and gfx1201 are up to 6 ULP
+// off.
 template <class T, double (*exact)(double)>
 void add_periodic(Table& t, const std::string& name) {
   define(t, name, uncertain(model<T(T)>([](const Context& context, float a) {
@@ -76,7 +83,11 @@ void add_periodic(Table& t, const std::string& name) {
 // 53 bits of 2/pi: the `segment`-th such, counted from where they begin to matter for x.
 double segment_of_two_over_pi(double x, u32 segment) {
   static constexpr u64 fraction[] = {
-      0xA2F9836E4E441529, 0xFC2757D1F534DDC0, 0xDB6295993C439041, 0xFE5163ABDEBBC561, 0xB7246E3A424DD2E0, 0x06492EEA09D1921C, 0xFE1DEB1CB129A73E, 0xE88235F52EBB4484, 0xE99C7026B45F7E41, 0x3991D639835339F4, 0x9C845F8BBDF9283B, 0x1FF897FFDE05980F, 0xEF2F118B5A0A6D1F, 0x6D367ECF27CB09B7, 0x4F463F669E5FEA2D, 0x7527BAC7EBE5F17B, 0x3D0739F78A5292EA, 0x6BFB5FB11F8D5D08, 0x56033046FC7B0000};
+      0xA2F9836E4E441529, 0xFC2757D1F534DDC0, 0xDB6295993C439041, 0xFE5163ABDEBBC561,
+      0xB7246E3A424DD2E0, 0x06492EEA09D1921C, 0xFE1DEB1CB129A73E, 0xE88235F52EBB4484,
+      0xE99C7026B45F7E41, 0x3991D639835339F4, 0x9C845F8BBDF9283B, 0x1FF897FFDE05980F,
+      0xEF2F118B5A0A6D1F, 0x6D367ECF27CB09B7, 0x4F463F669E5FEA2D, 0x7527BAC7EBE5F17B,
+      0x3D0739F78A5292EA, 0x6BFB5FB11F8D5D08, 0x56033046FC7B0000};
   const auto word = [](u32 index) { return index < std::size(fraction) ? fraction[index] : 0; };
   const int field = int(bits_of(x) >> 52 & 0x7FF);
   const int shift = int(segment % 32) * 53 + std::max(field - 1077, 0);
@@ -103,7 +114,8 @@ void add_transcendental(Table& t) {
   add_periodic<F32, sine_of_turns>(t, "v_sin_f32");
   add_periodic<F16, cosine_of_turns>(t, "v_cos_f16");
   add_periodic<F32, cosine_of_turns>(t, "v_cos_f32");
-  define<F64(F64, U32)>(t, "v_trig_preop_f64", [](double a, u32 b) { return segment_of_two_over_pi(a, b); });
+  define<F64(F64, U32)>(t, "v_trig_preop_f64",
+                        [](double a, u32 b) { return segment_of_two_over_pi(a, b); });
 }
 
 }  // namespace hipsweep::isa

@@ -78,7 +78,9 @@ void launch(void* kernel, Shape shape, void** arguments) {
 void synchronize() { check(hipDeviceSynchronize(), "running a kernel"); }
 
 #if defined(HIPSWEEP_ON_STAND_IN)
-void interleave(u64 seed, u32 resident_work_items) { hipsweep_emu_interleave(seed, resident_work_items); }
+void interleave(u64 seed, u32 resident_work_items) {
+  hipsweep_emu_interleave(seed, resident_work_items);
+}
 runtime::Simulation& simulation() { return runtime::simulation(); }
 #else
 void interleave(u64 /*seed*/, u32 /*resident_work_items*/) {}

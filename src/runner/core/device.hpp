@@ -1,5 +1,6 @@
 // The little that the runner needs of a GPU runtime: modules, memory and launches.
-// It is written against HIP's API, which AMD's runtime, our stand-in or a mapping onto CUDA supplies.
+// It is written against HIP's API, which AMD's runtime, our stand-in or a mapping onto CUDA
+// supplies.
 #pragma once
 
 #include <cstddef>

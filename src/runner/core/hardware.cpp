@@ -18,7 +18,8 @@ void choose_hardware(const std::string& name) {
   device::simulation() = {static_cast<runtime::Hardware>(found - hardware_names.begin())};
 }
 
-Record on_all_hardware(const RunRequest& request, const std::function<Record(const RunRequest&)>& run) {
+Record on_all_hardware(const RunRequest& request,
+                       const std::function<Record(const RunRequest&)>& run) {
   Record record = run(request);
   if (device::simulation().uncertain.empty()) return record;
   record.details["approximate"] = device::simulation().uncertain;
@@ -28,7 +29,8 @@ Record on_all_hardware(const RunRequest& request, const std::function<Record(con
   for (const char* const name : std::span(hardware_names).subspan(1)) {
     choose_hardware(name);
     const Record other = run(plain);
-    Json& outcome = record.details["hardware"][name] = {{"verdict", other.verdict}, {"wrong", other.wrong}};
+    Json& outcome =
+        record.details["hardware"][name] = {{"verdict", other.verdict}, {"wrong", other.wrong}};
     if (!other.examples.empty()) outcome["in"] = other.examples.front().at("in");
   }
   return record;

@@ -14,6 +14,7 @@ void choose_hardware(const std::string& name);
 
 // The record on the nearest results. It gains `approximate`, the instructions in question, and
 // `hardware`, with what each other chip gave.
-Record on_all_hardware(const RunRequest& request, const std::function<Record(const RunRequest&)>& run);
+Record on_all_hardware(const RunRequest& request,
+                       const std::function<Record(const RunRequest&)>& run);
 
 }  // namespace hipsweep

@@ -88,7 +88,8 @@ Pipeline::Pipeline(Session& session, const Cell& cell, const Signature& signatur
   // The tuned reference is compiled with the cell, so the user's flags could change it, and isa
   // would have to simulate it.
   const bool has_flags = !session.toolchain().at("flags").get<std::string>().empty();
-  if (signature.is_tuned && !session.on_host() && !session.simulates() && !has_flags && plant == nullptr) {
+  if (signature.is_tuned && !session.on_host() && !session.simulates() && !has_flags &&
+      plant == nullptr) {
     tuned_kernel_ =
         session.unit_kernel(cell, cell.descriptor.at("kernel").get<std::string>() + "_tuned");
   }

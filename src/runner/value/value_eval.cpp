@@ -32,7 +32,8 @@ Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& si
   Json results = Json::array();
   while (results.size() < inputs.size()) {
     const std::size_t done = results.size();
-    Batch batch(signature, std::min<std::size_t>(traces ? 1 : pipeline.capacity(), inputs.size() - done));
+    Batch batch(signature,
+                std::min<std::size_t>(traces ? 1 : pipeline.capacity(), inputs.size() - done));
     for (u32 call = 0; call < batch.count(); ++call) {
       try {
         parse_call(batch, call, inputs.at(done + call));
