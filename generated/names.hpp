@@ -10,6 +10,8 @@ template <class Enum>
 struct Names;
 
 enum class Reference : u16 {
+  steps,
+  select,
   max_nan,
   min_nan,
   max,
@@ -84,6 +86,8 @@ enum class Reference : u16 {
 template <>
 struct Names<Reference> {
   static constexpr const char* all[] = {
+      "steps",
+      "select",
       "max_nan",
       "min_nan",
       "max",
@@ -241,6 +245,9 @@ enum class Fault : u16 {
   writes_a_number_as_bits,
   rounds_in_software,
   mends_rounding_up,
+  skips_a_rounding,
+  adds_zero_to_the_product,
+  keeps_the_operands_width,
 };
 template <>
 struct Names<Fault> {
@@ -294,6 +301,9 @@ struct Names<Fault> {
       "writes_a_number_as_bits",
       "rounds_in_software",
       "mends_rounding_up",
+      "skips_a_rounding",
+      "adds_zero_to_the_product",
+      "keeps_the_operands_width",
   };
 };
 
@@ -547,6 +557,15 @@ HIPSWEEP_INLINE constexpr bool is_math(Reference reference) {
          reference == Reference::floor ||
          reference == Reference::trunc ||
          reference == Reference::rint;
+}
+
+enum class ComposingReference : u16 {
+  steps = static_cast<u16>(Reference::steps),
+  select = static_cast<u16>(Reference::select),
+};
+HIPSWEEP_INLINE constexpr bool is_composing(Reference reference) {
+  return reference == Reference::steps ||
+         reference == Reference::select;
 }
 
 HIPSWEEP_INLINE constexpr bool takes_seed(Reference reference) {

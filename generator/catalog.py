@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from generator.table import Table
 from generator.types import ElementType, read_type
 
-SECTIONS = ("groups", "types", "lists", "nvidia_prefixes", "promotion_rules")
+SECTIONS = ("groups", "types", "lists", "nvidia_prefixes", "promotion_rules", "operations")
 
 # A value of a loop variable: its text under "name", and any further fields.
 Row = Mapping[str, str]
@@ -22,6 +22,7 @@ class Catalog:
     lists: Mapping[str, Sequence[Row]]
     nvidia_prefixes: Mapping[str, str]
     promotion_rules: Mapping[str, Table]  # read by the entries that name them
+    operations: Mapping[str, Table]  # likewise
 
     def respell(self, text: str, platform: str) -> str:
         """C++ that is written with HIP's names, as the platform spells them."""
@@ -49,8 +50,11 @@ def read_catalog(files: Sequence[Table]) -> Catalog:
         prefixes[prefix] = section.get(prefix, str)
         if not (prefix.isidentifier() and prefixes[prefix].isidentifier()):
             raise section.error(prefix, "both prefixes must be the start of a C++ name")
-    rules = _definitions(files, "promotion_rules")
-    return Catalog(types, lists, prefixes, {name: rules[name].table(name) for name in rules})
+    rules, operations = (
+        {name: section.table(name) for name, section in _definitions(files, key).items()}
+        for key in ("promotion_rules", "operations")
+    )
+    return Catalog(types, lists, prefixes, rules, operations)
 
 
 def read_row(table: Table, key: str, item: object, types: Mapping[str, ElementType]) -> Row:

@@ -5,6 +5,7 @@ A family's name is also the key of its entries in the specification: `[[arith]]`
 
 from generator.atomic import AtomicEntry
 from generator.cells import Family
+from generator.expression import ExpressionEntry
 from generator.promote import PromotionEntry
 from generator.value import ValueEntry
 
@@ -16,6 +17,7 @@ FAMILIES: dict[str, Family] = {
     "convert": _VALUE,
     "math": _VALUE,
     "lanes": _VALUE,
+    "expr": Family(ExpressionEntry, _VALUE.template),
     "promote": Family(PromotionEntry, "units/promotion_unit.hip.j2"),
     "atomic": Family(AtomicEntry, "units/atomic_unit.hip.j2"),
 }

@@ -204,6 +204,9 @@ class PromotionEntry:
                 problem = "is for two of a 16-bit floating type and then an integer, at one lane"
                 raise self._entry.error("headline", problem)
             return "headline"
+        # The type that is listed last is batched alone, so one pattern builds all of its cells.
+        if self._recognised[-1] in types:
+            return self._recognised[-1].name
         return "literals" if self._literals else "vectors" if lanes > 1 else types[0].name
 
 

@@ -12,7 +12,10 @@ from generator.shapes import Shape
 from generator.table import Table
 
 SECTION = "references"
-KINDS = ("transfer", "floating", "integer", "extremum", "predicate", "whole", "scaling", "math")
+KINDS = (
+    *("transfer", "floating", "integer", "extremum", "predicate"),
+    *("whole", "scaling", "math", "composing"),
+)
 EXTRAS = ("seed", "scale")
 TABLE_BITS = 16
 
@@ -47,6 +50,8 @@ def check_fit(entry: Table, name: str, operands: Sequence[Shape], result: Shape)
     """Refuses a signature that the reference cannot judge."""
     reference = read()[entry.check_choice("reference", name, read(), "reference")]
     elements = [operand.element for operand in operands]
+    if "composing" in reference.kinds:
+        raise entry.error("reference", f"'{name}' belongs to the steps of an [[expr]] entry")
     if "math" in reference.kinds and not (elements[0].is_float and elements[0].bits <= TABLE_BITS):
         raise entry.error("reference", f"'{name}' takes floats of {TABLE_BITS} bits or fewer")
     if reference.kinds == ["integer"] and any(element.is_float for element in elements):

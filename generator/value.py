@@ -144,7 +144,7 @@ class ValueEntry:
         return ValueCell(
             id=cell_id,
             entry=self._entry,
-            batch=self._batch(shapes),
+            batch=batch_of(shapes, self._catalog),
             headers=(*(h for shape in shapes for h in shape.element.headers), *self._headers),
             defines=self._defines,
             operands=operands,
@@ -172,16 +172,8 @@ class ValueEntry:
         if "constant" in self._entry:
             parts.append("const")
         if "variant" in self._entry:
-            parts.append(scope.text("variant"))
-            if not _VARIANT.fullmatch(parts[-1]):
-                raise self._entry.error("variant", f"'{parts[-1]}' must be words joined by /")
+            parts.append(read_variant(scope))
         return "/".join(parts)
-
-    def _batch(self, shapes: Sequence[Shape]) -> str:
-        """The type that is defined last, which is the least ordinary."""
-        used = {shape.declared.name for shape in shapes}
-        name = next(name for name in reversed(list(self._catalog.types)) if name in used)
-        return f"{name}_hipvec" if _on_hip_vectors(shapes) else name
 
     def _constant(self, operands: Sequence[Shape]) -> int | None:
         if "constant" not in self._entry:
@@ -221,6 +213,8 @@ class ValueEntry:
                 }
                 alike = len(set(by_platform.values())) == 1
                 rules[key] = by_platform["amd"] if alike else by_platform
+        if reference == "mul_add" and result.element.excess_precision:
+            rules["excess_precision"] = True
         if "route" in entry:
             rules["route"] = entry.array("route", int)
         if "max_ulp" in entry:
@@ -232,6 +226,20 @@ def control_cell(catalog: Catalog) -> ValueCell:
     """The call that opens every unit, and that any working toolchain compiles."""
     keys = {"name": "control", "signature": "uint -> uint", "call": "a", "reference": "bits"}
     return next(iter(ValueEntry("lanes", Table(Path(__file__), "control", keys), catalog)))
+
+
+def batch_of(shapes: Sequence[Shape], catalog: Catalog) -> str:
+    """The type that is defined last, which is the least ordinary."""
+    used = {shape.declared.name for shape in shapes}
+    name = next(name for name in reversed(list(catalog.types)) if name in used)
+    return f"{name}_hipvec" if _on_hip_vectors(shapes) else name
+
+
+def read_variant(scope: Scope) -> str:
+    variant = scope.text("variant")
+    if not _VARIANT.fullmatch(variant):
+        raise scope.entry.error("variant", f"'{variant}' must be words joined by /")
+    return variant
 
 
 def _on_hip_vectors(shapes: Sequence[Shape]) -> bool:

@@ -58,7 +58,11 @@ def _rules(kind: str, is_atomic: bool) -> dict[str, Collection[str] | Callable[[
     return {
         "gives": faults.FAULTS,
         "perhaps": faults.FAULTS,
-        "reference": [name for name, each in references.read().items() if "math" not in each.kinds],
+        "reference": [
+            name
+            for name, each in references.read().items()
+            if {"math", "composing"}.isdisjoint(each.kinds)
+        ],
         "compute": _word,
         "max_ulp": lambda most: type(most) is int and 0 <= most < 2**32,
         "value": lambda bits: _word(bits) and re.fullmatch(r"(?i)(0x)?[0-9a-f]{1,16}", bits),

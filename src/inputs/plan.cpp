@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "inputs/edges.hpp"
+#include "inputs/expression_cases.hpp"
 
 namespace hipsweep {
 namespace {
@@ -316,6 +317,36 @@ void add_headline_sweeps(const Signature& signature, Plan& plan) {
   plan.segments.push_back(enumeration(signature, all_integers));
 }
 
+// The operands' edges crossed, a sample for each aim, and each operand's own hard cases.
+void add_expression_samples(const Signature& signature, Level level, u64 seed, Plan& plan) {
+  const Rule& rule = signature.rule;
+  const int drawn_bits = level == Level::quick ? 12 : 22;
+  Segment segment = empty_segment(signature);
+  Space& space = segment.space;
+  u64 crossed = 1;
+  for (int k = 0; k < rule.arity; ++k) {
+    segment.lists.at(k) = expression_edges(rule, k);
+    crossed *= segment.lists.at(k).size();
+  }
+  space.sample = {Aim::none, rule.result, crossed, seed};
+  space.index_bits = space.lane_bits = bits_to_number(crossed + (u64{1} << (drawn_bits - 1)));
+  plan.segments.push_back(segment);
+  for (const Goal& goal : expression_goals(rule)) {
+    seed = mix(seed + golden_step);
+    space.sample = {goal.aim, goal.target, 0, seed, goal.either_sign};
+    space.index_bits = space.lane_bits = drawn_bits + 1;
+    plan.segments.push_back(segment);
+  }
+  for (int k = 0; k < rule.arity; ++k) {
+    std::array<std::vector<u64>, 3> lists;
+    for (int other = 0; other < rule.arity; ++other) {
+      lists.at(other) = {0, nearest(rule.operand[other], power_of_two(0))};
+    }
+    lists.at(k) = hard_operands(rule, k);
+    if (!lists.at(k).empty()) plan.segments.push_back(crossing(signature, lists));
+  }
+}
+
 }  // namespace
 
 Space Segment::on_host() const {
@@ -339,6 +370,10 @@ Plan make_plan(const Signature& signature, Level level, u64 seed) {
   const int limit = level == Level::quick ? 16 : level == Level::full ? 32 : 48;
   const Segment every_input = enumeration(signature, empty_segment(signature));
   Plan plan{{}, every_input.space.index_bits <= limit};
+  if (signature.rule.reference == Reference::steps && !plan.exhaustive) {
+    add_expression_samples(signature, level, seed, plan);
+    return plan;
+  }
   plan.segments.push_back(plan.exhaustive ? every_input : sample(signature, level, seed));
   const Rule& rule = signature.rule;
   const bool has_lanes = every_input.space.lanes > 1;

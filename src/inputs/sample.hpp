@@ -19,8 +19,9 @@ enum class Aim : u8 {
   fused,
   order,
   shift,
-  packed,  // each column holds several lanes
-  scaled,  // a conversion of the first column over a power of two, whose exponent is in the last
+  multiple,  // an integer dividend at or beside a multiple of the divisor
+  packed,    // each column holds several lanes
+  scaled,    // a conversion of the first column over a power of two, whose exponent is in the last
 };
 
 // The values that one argument takes.
@@ -41,6 +42,7 @@ struct Sample {
   Format target;  // the format that the operation rounds to
   u64 crossed;    // the product of the lists' lengths
   u64 seed;
+  bool either_sign = false;  // of the last operand of a hard case
 };
 
 namespace detail {
@@ -142,6 +144,18 @@ HIPSWEEP_INLINE Input hard_scaled(Random& random, const Column* column, int colu
   return in;
 }
 
+// A quotient that is worked out in floating point goes wrong there, and most with a long dividend.
+HIPSWEEP_INLINE Input hard_multiple(Random& random, const Column* column, Input in) {
+  const Format& format = column[0].format;
+  const u64 extended = column[1].format.extended(in.b);
+  const u64 divisor = (in.b & column[1].format.sign_bit) != 0 ? 0 - extended : extended;
+  if (divisor == 0) return in;
+  const u64 dividend = (random.coin() ? random.bits() : ~in.a) & format.largest;
+  const u64 beside = dividend - dividend % divisor + random.between(-1, 1);
+  const bool negative = format.sign_bit != 0 && random.coin();
+  return {(negative ? 0 - beside : beside) & format.mask(), in.b, in.c};
+}
+
 // Replaces an input of independent draws with a hard one.
 HIPSWEEP_INLINE Input hard_case(Random& random, const Sample& sample, const Column* column,
                                 int columns, Input in) {
@@ -150,6 +164,7 @@ HIPSWEEP_INLINE Input hard_case(Random& random, const Sample& sample, const Colu
   if (sample.aim == Aim::shift) {
     return {in.a, static_cast<u64>(random.below(column[0].format.width)), 0};
   }
+  if (sample.aim == Aim::multiple) return hard_multiple(random, column, in);
   const bool converts = sample.aim == Aim::conversion || sample.aim == Aim::scaled;
   const Format& range = converts ? column[0].format : sample.target;
   const Value goal = draw_turning_point(random, sample.target, range);
@@ -214,7 +229,10 @@ HIPSWEEP_OUTLINE Input sampled_input(const Sample& sample, const Column* column,
   for (int k = 0; k < columns; ++k) value[k] = detail::draw_column(random, column[k], style);
   const Input drawn{value[0], value[1], value[2]};
   if (style < 4 || sample.aim == Aim::none) return drawn;
-  const Input hard = detail::hard_case(random, sample, column, columns, drawn);
+  Input hard = detail::hard_case(random, sample, column, columns, drawn);
+  if (sample.either_sign && random.coin()) {
+    (columns == 3 ? hard.c : columns == 2 ? hard.b : hard.a) ^= column[columns - 1].format.sign_bit;
+  }
   return {column[0].only_listed ? drawn.a : hard.a, column[1].only_listed ? drawn.b : hard.b,
           column[2].only_listed ? drawn.c : hard.c};
 }

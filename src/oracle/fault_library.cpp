@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "oracle/expression.hpp"
 #include "oracle/named.hpp"
 
 namespace hipsweep {
@@ -36,6 +37,7 @@ void lose_the_carry(FaultModel& model) {
 
 // Converts each operand to the result's type, by way of `route`, before any other fault applies.
 void narrow_operands(FaultModel& model, const Format& route) {
+  if (model.rule.reference == Reference::steps) return;
   model.narrows_operands = true;
   model.route = route;
   for (int k = 0; k < 3; ++k) {
@@ -100,6 +102,72 @@ void pack_six_bit_lanes(FaultModel& model) {
   model.stray_bits[1] = 0xF0;
 }
 
+bool is_expression(const Rule& rule) { return rule.reference == Reference::steps; }
+
+std::span<Step> steps_of(Rule& rule) {
+  return std::span(rule.expression.step).first(rule.expression.steps);
+}
+
+void round_through_float(Rule& rule) {
+  if (!is_expression(rule)) return compute_in(rule, binary32());
+  Expression& expression = rule.expression;
+  for (int k = 0; k < expression.steps; ++k) {
+    const Format& format = expression.format(places::results + k);
+    const bool converts = expression.step[k].reference == Reference::convert;
+    expression.step[k].through_float =
+        (converts || rounds(expression, k)) && format.is_floating() && format.width < 32;
+  }
+}
+
+void fuse(Rule& rule) {
+  rule.expression.fuses = is_expression(rule);
+  if (!is_expression(rule)) rule.reference = Reference::fma;
+}
+
+void round_the_product(Rule& rule) {
+  if (!is_expression(rule)) rule.reference = Reference::mul_then_add;
+  for (Step& step : steps_of(rule)) {
+    if (step.reference == Reference::fma) step.reference = Reference::mul_then_add;
+  }
+}
+
+// A step that feeds a floating conversion rounds straight to that conversion's format.
+void skip_a_rounding(Rule& rule) {
+  Expression& expression = rule.expression;
+  for (int k = 0; k < expression.steps; ++k) {
+    const int source = expression.step[k].from[0] - places::results;
+    if (expression.step[k].reference != Reference::convert || source < 0) continue;
+    const bool converts = expression.step[source].reference == Reference::convert;
+    if ((converts || rounds(expression, source)) &&
+        expression.format(places::results + source).is_floating() &&
+        expression.format(places::results + k).is_floating()) {
+      expression.type[places::results + source] = expression.type[places::results + k];
+    }
+  }
+}
+
+// An argument that a product lacks is +0 already.
+void add_zero_to_products(Rule& rule) {
+  if (rule.reference == Reference::mul && rule.working.is_floating()) {
+    rule.reference = Reference::fma;
+    rule.arity = 3;
+  }
+  for (int k = 0; k < rule.expression.steps; ++k) {
+    Step& step = rule.expression.step[k];
+    if (step.reference != Reference::mul || !rounds(rule.expression, k)) continue;
+    step.reference = Reference::fma;
+    step.arity = 3;
+  }
+}
+
+void keep_the_operands_width(FaultModel& model) {
+  Rule& rule = model.rule;
+  if (rule.result.kind != Kind::integer || rule.operand[0].kind != Kind::integer) return;
+  model.gives = Gives::resized;
+  rule.result = rule.operand[0];
+  rule.converts_result = true;
+}
+
 }  // namespace
 
 FaultModel faithful_model(const Rule& rule) {
@@ -118,14 +186,17 @@ void add_fault(FaultModel& m, Fault fault) {
     case rounds_to_nearest: m.rule.rounding = Rounding::ties_to_even; return;
     case rounds_up: m.rule.rounding = Rounding::upward; return;
     case rounds_down: m.rule.rounding = Rounding::downward; return;
-    case rounds_through_float: compute_in(m.rule, binary32()); return;
+    case rounds_through_float: round_through_float(m.rule); return;
     case narrows_operands: narrow_operands(m, m.rule.result); return;
     case narrows_operands_through_float: narrow_operands(m, binary32()); return;
     case mends_rounding_up: m.mends_rounding_up = true; return;
     case takes_true_for_minus_one: extend_sign_of_bool(m); return;
     case takes_unsigned_for_signed: take_unsigned_for_signed(m); return;
-    case fuses: m.rule.reference = Reference::fma; return;
-    case rounds_the_product: m.rule.reference = Reference::mul_then_add; return;
+    case fuses: fuse(m.rule); return;
+    case rounds_the_product: round_the_product(m.rule); return;
+    case skips_a_rounding: skip_a_rounding(m.rule); return;
+    case adds_zero_to_the_product: add_zero_to_products(m.rule); return;
+    case keeps_the_operands_width: keep_the_operands_width(m); return;
     case skips_the_clamp: m.rule.clamp = Clamp::none; return;
     case saturates: m.rule.overflow = Overflow::saturate; return;
     case does_not_saturate: m.rule.overflow = Overflow::standard; return;

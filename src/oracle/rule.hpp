@@ -24,6 +24,44 @@ enum class Contract : u8 {
   cuda,        // CUDA's documents alone
 };
 
+// The values of an expression are numbered: its operands, its constants, a zero, and then the
+// result of each step.
+namespace places {
+inline constexpr int constants = 3;
+inline constexpr int zero = 5;
+inline constexpr int results = 6;
+inline constexpr int count = 12;
+}  // namespace places
+
+// One operation of an expression. A conversion to an integer truncates; all else rounds as the
+// rule says.
+struct Step {
+  Reference reference;
+  Overflow overflow;
+  u8 arity;
+  u8 from[3];          // the places of its arguments
+  bool through_float;  // for fault models: it rounds to float first
+
+  bool operator==(const Step&) const = default;
+};
+
+// Operations in turn, each on the operands, the constants or earlier results.
+struct Expression {
+  static constexpr int max_steps = places::count - places::results;
+  static constexpr int max_formats = 4;
+
+  int steps;   // 0 in the rule of a single call
+  bool fuses;  // for fault models: every product that may be contracted is
+  Step step[max_steps];
+  u8 type[places::count];  // of each value, as an index of `formats`
+  Format formats[max_formats];
+  u64 constant[places::zero - places::constants][2];  // in an even lane, and in an odd one
+
+  bool operator==(const Expression&) const = default;
+
+  HIPSWEEP_INLINE const Format& format(int value) const { return formats[type[value]]; }
+};
+
 struct Rule {
   Reference reference;
   Rounding rounding;
@@ -33,6 +71,7 @@ struct Rule {
   Contract contract;
   bool converts_operands;  // to `working`, before the operation
   bool converts_result;    // from `working`, after it
+  bool excess_precision;   // the language lets it evaluate a product and a sum in float
   int arity;
   int packed_lanes;  // of the first operand, where operands are taken whole
   Format operand[3];
@@ -42,6 +81,7 @@ struct Rule {
   u64 other_truth;  // another way, where nobody has promised one; or 0
   u64 max_ulp;
   const u16* table;  // the result for each operand, where the reference is a math function
+  Expression expression;
 
   bool operator==(const Rule&) const = default;
 };

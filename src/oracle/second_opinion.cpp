@@ -4,6 +4,8 @@
 
 #include <array>
 #include <stdexcept>
+#include <utility>
+#include <vector>
 
 #include "oracle/named.hpp"
 #include "oracle/real.hpp"
@@ -316,9 +318,124 @@ u64 clamp(const Rule& rule, u64 bits) {
   return encode_floating(rule.result, value, rule.rounding, false);
 }
 
+// A value of an expression. A floating product, negated or not, also keeps its unrounded self.
+struct Held {
+  u64 bits;
+  std::optional<Real> unrounded = {};
+};
+
+Real negated(const Real& value) {
+  Real result;
+  mpfr_neg(result.get(), value.get(), MPFR_RNDN);
+  return result;
+}
+
+// The sum with an unrounded product for one of its terms: in the rule's format, and by way of
+// float.
+std::vector<u64> contracted_sums(Rule rule, const Held& a, const Held& b, bool excess_precision) {
+  std::vector<u64> sums;
+  const Format format = rule.result;
+  const Real term(format, a.unrounded ? b.bits : a.bits);
+  const Real& first = a.unrounded ? *a.unrounded : term;
+  const Real& second = a.unrounded ? term : b.unrounded.value();
+  sums.push_back(floating_operation(rule, first, second, term));
+  if (!excess_precision) return sums;
+  rule.working = binary32();
+  const u64 wide = floating_operation(rule, first, second, term);
+  sums.push_back(convert_implicitly(binary32(), format, wide).value());
+  return sums;
+}
+
+// What C allows of fmax and fmin beside the usual result.
+std::vector<u64> other_extrema(const Rule& rule, u64 a, u64 b) {
+  const Format& format = rule.result;
+  const u64 quiet = u64{1} << (format.fraction_bits - 1);
+  const auto signals = [&](u64 bits) { return Real(format, bits).is_nan() && (bits & quiet) == 0; };
+  if (signals(a) || signals(b)) return {format.canonical_nan()};
+  if (Real(format, a).is_zero() && Real(format, b).is_zero()) return {a, b};
+  return {};
+}
+
+// Follows every result that each step may give. The first one found is the plain one.
+class ExpressionOpinions {
+ public:
+  ExpressionOpinions(const Rule& rule, Arguments in, int lane) : rule_(rule) {
+    const auto& constant = rule.expression.constant;
+    for (const u64 bits :
+         {in.a, in.b, in.c, constant[0][lane % 2], constant[1][lane % 2], u64{0}}) {
+      values_.push_back({bits});
+    }
+    go_on();
+  }
+
+  std::vector<Opinion> all() && { return std::move(results_); }
+
+ private:
+  void go_on() {
+    const Expression& expression = rule_.expression;
+    const int next = static_cast<int>(values_.size());
+    if (next == places::results + expression.steps) {
+      results_.emplace_back(rule_.result.canonical(values_.back().bits));
+      return;
+    }
+    std::vector<Held> outcomes = outcomes_of(expression.step[next - places::results], next);
+    if (outcomes.empty()) results_.emplace_back();
+    for (Held& outcome : outcomes) {
+      values_.push_back(std::move(outcome));
+      go_on();
+      values_.pop_back();
+    }
+  }
+
+  std::vector<Held> outcomes_of(const Step& step, int place) const {
+    const Format& format = rule_.expression.format(place);
+    const Held& a = values_.at(step.from[0]);
+    const Held& b = values_.at(step.from[1]);
+    const u64 c = values_.at(step.from[2]).bits;
+    Rule own{};
+    own.reference = step.reference;
+    own.rounding = format.is_floating() ? Rounding::ties_to_even : Rounding::toward_zero;
+    own.overflow = step.overflow;
+    own.arity = step.arity;
+    for (int k = 0; k < 3; ++k) own.operand[k] = rule_.expression.format(step.from[k]);
+    own.working = own.result = format;
+    own.truth = 1;
+
+    std::vector<Held> outcomes;
+    const Opinion plain = step.reference == R::select ? (a.bits != 0 ? b.bits : c)
+                                                      : lane_opinion(own, {a.bits, b.bits, c});
+    if (plain) outcomes.push_back({*plain});
+    if (!plain || !format.is_floating()) return outcomes;
+    std::vector<u64> others;
+    if (step.reference == R::mul) {
+      mpfr_mul(outcomes[0].unrounded.emplace().get(), Real(format, a.bits).get(),
+               Real(format, b.bits).get(), MPFR_RNDN);
+    } else if (step.reference == R::neg || step.reference == R::abs) {
+      if (format.is_nan(a.bits)) outcomes[0].bits = a.bits;
+      if (step.reference == R::neg && a.unrounded) outcomes[0].unrounded = negated(*a.unrounded);
+    } else if (step.reference == R::fmax || step.reference == R::fmin) {
+      others = other_extrema(own, a.bits, b.bits);
+    } else if ((step.reference == R::add || step.reference == R::sub) &&
+               (a.unrounded || b.unrounded)) {
+      others = contracted_sums(own, a, b, rule_.excess_precision);
+    }
+    for (const u64 bits : others) outcomes.push_back({bits});
+    return outcomes;
+  }
+
+  const Rule& rule_;
+  std::vector<Held> values_;
+  std::vector<Opinion> results_;
+};
+
 }  // namespace
 
+std::vector<std::optional<u64>> opinions_of_expression(const Rule& rule, Arguments in, int lane) {
+  return ExpressionOpinions(rule, in, lane).all();
+}
+
 std::optional<u64> second_opinion(const Rule& rule, Arguments in, int lane) {
+  if (rule.reference == R::steps) return opinions_of_expression(rule, in, lane).front();
   if (rule.reference == R::bits) return in.a;
   if (is_math(rule.reference)) return rule.table[in.a];
   if (is_scaling(rule.reference)) return scaled_opinion(rule, in);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "oracle/rule.hpp"
 
@@ -11,5 +12,8 @@ namespace hipsweep {
 // The result that `reference` must want, or nothing where it must not judge.
 // A rule's table must be in host memory.
 std::optional<u64> second_opinion(const Rule& rule, Arguments in, int lane = 0);
+
+// Every result that an expression may give, beginning with that one.
+std::vector<std::optional<u64>> opinions_of_expression(const Rule& rule, Arguments in, int lane);
 
 }  // namespace hipsweep

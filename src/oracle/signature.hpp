@@ -28,6 +28,7 @@ struct Signature {
   bool is_promotion;
   bool is_headline;
   bool is_tuned;
+  std::string formula = {};  // of an expression, for messages
 };
 
 }  // namespace hipsweep

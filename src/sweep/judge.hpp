@@ -39,9 +39,16 @@ struct Judgement {
 
 HIPSWEEP_INLINE bool is_also_right(const Judge& judge, const Mismatch& mismatch) {
   const Rule& rule = judge.rule;
-  return mismatch.got == mismatch.expected.alternative ||
-         (rule.reference == Reference::dot && rule.result.is_floating() &&
-          is_another_dot(rule, judge.calls.arguments(mismatch.call, mismatch.lane), mismatch.got));
+  if (mismatch.got == mismatch.expected.alternative) return true;
+  const auto in = [&] { return judge.calls.arguments(mismatch.call, mismatch.lane); };
+  switch (rule.reference) {
+    case Reference::dot:
+      return rule.result.is_floating() && is_another_dot(rule, in(), mismatch.got);
+    case Reference::steps: return is_another_way(rule, in(), mismatch.lane, mismatch.got);
+    case Reference::mul_add:
+      return rule.excess_precision && is_mul_add_in_float(rule, in(), mismatch.got);
+    default: return false;
+  }
 }
 
 HIPSWEEP_OUTLINE Judgement judge_mismatch(const Judge& judge, const Mismatch& mismatch) {

@@ -15,6 +15,16 @@ std::string rounding_text(const Rule& rule) {
   return words.at(static_cast<std::size_t>(rule.rounding));
 }
 
+std::string expression_text(const Signature& signature) {
+  const Expression& expression = signature.rule.expression;
+  bool may_fuse = false;
+  for (int step = 0; step < expression.steps; ++step) {
+    may_fuse |= contraction_of(expression, step).product >= 0;
+  }
+  return signature.formula + ", with each step's result in its own type" +
+         (may_fuse ? "; the product may be fused with the sum" : "");
+}
+
 std::string operation_text(const Signature& signature) {
   using enum Reference;
   const Rule& rule = signature.rule;
@@ -46,6 +56,7 @@ std::string operation_text(const Signature& signature) {
     case dot:
       if (!rule.result.is_floating()) return "the exact integer dot";
       return "the sum, rounded once or term by term in any order, with subnormals kept or flushed";
+    case steps: return expression_text(signature);
     case cmadd: return "two nested fmas for each part";
     default:
       if (is_predicate(rule.reference))
@@ -86,6 +97,7 @@ std::string operands_text(const Batch& batch, u32 call, int lane) {
 std::string describe_rule(const Signature& signature) {
   const Rule& rule = signature.rule;
   std::string text = operation_text(signature);
+  if (rule.excess_precision) text += ", perhaps in float";
   if (rule.converts_operands) text += ", on operands first converted to the computation type";
   if (rule.overflow == Overflow::saturate) text += ", clamped to the result's range";
   if (rule.overflow == Overflow::either) text += ", saturated or not";

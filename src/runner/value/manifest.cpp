@@ -1,9 +1,12 @@
 #include "runner/value/manifest.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "oracle/expression.hpp"
 #include "oracle/math_table.hpp"
 #include "oracle/named.hpp"
+#include "oracle/real.hpp"
 #include "runner/core/errors.hpp"
 
 namespace hipsweep {
@@ -45,12 +48,46 @@ Calls read_calls(const Json& row, const Signature& signature) {
   return calls;
 }
 
+Overflow read_overflow(const Json& row) {
+  return choice<Overflow>(row.value("overflow", "default"),
+                          {"default", "saturate", "undefined", "either"});
+}
+
+// As C++ converts a literal: a double is rounded, and an integer wraps.
+u64 constant_bits(const Format& format, const std::string& literal) {
+  if (!format.is_floating()) return static_cast<u64>(std::stoll(literal)) & format.mask();
+  const Real value(binary64(), from_decimal(binary64(), literal).value());
+  return encode_floating(format, value, Rounding::ties_to_even, false);
+}
+
+void read_expression(const Json& manifest, const Json& row, Rule& rule) {
+  begin_expression(rule);
+  Expression& expression = rule.expression;
+  std::map<std::string, int> place_of{{"a", 0}, {"b", 1}, {"c", 2}};
+  int constants = 0;
+  for (const Json& constant : row.at("constants")) {
+    const Format format = format_named(manifest, constant.at("type"));
+    const Json& lanes = constant.at("lanes");
+    set_format(expression, places::constants + constants, format);
+    expression.constant[constants][0] = constant_bits(format, lanes.front());
+    expression.constant[constants][1] = constant_bits(format, lanes.back());
+    place_of[constant.at("name")] = places::constants + constants++;
+  }
+  for (const Json& step : row.at("steps")) {
+    std::vector<int> from;
+    for (const Json& name : step.at("of")) from.push_back(place_of.at(name));
+    const Reference reference = named<Reference>(step.at("reference").get<std::string>()).value();
+    place_of[step.at("name")] = add_step(
+        expression, reference, from, format_named(manifest, step.at("type")), read_overflow(step));
+  }
+}
+
 Rule read_rule(const Json& row, const Signature& signature) {
   Rule rule{};
   rule.reference = named<Reference>(row.at("reference").get<std::string>()).value();
   rule.rounding = choice<Rounding>(row.value("rounding", "rn"), {"rn", "rz", "rd", "ru"});
-  rule.overflow = choice<Overflow>(row.value("overflow", "default"),
-                                   {"default", "saturate", "undefined", "either"});
+  rule.overflow = read_overflow(row);
+  rule.excess_precision = row.value("excess_precision", false);
   rule.clamp = choice<Clamp>(row.value("clamp", "none"), {"none", "unit", "relu"});
   rule.reduce = choice<Reduce>(row.value("reduce", "none"), {"none", "all", "any"});
   rule.contract =
@@ -105,6 +142,10 @@ Signature read_signature(const Json& manifest, const Json& described, bool on_nv
   signature.is_headline = row.value("headline", false);
   signature.is_tuned = signature.is_headline || row.value("tuned", false);
   signature.rule = read_rule(row, signature);
+  if (row.contains("steps")) {
+    read_expression(manifest, row, signature.rule);
+    signature.formula = row.at("formula");
+  }
   if (on_nvidia) signature.rule.contract = Contract::standard;
   const std::string working = compute.empty() ? row.value("compute", "") : compute;
   if (!working.empty()) compute_in(signature.rule, format_named(manifest, working));

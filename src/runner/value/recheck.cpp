@@ -1,5 +1,7 @@
 #include "runner/value/recheck.hpp"
 
+#include <algorithm>
+
 #include "oracle/second_opinion.hpp"
 #include "runner/core/errors.hpp"
 #include "runner/value/describe.hpp"
@@ -26,6 +28,14 @@ bool is_consistent(const Rule& rule, const Judgement& judgement, u64 got) {
   return judgement.wrong || ulp_distance(rule.result, got, judgement.expected.want) <= rule.max_ulp;
 }
 
+// Whether the device allowed an expression's result just when MPFR has a way to it.
+bool allows_alike(const Rule& rule, const Calls& calls, u32 call, int lane, bool wrong) {
+  if (rule.reference != Reference::steps) return true;
+  const std::optional<u64> got = rule.result.canonical(calls.result.load(call, lane));
+  const auto allowed = opinions_of_expression(rule, calls.arguments(call, lane), lane);
+  return wrong == (std::ranges::count(allowed, got) == 0);
+}
+
 }  // namespace
 
 void recheck(const std::string& cell, const Batch& batch) {
@@ -39,7 +49,8 @@ void recheck(const std::string& cell, const Batch& batch) {
           (judgement.expected.facts & facts::undefined) != 0
               ? !opinion
               : opinion == judgement.expected.want &&
-                    is_consistent(signature.rule, judgement, calls.result.load(call, lane));
+                    is_consistent(signature.rule, judgement, calls.result.load(call, lane)) &&
+                    allows_alike(signature.rule, calls, call, lane, judgement.wrong);
       if (agrees) continue;
       throw InternalFault(cell + ": " + describe_lane(batch, call, lane) + ". The device wanted " +
                           lane_text(signature.result, judgement.expected.want) + ", MPFR " +

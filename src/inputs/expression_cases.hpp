@@ -1,0 +1,28 @@
+// What the inputs of an expression aim at, worked out from its steps.
+// Host code. plan.cpp makes segments of these.
+#pragma once
+
+#include <vector>
+
+#include "inputs/sample.hpp"
+#include "oracle/rule.hpp"
+
+namespace hipsweep {
+
+// Hard cases of one operation on the operands, for a rounding to `target`.
+struct Goal {
+  Aim aim;
+  Format target;
+  bool either_sign;
+};
+
+// Those of the first operation, for its own rounding and for each conversion that follows it.
+std::vector<Goal> expression_goals(const Rule& rule);
+
+// The operand's edges, with a signalling NaN of each sign.
+std::vector<u64> expression_edges(const Rule& rule, int operand);
+
+// Its values at and beside each constant, and the limits and ties of each format in the expression.
+std::vector<u64> hard_operands(const Rule& rule, int operand);
+
+}  // namespace hipsweep
