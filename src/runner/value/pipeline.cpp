@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "oracle/expression.hpp"
 #include "runner/core/errors.hpp"
 #include "sweep/specialties.hpp"
 #include "sweep/tuned_launch.hpp"
@@ -29,6 +30,13 @@ void launch_without_traps(Session& session, void* kernel, const Judge& judge, u3
   for (u32 call = 0; call < count; ++call) {
     for (int lane = 0; lane < judge.calls.lanes; ++lane) {
       if ((judge.expected(call, lane).facts & facts::undefined) == 0) continue;
+      // An expression may divide any of its operands, or by any, and all have every lane.
+      for (int k = 0; judge.rule.reference == Reference::steps && k < judge.calls.operands; ++k) {
+        const Buffer& each = judge.calls.operand[k];
+        replaced.emplace_back(&each, call, lane, each.load(call, lane));
+        each.store(call, lane, 1);
+      }
+      if (judge.rule.reference == Reference::steps) continue;
       // An overflow is mended in an operand that no other lane shares.
       const bool by_zero = divisor.load_or_broadcast(call, lane) == 0;
       const Buffer& operand = by_zero || divisor.lanes == judge.calls.lanes ? divisor : dividend;
@@ -123,8 +131,7 @@ void Pipeline::apply(u32 count) {
   // A kernel that writes nothing must not pass on the results of the cell before it.
   device::fill(workspace_.results.data(), 0xA5, std::size_t{count} * signature_.result.bytes());
   const Rule& rule = signature_.rule;
-  const bool divides = rule.reference == Reference::div || rule.reference == Reference::rem;
-  if (session_.on_host() && divides && !rule.working.is_floating()) {
+  if (session_.on_host() && divides_integers(rule)) {
     launch_without_traps(session_, kernel_, judge_, count);
   } else {
     launch_cell(session_, kernel_, count);
