@@ -26,10 +26,10 @@ _CELLS_PER_ALLOWANCE = 40
 
 _RUNTIME = "#include <hip/hip_runtime.h>\n"
 
-# nvcc parses _Float16, then stops at code generation and names no line.
+# nvcc parses _Float16 and __bf16, then stops at code generation and names no line.
 _NO_FLOAT16 = "unsupported float variant"
 _FLOAT16_COPY = 'extern "C" __global__ void copy(_Float16* p) { p[0] = p[1]; }\n'
-_HOLDS_FLOAT16 = re.compile(r"[/.]f16[/.]")
+_HOLDS_FLOAT16 = re.compile(r"[/.](f16|bf16builtin)\b")
 
 
 class BrokenBuild(Exception):
