@@ -121,8 +121,6 @@ class ExpressionEntry:
             ],
             "steps": [step.describe() for step in chain.steps],
         }
-        if chain.has_excess_precision:
-            rules["excess_precision"] = True
         return ValueCell(
             id="/".join(parts),
             entry=self._entry,
@@ -151,12 +149,6 @@ class _Chain:
 
     def named(self, names: Sequence[str]) -> list[_Value]:
         return [self.values[name] for name in names if name in self.values]
-
-    @property
-    def has_excess_precision(self) -> bool:
-        """Whether a product feeds a sum in a type that may be evaluated in float."""
-        done = {s.reference for s in self.steps if s.result.shape.element.excess_precision}
-        return "mul" in done and not done.isdisjoint(("add", "sub"))
 
     def extend(self, table: Table) -> bool:
         """Adds a step, unless it converts a type to itself, or its `call` for the types is ""."""

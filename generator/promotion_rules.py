@@ -88,7 +88,7 @@ def cmath_conversions(catalog: Catalog, arguments: Sequence[ElementType]) -> str
 
 def common_types(catalog: Catalog, arguments: Sequence[ElementType]) -> list[str]:
     """As std::common_type. That is ambiguous for a class such as `half`, unless a wider standard
-    floating type stands beside it, and then each candidate is given."""
+    floating type stands beside it, and for two types of unordered rank. Then each is given."""
     if len(set(arguments)) == 1:
         return [arguments[0].name]
     ranked = [row["name"] for row in catalog.lists["floating_ranks"]]
@@ -97,7 +97,8 @@ def common_types(catalog: Catalog, arguments: Sequence[ElementType]) -> list[str
     common = usual_conversions(catalog, others) if others else None
     if common in ranked and all(catalog.types[common].bits > each.bits for each in classes):
         return [common]
-    return list(dict.fromkeys([*filter(None, [common]), *(each.name for each in classes)]))
+    candidates = [common] if common else [each.name for each in others if each.is_float]
+    return list(dict.fromkeys([*candidates, *(each.name for each in classes)]))
 
 
 CONVERSIONS: dict[str, Conversion] = {"usual": usual_conversions, "cmath": cmath_conversions}
@@ -105,7 +106,11 @@ CONVERSIONS: dict[str, Conversion] = {"usual": usual_conversions, "cmath": cmath
 
 def _highest_floating(catalog: Catalog, names: Sequence[str]) -> str | None:
     ranks = [row["name"] for row in catalog.lists["floating_ranks"]]
-    return max(names, key=ranks.index) if all(name in ranks for name in names) else None
+    if not all(name in ranks for name in names):
+        return None
+    most = max(catalog.types[name].bits for name in names)
+    highest, *unordered = {name for name in names if catalog.types[name].bits == most}
+    return None if unordered else highest
 
 
 def _types(entry: Table, key: str, item: object, catalog: Catalog) -> list[str]:

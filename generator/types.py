@@ -15,10 +15,6 @@ MAX_LANES = 32
 
 PerPlatform = Mapping[str, str]
 
-_KEYS = (
-    *("format", "dense", "excess_precision", *FORMS),
-    *("header", "include", "groups", "words", "constants"),
-)
 _SPECIALS = ("ieee", "nan", "fnuz", "finite", "scale")
 _WIDTHS = ("xN", *(f"x{lanes}" for lanes in range(1, MAX_LANES + 1)))
 
@@ -44,7 +40,6 @@ class ElementType:
     format: Mapping[str, str | int | bool]
     bits: int
     dense: bool  # its vectors leave no bits between lanes
-    excess_precision: bool  # the language may evaluate its arithmetic in float
     spellings: Mapping[tuple[str, str], PerPlatform]  # by form, and "x2" or "xN"
     headers: tuple[Header, ...]
     groups: tuple[str, ...]
@@ -57,14 +52,12 @@ class ElementType:
 
 
 def read_type(name: str, entry: Table, groups: Collection[str]) -> ElementType:
-    entry.allow(_KEYS)
+    entry.allow(("format", "dense", *FORMS, "header", "include", "groups", "words", "constants"))
     if not re.fullmatch(r"[a-z][a-z0-9]*", name):
         raise entry.error("", "a type's name takes lower-case letters and digits only")
     number_format, bits = _read_format(entry.table("format"))
     if "dense" in entry and bits >= 8:
         raise entry.error("dense", "is for elements of fewer than 8 bits")
-    if "excess_precision" in entry and (bits >= 32 or number_format["kind"] != "float"):
-        raise entry.error("excess_precision", "is for floats of fewer than 32 bits")
     spellings = {}
     for form in FORMS:
         widths = entry.table(form)
@@ -76,7 +69,6 @@ def read_type(name: str, entry: Table, groups: Collection[str]) -> ElementType:
         format=number_format,
         bits=bits,
         dense=entry.get("dense", bool, False),
-        excess_precision=entry.get("excess_precision", bool, False),
         spellings=spellings,
         headers=read_headers(entry),
         groups=tuple(

@@ -213,8 +213,6 @@ class ValueEntry:
                 }
                 alike = len(set(by_platform.values())) == 1
                 rules[key] = by_platform["amd"] if alike else by_platform
-        if reference == "mul_add" and result.element.excess_precision:
-            rules["excess_precision"] = True
         if "route" in entry:
             rules["route"] = entry.array("route", int)
         if "max_ulp" in entry:

@@ -6,19 +6,9 @@
 
 namespace hipsweep {
 
-// Where a step has several right results, which one it gives.
-enum class Way : u8 {
-  plain,
-  other,           // a sum is fused with its product; any other step gives its alternative
-  fused_in_float,  // and then narrowed, where the rule has excess precision
-};
-
-// A way for each step, two bits each.
-struct Ways {
-  u32 code;
-
-  HIPSWEEP_INLINE Way of(int step) const { return static_cast<Way>((code >> (2 * step)) & 3); }
-};
+// A bit for each step that gives its other right result: a sum is fused with its product, and
+// fmax or fmin gives the other zero, or NaN.
+using Ways = u32;
 
 // The product that a sum may absorb: that of a step in the same format, perhaps negated since.
 struct Contraction {
@@ -44,20 +34,15 @@ HIPSWEEP_INLINE Contraction contraction_of(const Expression& expression, int ste
   return {-1, 0, false};
 }
 
-// Moves on to the next ways in which the steps can differ. After the last it gives false.
-HIPSWEEP_INLINE bool advance(Ways& ways, const Rule& rule) {
-  for (int step = 0; step < rule.expression.steps; ++step) {
-    Way last = is_extremum(rule.expression.step[step].reference) ? Way::other : Way::plain;
-    if (contraction_of(rule.expression, step).product >= 0) {
-      last = rule.excess_precision ? Way::fused_in_float : Way::other;
-    }
-    if (ways.of(step) != last) {
-      ways.code += 1U << (2 * step);
-      return true;
-    }
-    ways.code &= ~(3U << (2 * step));
+// The steps that have two right results.
+HIPSWEEP_INLINE Ways open_steps(const Expression& expression) {
+  Ways open = 0;
+  for (int step = 0; step < expression.steps; ++step) {
+    const bool is_open = is_extremum(expression.step[step].reference) ||
+                         contraction_of(expression, step).product >= 0;
+    open |= (is_open ? 1U : 0U) << step;
   }
-  return false;
+  return open;
 }
 
 namespace detail {
@@ -94,7 +79,7 @@ HIPSWEEP_INLINE void contract(const Expression& expression, Contraction contract
           step.through_float};
 }
 
-HIPSWEEP_INLINE Expectation step_reference(const Rule& rule, int number, Way way,
+HIPSWEEP_INLINE Expectation step_reference(const Rule& rule, int number, bool other_way,
                                            const u64* value) {
   const Expression& expression = rule.expression;
   const Format& format = expression.format(places::results + number);
@@ -106,15 +91,14 @@ HIPSWEEP_INLINE Expectation step_reference(const Rule& rule, int number, Way way
     if (step.reference == Reference::neg) return exactly(in.a ^ format.sign_bit);
     if (step.reference == Reference::abs) return exactly(in.a & ~format.sign_bit);
   }
-  if (way != Way::plain || expression.fuses) {
+  if (other_way || expression.fuses) {
     const Contraction contraction = contraction_of(expression, number);
     if (contraction.product >= 0) contract(expression, contraction, value, step, in);
   }
-  const bool in_float = step.through_float || way == Way::fused_in_float;
-  const Rule own = rule_of_step(rule, step, in_float ? binary32() : format);
+  const Rule own = rule_of_step(rule, step, step.through_float ? binary32() : format);
   const Expectation expected = lane_reference(own, path_of(own), in);
-  const u64 bits = way == Way::plain ? expected.want : expected.alternative;
-  return exactly(in_float ? implicit_conversion(binary32(), format, bits).want : bits,
+  const u64 bits = other_way ? expected.alternative : expected.want;
+  return exactly(step.through_float ? implicit_conversion(binary32(), format, bits).want : bits,
                  expected.facts);
 }
 
@@ -127,7 +111,7 @@ HIPSWEEP_OUTLINE Expectation expression_reference(const Rule& rule, Arguments in
   u64 value[places::count] = {in.a, in.b, in.c, expression.constant[0][lane % 2],
                               expression.constant[1][lane % 2]};
   for (int step = 0; step < expression.steps; ++step) {
-    const Expectation result = detail::step_reference(rule, step, ways.of(step), value);
+    const Expectation result = detail::step_reference(rule, step, (ways >> step & 1) != 0, value);
     if ((result.facts & facts::undefined) != 0) return not_judged();
     value[places::results + step] = result.want;
   }
@@ -138,23 +122,12 @@ HIPSWEEP_OUTLINE Expectation expression_reference(const Rule& rule, Arguments in
 
 // Whether the steps give `got` in some other way than the plain one.
 HIPSWEEP_OUTLINE bool is_another_way(const Rule& rule, Arguments in, int lane, u64 got) {
-  for (Ways ways{}; advance(ways, rule);) {
+  const Ways open = open_steps(rule.expression);
+  for (Ways ways = open; ways != 0; ways = (ways - 1) & open) {
     const Expectation other = expression_reference(rule, in, lane, ways);
     if ((other.facts & facts::undefined) == 0 && other.want == got) return true;
   }
   return false;
-}
-
-// Whether `a * b + c` gives `got` if it is evaluated in float, fused or not, and then narrowed.
-HIPSWEEP_OUTLINE bool is_mul_add_in_float(const Rule& rule, Arguments in, u64 got) {
-  const Value a = decode(rule.operand[0], in.a);
-  const Value b = decode(rule.operand[1], in.b);
-  const Value c = decode(rule.operand[2], in.c);
-  const Value exact = fused_multiply_add(a, b, c, rule.rounding);
-  const u64 fused = round_to_floating(binary32(), exact, rule.rounding).bits;
-  const u64 unfused = detail::twice_rounded(binary32(), rule.rounding, a, b, c);
-  return got == detail::implicit_conversion(binary32(), rule.result, fused).want ||
-         got == detail::implicit_conversion(binary32(), rule.result, unfused).want;
 }
 
 }  // namespace hipsweep

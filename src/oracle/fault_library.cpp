@@ -35,14 +35,16 @@ void lose_the_carry(FaultModel& model) {
   model.rule.converts_result = true;
 }
 
-// Converts each operand to the result's type, by way of `route`, before any other fault applies.
+// Converts each operand to the result's type, or to that in which a comparison is made, by way of
+// `route`, before any other fault applies.
 void narrow_operands(FaultModel& model, const Format& route) {
   if (model.rule.reference == Reference::steps) return;
   model.narrows_operands = true;
   model.route = route;
   for (int k = 0; k < 3; ++k) {
     model.given[k] = model.rule.operand[k];
-    model.rule.operand[k] = model.rule.result;
+    model.rule.operand[k] =
+        is_predicate(model.rule.reference) ? model.rule.working : model.rule.result;
   }
 }
 

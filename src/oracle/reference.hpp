@@ -16,7 +16,7 @@ HIPSWEEP_INLINE Expectation reference(const Rule& rule, Arguments in, int lane =
   if (path == Path::bits) return exactly(in.a);
   if (path == Path::table) return exactly(rule.table[in.a]);
   if (path == Path::scaled) return scaled_reference(rule, in, lane);
-  if (path == Path::expression) return expression_reference(rule, in, lane, {});
+  if (path == Path::expression) return expression_reference(rule, in, lane, 0);
   const Expectation expected = path == Path::whole ? whole_reference(rule, in, lane)
                                                    : detail::lane_reference(rule, path, in);
   return rule.clamp == Clamp::none ? expected : detail::clamped(rule, expected);

@@ -71,7 +71,6 @@ struct Rule {
   Contract contract;
   bool converts_operands;  // to `working`, before the operation
   bool converts_result;    // from `working`, after it
-  bool excess_precision;   // the language lets it evaluate a product and a sum in float
   int arity;
   int packed_lanes;  // of the first operand, where operands are taken whole
   Format operand[3];

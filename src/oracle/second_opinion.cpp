@@ -330,20 +330,11 @@ Real negated(const Real& value) {
   return result;
 }
 
-// The sum with an unrounded product for one of its terms: in the rule's format, and by way of
-// float.
-std::vector<u64> contracted_sums(Rule rule, const Held& a, const Held& b, bool excess_precision) {
-  std::vector<u64> sums;
-  const Format format = rule.result;
-  const Real term(format, a.unrounded ? b.bits : a.bits);
-  const Real& first = a.unrounded ? *a.unrounded : term;
-  const Real& second = a.unrounded ? term : b.unrounded.value();
-  sums.push_back(floating_operation(rule, first, second, term));
-  if (!excess_precision) return sums;
-  rule.working = binary32();
-  const u64 wide = floating_operation(rule, first, second, term);
-  sums.push_back(convert_implicitly(binary32(), format, wide).value());
-  return sums;
+// The sum with an unrounded product for one of its terms.
+u64 contracted_sum(const Rule& rule, const Held& a, const Held& b) {
+  const Real term(rule.result, a.unrounded ? b.bits : a.bits);
+  if (a.unrounded) return floating_operation(rule, *a.unrounded, term, term);
+  return floating_operation(rule, term, b.unrounded.value(), term);
 }
 
 // What C allows of fmax and fmin beside the usual result.
@@ -417,7 +408,7 @@ class ExpressionOpinions {
       others = other_extrema(own, a.bits, b.bits);
     } else if ((step.reference == R::add || step.reference == R::sub) &&
                (a.unrounded || b.unrounded)) {
-      others = contracted_sums(own, a, b, rule_.excess_precision);
+      others = {contracted_sum(own, a, b)};
     }
     for (const u64 bits : others) outcomes.push_back({bits});
     return outcomes;

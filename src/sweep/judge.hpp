@@ -45,8 +45,6 @@ HIPSWEEP_INLINE bool is_also_right(const Judge& judge, const Mismatch& mismatch)
     case Reference::dot:
       return rule.result.is_floating() && is_another_dot(rule, in(), mismatch.got);
     case Reference::steps: return is_another_way(rule, in(), mismatch.lane, mismatch.got);
-    case Reference::mul_add:
-      return rule.excess_precision && is_mul_add_in_float(rule, in(), mismatch.got);
     default: return false;
   }
 }

@@ -143,7 +143,17 @@ class Deriver {
     });
   }
 
+  // One that would leave every step as it is makes no mutant.
+  void add_to_steps(std::initializer_list<const char*> names) {
+    for (const char* name : names) {
+      FaultModel model = faithful_model(rule_);
+      add_fault(model, named<Fault>(name).value());
+      if (is({R::steps}) && !(model.rule == rule_)) add_model(name, model);
+    }
+  }
+
   void rounding_modes() {
+    if (rule_.result.is_floating()) add_to_steps({"truncates", "rounds_up", "rounds_down"});
     const auto to_integers = {"ceil", "floor", "trunc", "rint"};
     if (std::ranges::count(to_integers, name_of(rule_.reference)) != 0) {
       for (const std::string other : to_integers) {
@@ -182,6 +192,7 @@ class Deriver {
   }
 
   void two_roundings() {
+    add_to_steps({"skips_a_rounding", "rounds_through_float", "rounds_the_product"});
     if (is({R::mul_then_add})) add_named("fuses");
     if (is({R::fma})) add_named("rounds_the_product");
     if (is({R::div}) && rule_.working.is_floating() && !rule_.converts_operands) {
@@ -215,6 +226,7 @@ class Deriver {
     if (!rule_.result.is_floating() || is_predicate(rule_.reference)) return;
     const u64 minus_zero = rule_.result.sign_bit;
     if (minus_zero == 0 || !rule_.result.is_zero(minus_zero)) return;
+    add_to_steps({"adds_zero_to_the_product"});
     add_replacing("gives_plus_zero", minus_zero, 0);
     add_replacing("gives_minus_zero", 0, minus_zero);
     add_misreading("drops_the_sign_of_zero",
@@ -333,8 +345,15 @@ class Deriver {
 
   void signedness() {
     if (is({R::bits})) return;
+    add_to_steps({"keeps_the_operands_width"});
     if (any_operand([](const Format& format) { return format.kind == Kind::boolean; })) {
       add_named("takes_true_for_minus_one");
+    }
+    if (is({R::steps})) {
+      add_rule("has_the_other_signedness", [](Rule& rule) {
+        for (Format& format : rule.expression.formats) format = with_other_signedness(format);
+      });
+      return;
     }
     if (path_of(rule_) == Path::integer && !rule_.converts_operands) {
       if (!is({R::div, R::rem, R::shr, R::abs, R::max, R::min, R::halving_add,

@@ -97,7 +97,6 @@ std::string operands_text(const Batch& batch, u32 call, int lane) {
 std::string describe_rule(const Signature& signature) {
   const Rule& rule = signature.rule;
   std::string text = operation_text(signature);
-  if (rule.excess_precision) text += ", perhaps in float";
   if (rule.converts_operands) text += ", on operands first converted to the computation type";
   if (rule.overflow == Overflow::saturate) text += ", clamped to the result's range";
   if (rule.overflow == Overflow::either) text += ", saturated or not";

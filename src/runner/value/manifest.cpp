@@ -87,7 +87,6 @@ Rule read_rule(const Json& row, const Signature& signature) {
   rule.reference = named<Reference>(row.at("reference").get<std::string>()).value();
   rule.rounding = choice<Rounding>(row.value("rounding", "rn"), {"rn", "rz", "rd", "ru"});
   rule.overflow = read_overflow(row);
-  rule.excess_precision = row.value("excess_precision", false);
   rule.clamp = choice<Clamp>(row.value("clamp", "none"), {"none", "unit", "relu"});
   rule.reduce = choice<Reduce>(row.value("reduce", "none"), {"none", "all", "any"});
   rule.contract =
