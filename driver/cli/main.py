@@ -11,6 +11,7 @@ import pkgutil
 import signal
 import sys
 import traceback
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import NoReturn, TextIO
 
@@ -120,10 +121,12 @@ def parse_command(argv: list[str]) -> tuple[str, argparse.Namespace]:
     parser = _Parser(prog=f"hipsweep {name}", description=command.HELP, allow_abbrev=False)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     command.add_arguments(parser)
-    return name, _parse(parser, rest)
+    return name, _parse(parser, rest, getattr(command, "respell", iter))
 
 
-def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+def _parse(
+    parser: argparse.ArgumentParser, words: list[str], respell: Callable[[list[str]], Iterator[str]]
+) -> argparse.Namespace:
     # The value of --flags starts with a dash, which argparse would take for the next option.
     joined: list[str] = []
     for word in words:
@@ -131,7 +134,7 @@ def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namesp
             joined[-1] += f"={word}"
         else:
             joined.append(word)
-    args, unknown = parser.parse_known_intermixed_args(joined)
+    args, unknown = parser.parse_known_intermixed_args(list(respell(joined)))
     if unknown:
         hint = nearest(unknown[0].partition("=")[0], parser._option_string_actions)
         raise UsageError(

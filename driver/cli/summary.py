@@ -22,6 +22,7 @@ def print_summary(run: Run) -> None:
     print(styled(f"Target {describe.toolchain(header)}, {describe.setting(header)}", "bold"))
     print(f"  {describe.where_it_ran(header)}")
     _print_known(describe.causes(run))
+    _print_list("Verdicts that depend on the hardware", "yellow", _by_hardware(records))
     _print_list("Fixed", "green", describe.fixed(run))
     _print_list("Headers that do not compile", "red", describe.broken_headers(run))
     new = sorted(filter(is_new, records), key=lambda record: str(record["cell"]))
@@ -33,6 +34,9 @@ def print_summary(run: Run) -> None:
     print(f"{count(checked, 'input')} checked; every input in {count(exhaustive, 'cell')}")
     if approximate := sum(bool(record.get("approximate")) for record in records):
         print(f"Resting on a model of an approximate instruction: {count(approximate, 'cell')}")
+    if hidden := sum("hidden_faults" in record for record in records):
+        where = f"{count(hidden, 'cell')}; --target isa shows them"
+        print(f"Known faults of AMD's back end, which emu stops before: {where}")
     if unlisted := sum(map(_is_on_no_list, records)):
         print(f"Unsupported, with no list for this toolchain to check: {count(unlisted, 'cell')}")
     known = f"{count(sum(map(is_known_finding, records)), 'cell')} with known findings"
@@ -50,6 +54,17 @@ def exit_status(run: Run, *, strict: bool) -> int:
     if not any(record["checked"] for record in records):
         raise UsageError(f"nothing was compared: {_why_nothing(run)}")
     return 0
+
+
+def _by_hardware(records: list[Record]) -> list[str]:
+    """A line for each set of instructions on whose unpromised bits some verdict rests."""
+    groups: dict[str, list[str]] = {}
+    for record in filter(lambda each: each.get("depends_on_hardware"), records):
+        groups.setdefault(", ".join(record.get("approximate", [])), []).append(record["cell"])
+    return [
+        f"{instructions}: {min(cells)}" + (f" and {len(cells) - 1:,} more" if cells[1:] else "")
+        for instructions, cells in sorted(groups.items())
+    ]
 
 
 def _is_on_no_list(record: Record) -> bool:

@@ -206,7 +206,8 @@ def _toolchain_facts(subject: Subject) -> list[str]:
     target, arch, compiler, hip, flags, device = (_line(subject.toolchain.get(key)) for key in keys)
     seen = f"on {device or arch}" if subject.target.on_gpu else "in the headers' host overloads"
     if subject.target.emulated:
-        seen = f"by running the {arch} device code on a CPU (hipsweep's {target} target)"
+        code = "machine code" if subject.target.machine_code else "device code"
+        seen = f"by running the {arch} {code} on a CPU (hipsweep's {target} target)"
     if subject.platform == "nvidia":
         build = ["nvcc", "-x", "cu", f"-arch={arch}", "--expt-relaxed-constexpr"]
     else:

@@ -7,6 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from driver.results.files import Header, Run
 from driver.results.records import (
@@ -29,8 +30,12 @@ class Cause:
     cells: list[str]
     example_cell: str
     example: Example | None
+    back_end: bool
 
     def in_a_line(self) -> str:
+        return self._case() + (" (in the back end)" if self.back_end else "")
+
+    def _case(self) -> str:
         if not self.example:
             return self.example_cell
         # The runner's text has values beside the bits, and then the rule after a semicolon.
@@ -43,22 +48,23 @@ class Cause:
 def causes(run: Run) -> list[Cause]:
     """The known findings that showed in a run, those with the most cells first."""
     groups: dict[str, dict[str, Record]] = {}
-    ids: dict[str, str] = {}
+    firsts: dict[str, dict[str, Any]] = {}
     for _, record in sorted(run.records.items()):
         unnamed = (
             [{"id": "known", "cause": "No cause is recorded."}] if is_known_finding(record) else []
         )
         for entry in record.get("findings") or unnamed:
             groups.setdefault(entry["cause"], {})[record["cell"]] = record
-            ids.setdefault(entry["cause"], entry["id"])
+            firsts.setdefault(entry["cause"], entry)
     found = []
     for cause, by_cell in groups.items():
-        witness = run.witnesses.get(ids[cause])
+        first = firsts[cause]
+        witness = run.witnesses.get(first["id"])
         cases = [(witness.get("cell", min(by_cell)), witness)] if witness else []
         for cell, record in by_cell.items():
             cases += [(cell, it) for it in record["examples"] if _explains(cause, record, it)]
         cell, example = cases[0] if cases else (min(by_cell), None)
-        found.append(Cause(ids[cause], cause, list(by_cell), cell, example))
+        found.append(Cause(first["id"], cause, list(by_cell), cell, example, "back_end" in first))
     return sorted(found, key=lambda group: (-len(group.cells), group.id))
 
 
@@ -150,6 +156,11 @@ def outcome(record: Record) -> str:
     return "; ".join(facts)
 
 
+def on_other_hardware(record: Record) -> str:
+    outcomes = {"nearest": record, **record.get("hardware", {})}
+    return "wrong with " + ", ".join(f"{name} {it['wrong']:,}" for name, it in outcomes.items())
+
+
 def details(record: Record, header: Header) -> list[str]:
     """All that a reader needs about a finding: its extent, an example and the replay command."""
     lines = [outcome(record)]
@@ -161,8 +172,20 @@ def details(record: Record, header: Header) -> list[str]:
         )
     if example := telling_example(record):
         lines += (example.get("text") or call(record["cell"], example)).splitlines()
+    if record.get("back_end"):
+        lines.append("in the back end: emu, which stops before it, gets this right")
+    if record.get("depends_on_hardware"):
+        lines.append(f"depends on the hardware: {on_other_hardware(record)}")
     again = f"./hipsweep run {shlex.quote(record['cell'])} {replay_options(header)}"
     lines.append(f"replay: {(example or {}).get('replay') or again}")
+    if (
+        example
+        and example["in"]
+        and targets.of(header).simulates
+        and not record["cell"].startswith("atomic/")
+    ):
+        words = [record["cell"], *map(str, example["in"]), *header.get("options", [])]
+        lines.append(f"trace: ./hipsweep eval {shlex.join(words)} --trace")
     for entry in record.get("findings", []):
         is_shown = not example or _explains(entry["cause"], record, example)
         lines.append(f"known cause{'' if is_shown else ' of other results'}: {entry['cause']}")

@@ -57,6 +57,12 @@ class Run:
     witnesses: dict[str, Example] = field(default_factory=dict)
     complete: bool = False
 
+    def close(self, witnesses: dict[str, Example], back_end: Iterable[str]) -> None:
+        """`back_end` names the cells whose new finding emu does not share."""
+        for cell in back_end:
+            self.records[cell]["back_end"] = True
+        self.witnesses, self.complete = witnesses, True
+
 
 def fingerprint(lines: Iterable[str]) -> str:
     """A short name for a set of strings, by which two headers show that they mean the same."""
@@ -183,5 +189,7 @@ def _close(run: Run, place: str, line: dict[str, Any]) -> None:
     witnesses = line.get("witnesses", {})
     if not isinstance(witnesses, dict) or not all(map(is_example, witnesses.values())):
         raise UsageError(f"{place}: `witnesses` must hold examples by id")
-    run.witnesses = witnesses
-    run.complete = True
+    blamed = line.get("back_end", [])
+    if not isinstance(blamed, list) or not all(str(cell) in run.records for cell in blamed):
+        raise UsageError(f"{place}: `back_end` must list cells of this run")
+    run.close(witnesses, blamed)

@@ -58,7 +58,9 @@ class Known:
     ) -> dict[str, Any]:
         keys = ("id", "cells", "cause", "witness", "bound", "source")
         findings = [
-            {key: entry[key] for key in keys} | how
+            {key: entry[key] for key in keys}
+            | how
+            | ({"back_end": True} if standing.is_back_ends(entry) else {})
             for entry in self.findings
             if (how := standing.finding_standing(entry, toolchain, fixes_are_new=fixes_are_new))
         ]
@@ -67,6 +69,11 @@ class Known:
         traced = [entry for entry in tables if standing.is_traced(entry, toolchain)]
         return {
             "findings": findings,
+            "hidden": {
+                each["id"]: each["cells"]
+                for each in self.findings
+                if standing.is_hidden(each, toolchain)
+            },
             "unsupported": [glob for entry in tables for glob in entry["cells"]] or None,
             "traced_unsupported": [glob for entry in traced for glob in entry["cells"]],
             "not_run": [glob for entry in idle for glob in entry["cells"]],

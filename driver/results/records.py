@@ -69,8 +69,10 @@ def combine(one: Record, other: Record) -> Record:
         total[key] = sorted(items(key), key=_position)[:EXAMPLES_KEPT]
     for key in filter(values, ("findings", "drafted", "capped")):
         total[key] = united(items(key))
-    for key in filter(values, ("stale", "fixed", "approximate")):
+    for key in filter(values, ("stale", "fixed", "approximate", "hidden_faults")):
         total[key] = sorted(set(items(key)))
+    if values("hardware"):
+        total["hardware"] = {name: _on_hardware(name, lead, rest) for name in values("hardware")[0]}
     if values("digest"):
         total["digest"] = f"0x{sum(int(digest, 16) for digest in values('digest')) % 2**64:016X}"
     if values("ulp_by_input"):
@@ -97,6 +99,26 @@ def from_share(record: Record) -> Record:
 def united(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
     by_id = {entry["id"]: entry for entry in entries}
     return [by_id[name] for name in sorted(by_id)]
+
+
+def value_verdict(record: Record) -> str:
+    """The verdict on the values alone, whatever the result's type is."""
+    return "pass" if has_wrong_type(record) and not record["examples"] else str(record["verdict"])
+
+
+def _on_hardware(name: str, *parts: Record) -> dict[str, Any]:
+    """A part that met no uncertain instruction is the same on all hardware."""
+    outcomes = [
+        part.get("hardware", {}).get(name)
+        or {"verdict": value_verdict(part), "wrong": part["wrong"] - has_wrong_type(part)}
+        for part in parts
+    ]
+    examples = sorted((each["example"] for each in outcomes if "example" in each), key=_position)
+    return {
+        "verdict": max((each["verdict"] for each in outcomes), key=VERDICTS.index),
+        "wrong": sum(each["wrong"] for each in outcomes),
+        **({"example": examples[0]} if examples else {}),
+    }
 
 
 def _position(example: Example) -> tuple[int, int]:

@@ -65,6 +65,9 @@ def _or_null(test: Test) -> Test:
     return lambda value: value is None or test(value)
 
 
+_is_outcome = _object_of(
+    verdict=VERDICTS.__contains__, wrong=_is_number, example=_or_null(is_example)
+)
 _EXAMPLES = (_list_of(is_example), "a list of examples, each with `in`, `got` and `want`")
 _LARGEST = (_or_null(_object_of(value=_is_error, index=_is_number)), "a `value` and its `index`")
 _FORMS: dict[str, tuple[Test, str]] = {
@@ -72,7 +75,10 @@ _FORMS: dict[str, tuple[Test, str]] = {
     **dict.fromkeys(("max_ulp", "max_abs", "max_rel"), _LARGEST),
     **dict.fromkeys(("undefined", "differing", "seconds"), (_is_number, "a number")),
     **dict.fromkeys(("reason", "rule", "result_type", "broken_header"), (_is_text, "a string")),
-    **dict.fromkeys(("stale", "fixed", "approximate"), (_list_of(_is_text), "a list of strings")),
+    **dict.fromkeys(
+        ("stale", "fixed", "approximate", "hidden_faults"),
+        (_list_of(_is_text), "a list of strings"),
+    ),
     "digest": (is_digest, "a string of up to 16 hex digits"),
     "findings": (_list_of(_object_of(id=_is_text, cause=_is_text)), "a list of ids and causes"),
     "drafted": (
@@ -84,6 +90,10 @@ _FORMS: dict[str, tuple[Test, str]] = {
         "a list of ids, causes and shares",
     ),
     "ulp_by_input": (_list_of(_is_error), "a list of numbers"),
+    "hardware": (
+        lambda each: isinstance(each, dict) and all(map(_is_outcome, each.values())),
+        "a `verdict` and a count of `wrong` for each name",
+    ),
     "share": (_object_of(exhaustive=lambda flag: type(flag) is bool), "an `exhaustive` flag"),
 }
 

@@ -64,6 +64,22 @@ def finding_standing(entry: Table, toolchain: Toolchain, *, fixes_are_new: bool)
     return {"needs_witness": True, "passing": "fixed" if was_there else "absent"}
 
 
+def is_back_ends(entry: Table) -> bool:
+    """Whether AMD's machine code shows the fault, and the IR from which it is made does not."""
+    return {targets.SIMULATOR, targets.EMULATOR} & {*entry.get("targets", [])} == {
+        targets.SIMULATOR
+    }
+
+
+def is_hidden(entry: Table, toolchain: Toolchain) -> bool:
+    """Whether the toolchain has this fault in its back end, and the target stops before that."""
+    if toolchain["target"] != targets.EMULATOR or not is_back_ends(entry):
+        return False
+    return bool(
+        finding_standing(entry, {**toolchain, "target": targets.SIMULATOR}, fixes_are_new=False)
+    )
+
+
 def lists_cells(entry: Table, toolchain: Toolchain) -> bool:
     """A release that is not triaged borrows the list of its series, or else both neighbours'."""
     if not _suits(entry, toolchain):

@@ -10,7 +10,15 @@ from typing import Any
 
 from driver.results import bounds
 from driver.results.bounds import Table
-from driver.results.records import COMPARED, Record, combine, has_wrong_type, is_finding, united
+from driver.results.records import (
+    COMPARED,
+    Record,
+    combine,
+    has_wrong_type,
+    is_finding,
+    united,
+    value_verdict,
+)
 
 _EVIDENCE = ("explained_by", "right_witnesses", "type_source", "beyond_device")
 _FOR_THE_WHOLE = ("drafted", "capped", "missed_witnesses", "may_not_run")
@@ -24,6 +32,7 @@ class Judge:
         self._unsupported = listed["unsupported"] and _matcher(listed["unsupported"])
         self._traced = _matcher(listed.get("traced_unsupported", []))
         self._not_run = _matcher(listed.get("not_run", []))
+        self._hidden = {name: _matcher(globs) for name, globs in listed.get("hidden", {}).items()}
 
     def about(self, cell: str) -> list[Table]:
         return [entry for matcher, entry in self._entries if matcher.match(cell)]
@@ -90,6 +99,9 @@ class Judge:
             record["capped"] = [_named(it) | {"share": it["bound"]["max_share"]} for it in capped]
         if self._not_run.match(cell) or evidence.get("beyond_device"):
             record["may_not_run"] = True
+        hidden = sorted(name for name, matcher in self._hidden.items() if matcher.match(cell))
+        if hidden and record["checked"]:
+            record["hidden_faults"] = hidden
         record["findings"] = united([_named(entry) for entry in explaining])
         record["stale"] = []
         record |= passing(gone)
@@ -121,6 +133,8 @@ def passing(entries: Iterable[Table]) -> dict[str, list[str]]:
 def settle(record: Record) -> Record:
     """The record of a cell whose parts are all in, with what no one part could decide."""
     whole = {key: value for key, value in record.items() if key not in _FOR_THE_WHOLE}
+    if any(it["verdict"] != value_verdict(record) for it in record.get("hardware", {}).values()):
+        whole["depends_on_hardware"] = True
     digest = int(record.get("digest", "0"), 16)
     matches = [_named(it) for it in record.get("drafted", []) if int(it["digest"], 16) == digest]
     if matches and record["verdict"] in COMPARED and record["examples"]:
@@ -167,7 +181,7 @@ def _count_wrong_type(record: Record, source: str, is_explained: bool) -> None:
 
 
 def _named(entry: Table) -> Table:
-    return {"id": entry["id"], "cause": entry["cause"]}
+    return {key: entry[key] for key in ("id", "cause", "back_end") if key in entry}
 
 
 def _matcher(globs: Iterable[str]) -> re.Pattern[str]:

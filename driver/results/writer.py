@@ -7,7 +7,7 @@ import fcntl
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
@@ -134,12 +134,12 @@ class Writer:
     def drop_parts(self, cell: str, parts: int) -> None:
         self._log(cell, parts).unlink(missing_ok=True)
 
-    def close_run(self, witnesses: dict[str, Example]) -> None:
+    def close_run(self, witnesses: dict[str, Example], back_end: Sequence[str] = ()) -> None:
         """Declares that every chosen cell has its result."""
+        line = _closing(len(self.run.records), witnesses)
         with writing(self.run.path):
-            _append(self._file, _closing(len(self.run.records), witnesses))
-        self.run.witnesses = witnesses
-        self.run.complete = True
+            _append(self._file, line | {"back_end": back_end} if back_end else line)
+        self.run.close(witnesses, back_end)
         shutil.rmtree(self._parts, ignore_errors=True)
 
     def _log(self, cell: str, parts: int) -> Path:

@@ -21,6 +21,7 @@ from driver.results.merge import Shard
 from driver.results.records import Example
 from driver.results.verdict import Judge
 from driver.results.writer import CannotWrite, Writer
+from driver.run import back_end
 from driver.run.progress import Progress
 from driver.run.runner import Refusal, Runner, open_runners, runner_count
 from driver.run.schedule import Schedule
@@ -79,8 +80,9 @@ class Sweep:
                     with closing(units):
                         schedule.run(units, runners)
                     witnesses = self._witnesses(runners[0], writer.run)
+                    blamed = back_end.blamed(args, self._build, writer.run)
                     self._build.require_unchanged()
-                    writer.close_run(witnesses)
+                    writer.close_run(witnesses, blamed)
                 return writer.run
 
     def _header(self) -> Header:

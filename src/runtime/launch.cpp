@@ -1,5 +1,7 @@
 // Checks a launch and spreads its blocks over the threads. Launches are synchronous.
 // The settings of control.hpp live here.
+#include <xmmintrin.h>
+
 #include <algorithm>
 #include <atomic>
 #include <csignal>
@@ -29,7 +31,21 @@ bool fits(uint32_t blocks, uint32_t block_size) {
   return items != 0 && items <= UINT32_MAX && block_size <= kMaxBlockSize;
 }
 
+// A program may have set the host's rounding mode, and -ffast-math makes the host flush subnormals.
+// Neither reaches a GPU.
+class DefaultArithmetic {
+ public:
+  DefaultArithmetic() { _mm_setcsr(_MM_MASK_MASK); }
+  ~DefaultArithmetic() { _mm_setcsr(before_); }
+  DefaultArithmetic(const DefaultArithmetic&) = delete;
+  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+
+ private:
+  unsigned before_ = _mm_getcsr();
+};
+
 void run_blocks(const Kernel& kernel, const Dispatch& dispatch) {
+  const DefaultArithmetic arithmetic;  // the pool's threads inherit it
   const uint64_t blocks = dispatch.block_count();
   if (blocks == 1 || thread_count() == 1 || interleaving) {
     return kernel.run(dispatch, 0, blocks, interleaving ? &*interleaving : nullptr);

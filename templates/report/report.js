@@ -190,7 +190,7 @@ function plot(errors) {
 // A family's own keys, such as an atomic's outcome counts, are shown as they are.
 const SHOWN_BY_NAME = new Set(`verdict known new checked wrong unexplained undefined differing exhaustive
   examples unexplained_examples stale reason rule approximate result_type expected_type iso_type type_known
-  max_ulp max_abs max_rel ulp_by_input`.split(/\s+/));
+  max_ulp max_abs max_rel ulp_by_input back_end depends_on_hardware hardware hidden_faults`.split(/\s+/));
 
 function inWords(value) {
   if (value === null || typeof value !== "object") return value?.toLocaleString("en") ?? "none";
@@ -204,7 +204,8 @@ function recordDetail(cell, record, position) {
   if (!record) return [title, note("Not in this run.")];
   const largest = (top) => top && `${top.value}, at input ${number(top.index)}`;
   const facts = {
-    Verdict: [mark([record], run), ` ${record.verdict}`, record.known && ", known", record.new && ", new"],
+    Verdict: [mark([record], run), ` ${record.verdict}`, record.known && ", known", record.new && ", new",
+      record.back_end && ", in the back end", record.depends_on_hardware && "; it depends on the hardware"],
     Reason: record.reason,
     Rule: record.rule,
     "Result type": record.result_type,
@@ -218,6 +219,9 @@ function recordDetail(cell, record, position) {
     "Largest absolute error": largest(record.max_abs),
     "Largest relative error": largest(record.max_rel),
     "Rests on a model of": record.approximate?.join(", "),
+    "On other hardware": Object.entries(record.hardware ?? {}).map(
+      ([name, { verdict, wrong }]) => `${name}: ${verdict}, ${number(wrong)} wrong`).join("; "),
+    "Back-end faults that emu hides": record.hidden_faults?.join(", "),
     "Known causes": cell.causes.filter((cause) => cause.position === position).map((cause) => cause.cause).join(" "),
     "Stale entries": record.stale?.join(", "),
     ...Object.fromEntries(Object.entries(record).filter(([key]) => !SHOWN_BY_NAME.has(key)).map(

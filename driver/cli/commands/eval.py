@@ -14,12 +14,13 @@ from driver.common.patterns import require
 from driver.results.describe import count
 from driver.results.verdict import wrong_type
 from driver.run.runner import Message, Refusal, Runner, open_runners
-from driver.toolchain import places
+from driver.toolchain import places, targets
 
 HELP = "evaluate one cell on chosen operands"
 _EXAMPLES = """examples:
   ./hipsweep eval convert/__half2int_rn/half/x1 1.75
   ./hipsweep eval arith/__hadd/half.half/x2 0x3C004000 0x3C003C00
+  ./hipsweep eval promote/op_div/schar.schar/x1 0x80 0xFF --target isa --trace
   printf '3C00 3C00\\n-0.0 nan\\n' | ./hipsweep eval arith/__hmax/half.half/x1"""
 
 _BYTES_PER_BATCH = 1 << 16
@@ -41,6 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="OPERAND",
         help="bits in hex, lane 0 lowest, or a value such as 1.75, -0.0 or nan (default: stdin)",
     )
+    add = parser.add_argument_group("on the isa target").add_argument
+    add("--trace", action="store_true", help="print each instruction, with the lane's values")
+    text = "which of the results that the manuals allow (default: nearest)"
+    add("--hardware", choices=("nearest", "smaller", "larger", "mixed"), help=text)
     options.add_device_option(parser)
     options.add_toolchain_options(parser)
 
@@ -49,10 +54,13 @@ def run(args: argparse.Namespace) -> int:
     if not args.operands and sys.stdin is None:
         raise UsageError("stdin is closed; give the operands after the cell")
     build = open_build(args, needs_device=True)
+    if (args.trace or args.hardware) and not targets.named(build.toolchain.target).simulates:
+        raise UsageError("only a simulator has a --trace or other --hardware; add --target isa")
     units = build.unit_of
     require(units, args.cell)
     (unit,) = build.build_units([units[args.cell]])
     request = {"op": "eval", "unit": unit, "cell": args.cell}
+    request |= {"trace": args.trace, "hardware": args.hardware or "nearest"}
     batches = [[("", args.operands)]] if args.operands else _stdin_batches()
 
     calls = wrong = unjudged = 0
@@ -65,6 +73,8 @@ def run(args: argparse.Namespace) -> int:
                     notes, "bits", f"{word} is read as the bits 0x{word}; for a value write {value}"
                 )
             for result in _evaluate(runner, request, batch):
+                for line in result.get("trace", []):
+                    print(f"# {line}")
                 print(result["got"], result["want"], "ok" if result["ok"] else "wrong")
                 calls += 1
                 wrong += not result["ok"]

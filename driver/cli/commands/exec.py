@@ -1,13 +1,16 @@
-"""`hipsweep exec`: compiles a small HIP program for the target and runs it.
+"""`hipsweep exec`: compiles a HIP program for the target and runs it.
 
 The exit status is the program's; a program that does not compile gives 2.
 """
 
 import argparse
+import itertools
+import re
 import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from driver.build.folder import open_checkout_build
@@ -17,25 +20,47 @@ from driver.toolchain import flags, module, places, targets
 from driver.toolchain.commands import Recipe
 
 HELP = "compile a HIP program for the target and run it"
+_EXAMPLES = """examples:
+  ./hipsweep exec bug.hip
+  ./hipsweep exec main.hip kernels.hip -I include -DN=4 -ffast-math --target isa -- -v input.txt
+
+A word with one dash goes to the compiler; give any other in --flags."""
 _MOST_BYTES = 1 << 26
+_SOURCE_SUFFIXES = (".hip", ".cu", ".cpp", ".cc", ".cxx")
+_TAKES_A_WORD = re.compile(r"-([IDULl]|include|isystem|iquote|mllvm|X\w+)")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, metavar="FILE.hip")
-    parser.add_argument(
-        "arguments",
-        nargs="*",
-        metavar="ARGUMENT",
-        help="for the program; put -- before any with a dash",
-    )
+    parser.epilog = _EXAMPLES
+    add = parser.add_argument
+    add("source", type=Path, metavar="FILE.hip")
+    text = f"more files ({', '.join(_SOURCE_SUFFIXES)}), then the program's arguments"
+    add("words", nargs="*", metavar="FILE|ARGUMENT", help=f"{text}; all after -- are arguments")
+    for name in ("--for-compiler", "--for-program"):
+        add(name, action="append", default=[], help=argparse.SUPPRESS)
     add_toolchain_options(parser)
 
 
+def respell(words: list[str]) -> Iterator[str]:
+    """argparse cannot pass on words that begin with a dash, so each becomes an option's value."""
+    rest = iter(words)
+    for word in rest:
+        if word == "--":
+            yield from (f"--for-program= {each}" for each in rest)
+        elif re.match(r"-(?!h$)[A-Za-z]", word):
+            value = itertools.islice(rest, 1 if _TAKES_A_WORD.fullmatch(word) else 0)
+            yield from (f"--for-compiler={each}" for each in (word, *value))
+        else:
+            yield word
+
+
 def run(args: argparse.Namespace) -> int:
-    if not args.source.is_file():
-        raise UsageError(f"{args.source}: no such file; name a HIP source file")
-    if args.source.stat().st_size > _MOST_BYTES:
-        raise UsageError(f"{args.source} is over {_MOST_BYTES >> 20} MiB, a source file's limit")
+    more = list(itertools.takewhile(lambda word: word.endswith(_SOURCE_SUFFIXES), args.words))
+    # The space before each keeps argparse from dropping a second `--`.
+    arguments = [*args.words[len(more) :], *(word[1:] for word in args.for_program)]
+    source, *others = map(_checked, [args.source, *map(Path, more)])
+    # No cell is built, so the flags need neither a check nor a build folder of their own.
+    options, args.flags = [*flags.split(args.flags), *args.for_compiler], ""
     build = open_checkout_build(args, needs_device=True, whole_program=True)
     toolchain = build.toolchain
     target = targets.named(toolchain.target)
@@ -43,13 +68,20 @@ def run(args: argparse.Namespace) -> int:
         build.make(["emu-tools"])
     with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
         program = Path(scratch, "program")
-        source, options = args.source.absolute(), flags.split(toolchain.flags)
-        steps = target.program(toolchain, Recipe(build.directory, source, program), options)
-        if failure := module.run(steps, Path(scratch)):
+        recipe = Recipe(build.directory, source, program, more_sources=tuple(others))
+        if failure := module.run(target.program(toolchain, recipe, options), Path(scratch)):
             sys.stderr.write(failure.output)
             raise UsageError(f"{args.source} does not compile for {toolchain.target}")
-        status = subprocess.run([program, *args.arguments]).returncode
+        status = subprocess.run([program, *arguments]).returncode
     if status < 0:
         places.say(f"{args.source}: {signal.strsignal(-status)}")
         return 128 - status
     return status
+
+
+def _checked(source: Path) -> Path:
+    if not source.is_file():
+        raise UsageError(f"{source}: no such file; name a HIP source file")
+    if source.stat().st_size > _MOST_BYTES:
+        raise UsageError(f"{source} is over {_MOST_BYTES >> 20} MiB, a source file's limit")
+    return source.absolute()

@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _for_each_arch(args: argparse.Namespace) -> list[argparse.Namespace]:
     """With no --target, an AMD architecture that is not the GPU's runs on the CPU."""
-    on_cpu = targets.QUALIFIES_WITHOUT_A_GPU
+    on_cpu = targets.SIMULATOR
     if not args.arch and not args.target and not places.BUNDLED_BUILD.is_dir():
         args.target = devices.default_target(args.hip or "", on_cpu)
     if not args.arch:

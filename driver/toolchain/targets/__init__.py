@@ -13,8 +13,8 @@ from driver.toolchain.commands import Command, Recipe
 from driver.toolchain.model import Request, Toolchain
 
 NAMES = tuple(module.name for module in pkgutil.iter_modules(__path__))
-WITHOUT_A_GPU = "emu"
-QUALIFIES_WITHOUT_A_GPU = "isa"
+EMULATOR, SIMULATOR = "emu", "isa"  # of AMD's IR, and of the machine code that is made from it
+WITHOUT_A_GPU = EMULATOR
 
 
 class Target(ABC):

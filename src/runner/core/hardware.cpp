@@ -31,7 +31,11 @@ Record on_all_hardware(const RunRequest& request,
     const Record other = run(plain);
     Json& outcome =
         record.details["hardware"][name] = {{"verdict", other.verdict}, {"wrong", other.wrong}};
-    if (!other.examples.empty()) outcome["in"] = other.examples.front().at("in");
+    if (other.examples.empty()) continue;
+    const Json& first = other.examples.front();
+    for (const char* key : {"in", "got", "want", "index"}) {
+      if (first.contains(key)) outcome["example"][key] = first.at(key);
+    }
   }
   return record;
 }
