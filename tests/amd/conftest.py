@@ -1,4 +1,4 @@
-"""The real amd build of a few cells, and a mock of the HIP runtime that runs them through emu."""
+"""The real amd build of a few cells, and a mock of the HIP runtime that simulates its code."""
 
 import json
 import shutil
@@ -11,6 +11,7 @@ import pytest
 
 from driver.results import files
 from driver.toolchain import places
+from driver.toolchain.targets import isa
 
 HERE = Path(__file__).resolve().parent
 CELLS = ("*/mock_*", "--matrix", str(HERE / "cells.toml"))
@@ -29,8 +30,8 @@ def mock(hipsweep, tmp_path_factory):
     scratch = tmp_path_factory.mktemp("mock")
     ran = hipsweep("run", *CELLS, "--target=emu", "--out", scratch / "emu.jsonl")
     assert ran.returncode == 0, ran.stdout + ran.stderr
-    emu = Path(hipsweep("build", "runtime", *CELLS[1:], "--target=emu").stdout.strip())
-    toolchain = json.loads((emu / "toolchain.json").read_text())
+    simulator = Path(hipsweep("build", isa.RUNTIME, "--target=isa").stdout.strip())
+    toolchain = json.loads((simulator / "toolchain.json").read_text())
 
     # It keeps its place, so that a later session finds the amd build made.
     rocm = places.builds() / "mock-rocm"
@@ -38,10 +39,8 @@ def mock(hipsweep, tmp_path_factory):
     (rocm / "lib").mkdir(parents=True)
     (rocm / "include").symlink_to(Path(toolchain["hip_root"], "include"))
     link = [toolchain["cxx"], "-std=c++20", "-shared", "-fPIC", "-o"]
-    kernels, library = rocm / "lib/libemu.so", rocm / "lib/libamdhip64.so"
-    whole = ["-Wl,--whole-archive", emu / "src/emu/libhipsweep-emu.a", "-Wl,--no-whole-archive"]
-    subprocess.run([*link, kernels, *whole, "-lboost_context"], check=True)
-    subprocess.run([*link, library, HERE / "mock_runtime.cpp", kernels], check=True)
+    library = rocm / "lib/libamdhip64.so"
+    subprocess.run([*link, library, HERE / "mock_runtime.cpp", simulator / isa.RUNTIME], check=True)
 
     node = scratch / "sys/class/kfd/kfd/topology/nodes/1"
     node.mkdir(parents=True)
@@ -51,7 +50,7 @@ def mock(hipsweep, tmp_path_factory):
     return Mock(
         library,
         (*CELLS[1:], "--target=amd", "--arch=gfx90a", f"--hip={rocm}"),
-        {"HIPSWEEP_SYSROOT": str(scratch), "MOCK_EMU_BUILD": str(emu)},
+        {"HIPSWEEP_SYSROOT": str(scratch)},
         files.read(scratch / "emu.jsonl").records,
     )
 

@@ -1,6 +1,6 @@
-// A libamdhip64 for tests. It plays the GPU that MOCK_* variables describe, and leaves memory and
-// launches to emu's runtime, which it is linked to. It uses no HIP header, so numbers are the
-// ABI's.
+// A libamdhip64 for tests. It plays the GPU that MOCK_* variables describe, and leaves memory, code
+// objects and launches to the simulator, which it is linked to. It uses no HIP header, so numbers
+// are the ABI's.
 #include <dlfcn.h>
 
 #include <cstdio>
@@ -72,15 +72,13 @@ int hipDeviceGetAttribute(int* value, int attribute, int /*device*/) {
   return success;
 }
 
-// In place of a code object it loads the module of the same name in the emu build.
 int hipModuleLoad(void** module, const char* file) {
   const std::string path = file;
   const std::string refused = setting("MOCK_REFUSES");
   const std::string name = path.substr(path.rfind('/') + 1);
   if (!refused.empty() && name.find(refused) != std::string::npos) return no_binary_for_gpu;
-  const char* const folder = name.ends_with("checker.module") ? "/src/sweep/" : "/generated/";
   const auto load = reinterpret_cast<decltype(&hipModuleLoad)>(dlsym(RTLD_NEXT, __func__));
-  return load(module, (setting("MOCK_EMU_BUILD") + folder + name).c_str());
+  return load(module, file);
 }
 
 }  // extern "C"

@@ -1,0 +1,89 @@
+"""Whole programs on the simulator: emu's self-checking ones, compiled by AMD's back end."""
+
+import argparse
+import dataclasses
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from driver.build.folder import open_checkout_build
+from driver.cli.options import add_toolchain_options
+from driver.toolchain.commands import Recipe
+from driver.toolchain.targets import isa
+from tests.emu.test_programs import PROGRAMS, assert_all_hold, run
+
+BUILDS = [
+    ("semantics", "gfx90a"),
+    ("flushing", "gfx942", "-fgpu-flush-denormals-to-zero"),
+    ("intrinsics", "gfx90a"),
+    ("intrinsics", "gfx1100", "-O0"),
+    ("fp8", "gfx942"),
+    ("fp8", "gfx1201"),
+    ("microscaling", "gfx950"),
+    ("ordinary", "gfx90a", "-O0"),
+    ("ordinary", "gfx1201"),
+    ("cooperation", "gfx950"),
+    ("cooperation", "gfx1100"),
+    ("interleaving", "gfx942"),
+]
+MAIN = """#include <hip/hip_runtime.h>
+#include <cstdio>
+#include "twice.hpp"
+__global__ void add(float* x) { *x += ADDEND; }
+int main(int, char** words) {
+  float* x = nullptr;
+  (void)hipMallocManaged(&x, sizeof *x);
+  *x = 0x1p-140f;
+  add<<<1, 1>>>(x);
+  twice(x);
+  std::printf("%08X %s %s\\n", __builtin_bit_cast(unsigned, *x), words[1], words[2]);
+}
+"""
+TWICE = """#include <hip/hip_runtime.h>
+__global__ void doubled(float* x) { *x += *x; }
+void twice(float* x) { doubled<<<1, 1>>>(x); }
+"""
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    """One build of the simulator serves every architecture."""
+    parser = argparse.ArgumentParser()
+    add_toolchain_options(parser)
+    build = open_checkout_build(parser.parse_args(["--target=isa"]), needs_device=False)
+    build.make([isa.RUNTIME])
+
+    def compiled(source, arch, *flags):
+        path = tmp_path_factory.mktemp("a program") / source.stem
+        toolchain = dataclasses.replace(build.toolchain, arch=arch)
+        (command,) = isa.TARGET.program(toolchain, Recipe(build.directory, source, path), flags)
+        subprocess.run(command, check=True)
+        return path
+
+    return compiled
+
+
+@pytest.mark.parametrize("case", BUILDS, ids="-".join)
+def test_every_claim_holds(program, case):
+    name, *options = case
+    assert_all_hold(run(program(PROGRAMS / f"{name}.hip", *options)))
+
+
+def test_exec_reports_a_failed_device_assertion(hipsweep):
+    done = hipsweep("exec", PROGRAMS / "failing_assert.hip", "--target=isa")
+    assert (done.returncode, done.stdout) == (134, "before\n")
+    assert "`threadIdx.x % 100 != forbidden' failed." in done.stderr
+
+
+@pytest.mark.parametrize("target", ["isa", "emu"])
+def test_exec_takes_several_files_and_any_flag(hipsweep, tmp_path, target):
+    """Fast math makes the host flush subnormals, and the device must keep them all the same."""
+    (tmp_path / "own headers").mkdir()
+    files = {"main.hip": MAIN, "twice.cpp": TWICE, "own headers/twice.hpp": "void twice(float*);\n"}
+    for name, text in files.items():
+        Path(tmp_path, name).write_text(text)
+    options = ["-I", "own headers", "-DADDEND=0x1p-141f", "-ffast-math", "--flags", "-O1"]
+    words = ["main.hip", "twice.cpp", "a", *options, "--target", target, "--", "-b.hip"]
+    done = hipsweep("exec", *words, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "00000600 a -b.hip\n"), done.stderr

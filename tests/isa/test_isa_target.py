@@ -1,0 +1,83 @@
+"""What the isa target adds to a record, to `eval`, to `repro` and to a bundle."""
+
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from driver.results import files
+from tests.run.samples import refusal
+
+MATRIX = ("--matrix", Path(__file__).with_name("cells.toml"))
+ISA = (*MATRIX, "--target=isa")
+PLAIN, NO_MODEL, EVERYWHERE = (
+    f"arith/sim_{name}/uint.uint/x1" for name in ("plain", "no_model", "wrong_everywhere")
+)
+BARE, REFINED = (f"arith/sim_sqrt_{name}/float/x1" for name in ("bare", "refined"))
+DIVISION = "arith/sim_narrow_division/schar.schar/x1"
+
+
+@pytest.fixture(scope="module")
+def ran(hipsweep, tmp_path_factory):
+    out = tmp_path_factory.mktemp("run") / "out.jsonl"
+    done = hipsweep("run", "arith/sim_*", *ISA, "--out", out)
+    assert done.returncode == 1, done.stdout + done.stderr
+    return done.stdout, files.read(out).records
+
+
+def test_an_instruction_with_no_model_is_named_and_fails_no_other_cell(ran):
+    _, records = ran
+    assert (records[NO_MODEL]["verdict"], records[NO_MODEL]["new"]) == ("not-run", True)
+    assert "v_qsad_pk_u16_u8" in records[NO_MODEL]["reason"]
+    assert records[PLAIN]["verdict"] == "pass" and "hardware" not in records[PLAIN]
+
+
+def test_a_verdict_that_rests_on_a_last_bit_says_so(ran):
+    output, records = ran
+    for cell, depends in ((BARE, True), (REFINED, False)):
+        record = records[cell]
+        assert (record["verdict"], record["approximate"]) == ("pass", ["v_sqrt_f32"])
+        assert [each["wrong"] > 0 for each in record["hardware"].values()] == [depends] * 3
+        assert record.get("depends_on_hardware", False) == depends
+    assert f"depend on the hardware\n  v_sqrt_f32: {BARE}\n" in output
+
+
+def test_only_what_emu_gets_right_is_the_back_ends(ran):
+    output, records = ran
+    assert [cell for cell, record in records.items() if record.get("back_end")] == [DIVISION]
+    assert records[EVERYWHERE]["verdict"] == "fail"
+    assert output.count("in the back end") == 1
+
+
+def test_eval_plays_other_hardware(hipsweep):
+    """The root of 2 lies between 0x3FB504F3 and the next float."""
+    answers = [
+        hipsweep("eval", BARE, "2.0", *ISA, "--hardware", name).stdout
+        for name in ("smaller", "larger")
+    ]
+    assert answers == ["0x3FB504F3 0x3FB504F3 ok\n", "0x3FB504F4 0x3FB504F3 wrong\n"]
+
+
+def test_a_trace_shows_each_instruction_with_its_values(hipsweep):
+    *trace, result = hipsweep("eval", PLAIN, "5", "7", *ISA, "--trace").stdout.splitlines()
+    assert result == "0x0000000C 0x0000000C ok" and trace[-1] == "# s_endpgm"
+    (addition,) = (line for line in trace if line.endswith("=0000000C") and "v_add" in line)
+    assert "=00000005" in addition and "=00000007" in addition
+    assert "--target isa" in refusal(hipsweep("eval", PLAIN, "5", "7", *MATRIX, "--target=emu", "--trace"))
+
+
+def test_a_reproducer_fails_on_isa_alone(hipsweep, tmp_path):
+    source = tmp_path / "bug.hip"
+    source.write_text(hipsweep("repro", DIVISION, *ISA).stdout)
+    assert "gfx90a machine code" in " ".join(source.read_text().replace("//", "").split())
+    assert [hipsweep("exec", source, f"--target={it}").returncode for it in ("isa", "emu")] == [1, 0]
+
+
+def test_a_bundle_needs_no_compiler_and_says_what_it_cannot_ask(hipsweep, ran, tmp_path):
+    assert hipsweep("pack", "arith/sim_*", *ISA, "--out", tmp_path / "isa.tar").returncode == 0
+    with tarfile.open(tmp_path / "isa.tar") as packed:
+        packed.extractall(tmp_path)
+    out = tmp_path / "out.jsonl"
+    done = hipsweep("run", DIVISION, "--out", out, root=tmp_path / "hipsweep-bundle")
+    assert done.returncode == 1 and "emu cannot tell" in done.stderr
+    assert files.read(out).records[DIVISION]["digest"] == ran[1][DIVISION]["digest"]
