@@ -248,6 +248,7 @@ enum class Fault : u16 {
   skips_a_rounding,
   adds_zero_to_the_product,
   keeps_the_operands_width,
+  multiplies_by_a_float_reciprocal,
 };
 template <>
 struct Names<Fault> {
@@ -304,6 +305,7 @@ struct Names<Fault> {
       "skips_a_rounding",
       "adds_zero_to_the_product",
       "keeps_the_operands_width",
+      "multiplies_by_a_float_reciprocal",
   };
 };
 

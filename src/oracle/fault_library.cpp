@@ -1,7 +1,9 @@
 #include "oracle/fault_library.hpp"
 
+#include <array>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "oracle/expression.hpp"
 #include "oracle/named.hpp"
@@ -166,8 +168,44 @@ void keep_the_operands_width(FaultModel& model) {
   Rule& rule = model.rule;
   if (rule.result.kind != Kind::integer || rule.operand[0].kind != Kind::integer) return;
   model.gives = Gives::resized;
-  rule.result = rule.operand[0];
+  const bool second_is_wider = rule.arity > 1 && rule.operand[1].width > rule.operand[0].width;
+  rule.result = rule.operand[second_is_wider ? 1 : 0];
   rule.converts_result = true;
+}
+
+// A single call as steps, with the conversion of each operand that it makes.
+void spell_out(Rule& rule) {
+  const Reference reference = rule.reference;
+  begin_expression(rule);
+  std::vector<int> from;
+  for (int k = 0; k < rule.arity; ++k) {
+    from.push_back(rule.converts_operands
+                       ? add_step(rule.expression, Reference::convert, std::array{k}, rule.working)
+                       : k);
+  }
+  add_step(rule.expression, reference, from, rule.working);
+}
+
+// The first floating division becomes two steps: the divisor's reciprocal, and the product.
+void multiply_by_a_float_reciprocal(Rule& rule) {
+  if (rule.reference == Reference::div && rule.working.is_floating()) spell_out(rule);
+  const Expression given = rule.expression;
+  if (given.steps == Expression::max_steps) return;
+  Expression& expression = rule.expression;
+  expression.steps = 0;
+  int reciprocal = places::count;
+  for (int k = 0; k < given.steps; ++k) {
+    Step step = given.step[k];
+    for (u8& place : step.from) place += place >= reciprocal ? 1 : 0;
+    if (step.reference == Reference::div && rounds(given, k) && reciprocal == places::count) {
+      const int divisor = step.from[1];
+      reciprocal = add_step(expression, Reference::rcp, std::array{divisor}, binary32());
+      step.reference = Reference::mul;
+      step.from[1] = static_cast<u8>(reciprocal);
+    }
+    const int place = add_step(expression, step.reference, {}, given.format(places::results + k));
+    expression.step[place - places::results] = step;
+  }
 }
 
 }  // namespace
@@ -199,6 +237,7 @@ void add_fault(FaultModel& m, Fault fault) {
     case skips_a_rounding: skip_a_rounding(m.rule); return;
     case adds_zero_to_the_product: add_zero_to_products(m.rule); return;
     case keeps_the_operands_width: keep_the_operands_width(m); return;
+    case multiplies_by_a_float_reciprocal: multiply_by_a_float_reciprocal(m.rule); return;
     case skips_the_clamp: m.rule.clamp = Clamp::none; return;
     case saturates: m.rule.overflow = Overflow::saturate; return;
     case does_not_saturate: m.rule.overflow = Overflow::standard; return;

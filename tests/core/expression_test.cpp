@@ -53,6 +53,7 @@ Rule product_and_sum(const Format& format) {
 }
 
 std::set<u64> allowed(const Rule& rule, Arguments in, int lane = 0) {
+  if (rule.reference != R::steps) return {reference(rule, in).want};
   std::set<u64> results;
   const Ways open = open_steps(rule.expression);
   for (Ways ways = 0; ways <= open; ++ways) {
@@ -159,6 +160,40 @@ TEST_CASE("a narrow quotient has the wide type, and what is undefined is not jud
   CHECK(allowed(rule, {1, 0, 0}).empty());
 }
 
+TEST_CASE("a narrow quotient is cut back to the wider of its operands") {
+  Rule rule = rule_for(R::div, 2, int8, int32);
+  compute_in(rule, int32);
+  CHECK(want(rule, 0x80, 0xFF) == 128);
+  CHECK(with_fault(rule, Fault::keeps_the_operands_width, {0x80, 0xFF, 0}) == 0xFFFFFF80);
+  rule.operand[1] = integer_format(16, true);
+  CHECK(with_fault(rule, Fault::keeps_the_operands_width, {0x80, 0xFFFF, 0}) == 128);
+}
+
+TEST_CASE("a product with the divisor's reciprocal misses a tie") {
+  constexpr Fault fault = Fault::multiplies_by_a_float_reciprocal;
+  const Rule call = rule_for(R::div, 2, half, half);
+  CHECK(want(call, 0x0003, 0x4600) == 0);
+  CHECK(with_fault(call, fault, {0x0003, 0x4600, 0}) == 1);
+  CHECK(with_fault(call, fault, {0x8000, 0x4600, 0}) == 0x8000);
+  Rule promoted = call;
+  promoted.operand[1] = int32;
+  compute_in(promoted, half);
+  CHECK(with_fault(promoted, fault, {0x0003, 6, 0}) == 1);
+  const Rule between =
+      expression_of(2, half, {{R::abs, {a}, half}, {R::div, {t1, b}, half}, {R::neg, {t2}, half}});
+  CHECK(want(between, 0x8003, 0x4600) == 0x8000);
+  CHECK(with_fault(between, fault, {0x8003, 0x4600, 0}) == 0x8001);
+}
+
+TEST_CASE("a conversion or an fma by way of float rounds twice") {
+  const Rule cast = rule_for(R::convert, 1, int32, bf16);
+  CHECK(want(cast, 0x01010001) == 0x4B81);
+  CHECK(with_fault(cast, Fault::rounds_through_float, {0x01010001, 0, 0}) == 0x4B80);
+  const Rule fma = rule_for(R::fma, 3, bf16, bf16);
+  CHECK(want(fma, 0x3F88, 0x3F88, 0x0080) == 0x3F91);
+  CHECK(with_fault(fma, Fault::rounds_through_float, {0x3F88, 0x3F88, 0x0080}) == 0x3F90);
+}
+
 TEST_CASE("an expression allows just the results that MPFR does") {
   u64 with_a_choice = 0;
   for (u64 seed = 0; seed < 120; ++seed) {
@@ -178,6 +213,20 @@ TEST_CASE("an expression allows just the results that MPFR does") {
   CHECK(with_a_choice > 500);
 }
 
+TEST_CASE("the inputs of quick have a product of -0, and sums that tell if they were fused") {
+  bool has_minus_one_by_zero = false;
+  for_each_quick_input(narrowed_product(), 1, [&](Arguments in) {
+    has_minus_one_by_zero |= in.a == 0xBF800000 && in.b == 0;
+  });
+  CHECK(has_minus_one_by_zero);
+  const Rule rule = product_and_sum(bf16);
+  u64 cancelling = 0;
+  for_each_quick_input(rule, 1, [&](Arguments in) {
+    cancelling += reference(rule, in).want == 0 && allowed(rule, in).size() == 2 ? 1 : 0;
+  });
+  CHECK(cancelling >= 50);
+}
+
 TEST_CASE("the inputs of quick show each fault of a back end") {
   const Rule narrowed_sum =
       expression_of(2, int32, {{R::add, {a, b}, int32}, {R::convert, {t1}, bf16}});
@@ -186,6 +235,9 @@ TEST_CASE("the inputs of quick show each fault of a back end") {
       {narrowed_product(), Fault::adds_zero_to_the_product, 20},
       {narrowed_product(), Fault::skips_a_rounding, 100},
       {narrowed_sum, Fault::rounds_through_float, 50},
+      {rule_for(R::convert, 1, int32, bf16), Fault::rounds_through_float, 50},
+      {rule_for(R::fma, 3, bf16, bf16), Fault::rounds_through_float, 20},
+      {rule_for(R::div, 2, half, half), Fault::multiplies_by_a_float_reciprocal, 5},
       {fma, Fault::rounds_through_float, 20},
       {fma, Fault::rounds_the_product, 100},
       {wide_quotient(int8), Fault::keeps_the_operands_width, 1},

@@ -34,8 +34,9 @@ std::vector<FaultModel> read_fault_models(const Finding& finding, const Json& ma
       model.rule.reference = named<Reference>(value.get<std::string>()).value();
     } else if (key == "compute") {
       if (!manifest.at("types").contains(value)) finding.reject("bound.compute names no type");
-      if (rule.reference == Reference::steps)
+      if (rule.reference == Reference::steps) {
         finding.reject("bound.compute is not for expressions");
+      }
       compute_in(model.rule, format_named(manifest, value));
     }
   }
