@@ -116,8 +116,8 @@ else
   subdir('src/runtime')
   subdir('src/emu')
   module_tools = [emu_retarget]
+  subdir('src/isa')
   if runtime == 'isa'
-    subdir('src/isa')
     hip_runtime_dep = declare_dependency(dependencies: [hip_headers_dep, isa_runtime_dep])
     alias_target('emu-tools', isa_shared)
   else

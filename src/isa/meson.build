@@ -28,7 +28,13 @@ isa_instructions = static_library('isa-instructions',
   include_directories: src_include,
   cpp_args: vector_level + ['-ffp-contract=off', '-fno-math-errno', '-fno-unroll-loops'],
   override_options: ['unity=on', 'unity_size=9'],
+  build_by_default: false,
 )
+
+# The tests of the instructions need no more, and run in the emulator's builds too.
+if runtime != 'isa'
+  subdir_done()
+endif
 
 # Linked statically, so that a bundle needs no LLVM.
 disassembler_dep = declare_dependency(

@@ -1,0 +1,37 @@
+"""Each row spells its instruction as LLVM's disassembler does, for each of its architectures."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+GROUPS = {"cdna": ["90a", "942", "950"], "rdna": ["1100", "1201"]}
+GROUPS["all"] = GROUPS["cdna"] + GROUPS["rdna"]
+
+
+def instructions(arch):
+    for path in sorted(Path(__file__).parent.glob("*/*.txt")):
+        for line in path.read_text().splitlines():
+            if line and not line.startswith("#"):
+                names, text, *_ = line.split(" ; ")
+                if arch in GROUPS.get(names, names.split()):
+                    yield from text.split(" then ")
+
+
+def llvm_mc(arch, option, text):
+    features = ["-mattr=+real-true16,+wavefrontsize32"] if arch in GROUPS["rdna"] else []
+    command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu=gfx{arch}", *features, option]
+    done = subprocess.run(command, input=text, capture_output=True, text=True)
+    assert done.stderr == ""
+    return done.stdout
+
+
+@pytest.mark.parametrize("arch", GROUPS["all"])
+def test_a_row_is_spelled_as_it_is_decoded(arch):
+    written = list(dict.fromkeys(instructions(arch)))
+    assert written
+    assembled = llvm_mc(arch, "-show-encoding", "\n".join(written))
+    encodings = re.findall(r"encoding: (\[.*\])", assembled)
+    decoded = llvm_mc(arch, "-disassemble", "\n".join(encodings))
+    assert [line.strip() for line in decoded.splitlines()] == written
