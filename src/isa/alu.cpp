@@ -84,6 +84,9 @@ Operation dot_operation(const Model& made, Statement& statement) {
   const u32 signs[] = {statement.take_bits("neg_lo", 0), statement.take_bits("neg_hi", 0)};
   if ((halves[0] >> 2) != 0) statement.refuse("op_sel");
   Operation operation = bare_operation(made, statement);
+  // RDNA's manuals say that a float dot product ignores the bit. CDNA's are silent, but AMD's
+  // library always sets it.
+  operation.destination.clamps = false;
   for (std::size_t k = 0; k < 4; ++k) {
     const Operand& operand = statement.operand(1 + k % 2);
     // RDNA repeats an inline constant in both halves.
@@ -107,7 +110,6 @@ Operation operation_of(const Model& made, Statement& statement) {
 }  // namespace
 
 Source half_of(const Statement& statement, Operand operand, Type type, bool high, bool negate) {
-  operand.negate = negate;
   if (type.width == 16) {
     operand.high = high;
   } else if (high && operand.is_register()) {
@@ -116,6 +118,7 @@ Source half_of(const Statement& statement, Operand operand, Type type, bool high
     operand = {.kind = Operand::Kind::integer,
                .bits = constant_bits(statement, operand, type) >> 32};
   }
+  operand.negate = negate;
   return {statement, operand, type};
 }
 

@@ -58,6 +58,7 @@ void add_comparisons(Table& table);
 void add_control(Table& table);
 void add_conversions(Table& table);
 void add_cross_lane(Table& table);
+void add_dot_products(Table& table);
 void add_floating(Table& table);
 void add_integer(Table& table);
 void add_memory(Table& table);

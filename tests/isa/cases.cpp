@@ -59,7 +59,8 @@ std::vector<u32> words_of(const std::string& values, int lane) {
     const std::string& value = terms[0];
     const bool is_real = value.find('.') != std::string::npos, is_address = value[0] == '&';
     const bool is_wide = is_real ? value.back() == 'd' : is_address || value.size() > 8;
-    u64 bits = is_address ? reinterpret_cast<u64>(global_memory.data()) + std::stoul(value.substr(1))
+    u64 bits = is_address
+                   ? reinterpret_cast<u64>(global_memory.data()) + std::stoul(value.substr(1))
                : !is_real ? from_hex(value)
                : is_wide  ? std::bit_cast<u64>(std::stod(value))
                           : std::bit_cast<u32>(std::stof(value));

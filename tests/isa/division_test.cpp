@@ -91,10 +91,12 @@ void check_division(const std::string& text, Hardware hardware) {
     for (int lane = 0; lane < max_lanes; ++lane) {
       const auto [numerator, denominator] = pairs[lane];
       const T want = numerator / denominator;
-      const T got = std::bit_cast<T>(BitsOf<T>(wave.v[0].lane[lane] | u64{wave.v[1].lane[lane]} << 32));
+      const T got =
+          std::bit_cast<T>(BitsOf<T>(wave.v[0].lane[lane] | u64{wave.v[1].lane[lane]} << 32));
       if (std::isnan(want) ? std::isnan(got) : bits_of(got) == bits_of(want)) continue;
       if (++wrong > 4) continue;
-      UNSCOPED_INFO(std::hexfloat << numerator << " / " << denominator << " is " << got << ", not " << want);
+      UNSCOPED_INFO(std::hexfloat << numerator << " / " << denominator << " is " << got << ", not "
+                                  << want);
     }
   }
   CHECK(wrong == 0);

@@ -77,15 +77,16 @@ std::vector<Case> comparisons() {
       const u64 mask = std::stoul(std::string(truths.rbegin(), truths.rend()), nullptr, 2);
       std::string text = "v_cmp_" + name;
       text += "_" + of.type + operands;
-      cases.push_back(
-          {"comparisons", gfx942, text, before, std::string("vcc=") + "0123456789abcdef"[mask] + ",0"});
+      cases.push_back({"comparisons", gfx942, text, before,
+                       std::string("vcc=") + "0123456789abcdef"[mask] + ",0"});
     }
   }
   for (const std::string type : {"_u32", "_i32"}) {
     const Ordered& of = ordered[type == "_u32" ? 2 : 3];
     for (const auto& [name, truths] : of_integers) {
       for (int order = 0; order < 3 && name.size() == 2; ++order) {
-        cases.push_back({"comparisons", gfx942, "s_cmp_" + (name == "ne" ? "lg" : name) + type + " s2, s4",
+        cases.push_back({"comparisons", gfx942,
+                         "s_cmp_" + (name == "ne" ? "lg" : name) + type + " s2, s4",
                          "s2=" + (order == 2 ? of.greater : of.lesser) +
                              " s4=" + (order == 0 ? of.greater : of.lesser),
                          std::string("scc=") + truths[order]});
@@ -135,6 +136,13 @@ TEST_CASE("a captured approximation lies between those of the smaller and the la
   }
 }
 
+TEST_CASE("a dot product gives what was captured") {
+  for (const Case& one : read_cases("captures/dot.txt")) {
+    INFO(one.origin << ": " << one.text);
+    CHECK(outcome(one, Hardware::nearest) == "");  // NOLINT(readability-container-size-empty)
+  }
+}
+
 TEST_CASE("the clock counts hundredths of a microsecond") {
   using namespace std::chrono;
   Machine machine(gfx942, Hardware::nearest, "");
@@ -161,7 +169,8 @@ TEST_CASE("what has no model is refused by name when it is reached") {
 }
 
 TEST_CASE("every entry of the table has a case") {
-  std::set<const Entry*> tested{&table().at(instructions_of(clock_instruction, gfx942)[0].mnemonic)};
+  std::set<const Entry*> tested{
+      &table().at(instructions_of(clock_instruction, gfx942)[0].mnemonic)};
   for (const std::vector<Case>& cases : {read_cases("rows"), comparisons()}) {
     for (const Case& one : cases) {
       for (const Instruction& instruction : instructions_of(one.text, one.gpu)) {

@@ -63,14 +63,19 @@ def test_a_trace_shows_each_instruction_with_its_values(hipsweep):
     assert result == "0x0000000C 0x0000000C ok" and trace[-1] == "# s_endpgm"
     (addition,) = (line for line in trace if line.endswith("=0000000C") and "v_add" in line)
     assert "=00000005" in addition and "=00000007" in addition
-    assert "--target isa" in refusal(hipsweep("eval", PLAIN, "5", "7", *MATRIX, "--target=emu", "--trace"))
+    assert "--target isa" in refusal(
+        hipsweep("eval", PLAIN, "5", "7", *MATRIX, "--target=emu", "--trace")
+    )
 
 
 def test_a_reproducer_fails_on_isa_alone(hipsweep, tmp_path):
     source = tmp_path / "bug.hip"
     source.write_text(hipsweep("repro", DIVISION, *ISA).stdout)
     assert "gfx90a machine code" in " ".join(source.read_text().replace("//", "").split())
-    assert [hipsweep("exec", source, f"--target={it}").returncode for it in ("isa", "emu")] == [1, 0]
+    assert [hipsweep("exec", source, f"--target={it}").returncode for it in ("isa", "emu")] == [
+        1,
+        0,
+    ]
 
 
 def test_a_bundle_needs_no_compiler_and_says_what_it_cannot_ask(hipsweep, ran, tmp_path):

@@ -171,22 +171,6 @@ void add_division(Table& t, const std::string& type) {
                      [](L q, L d, L n) { return Division<L>::fixup(q, d, n); });
 }
 
-// The manuals give a sum of rounded terms, in either order; CDNA's say that subnormals are flushed,
-// and gfx950 is reported to keep them. The other hardware takes the other reading of each.
-template <float (*widen)(u32), u32 least_normal>
-float dot_of_pairs(const Context& context, u32 a, u32 b, u32 c, u32 d, u32 addend) {
-  const bool is_other = context.hardware != Hardware::nearest;
-  const bool flushes = context.gpu.is_cdna() && (context.gpu.number != 0x950 || is_other);
-  const auto factor = [=](u32 x) {
-    return double(widen(flushes && (x & 0x7FFF) < least_normal ? x & 0x8000 : x));
-  };
-  const double low = factor(a) * factor(b), high = factor(c) * factor(d);
-  const float start =
-      flushes ? flushed(std::bit_cast<float>(addend)) : std::bit_cast<float>(addend);
-  const auto sum = float(is_other ? low + high + start : float(start + low) + high);
-  return flushes ? flushed(sum) : sum;
-}
-
 }  // namespace
 
 void add_floating(Table& t) {
@@ -217,17 +201,6 @@ void add_floating(Table& t) {
   add_mixed(t, "v_fma_mix_f32", model<F32(F32, F32, F32)>(single_fma), 0);
   add_mixed(t, "v_fma_mixlo_f16", to_half, 0);
   add_mixed(t, "v_fma_mixhi_f16", to_half, 16);
-
-  define(t, "v_dot2{,c,acc}_f32_f16",
-         uncertain(model<F32(Bits16, Bits16, Bits16, Bits16, Bits32)>(
-             [](const Context& x, u32 a, u32 b, u32 c, u32 d, u32 e) {
-               return dot_of_pairs<widen_half, 0x400>(x, a, b, c, d, e);
-             })));
-  define(t, "v_dot2{,c,acc}_f32_bf16",
-         uncertain(model<F32(Bfloat, Bfloat, Bfloat, Bfloat, Bits32)>(
-             [](const Context& x, u32 a, u32 b, u32 c, u32 d, u32 e) {
-               return dot_of_pairs<widen_bfloat, 0x80>(x, a, b, c, d, e);
-             })));
 
   for (const std::string name : {"add_f16", "mul_f16", "fma_f16", "fmac_f16", "min_f16", "max_f16",
                                  "min_num_f16", "max_num_f16", "minimum_f16", "maximum_f16",

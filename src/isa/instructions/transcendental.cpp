@@ -42,12 +42,23 @@ L with_nan_of(L operand, double result) {
   return operand != operand ? quieted(operand) : result != result ? invalid<L> : L(result);
 }
 
+constexpr auto reciprocal = [](double a) { return 1 / a; };
+
+// Newton's method cannot reach the nearest reciprocal of a significand of all ones, and AMD's
+// division relies on having it. So the hardware must give it, as gfx11 and gfx12 are seen to.
+template <class T, class Exact>
+bool is_given_nearest(typename T::Lane a) {
+  constexpr u64 fraction = low_bits(std::numeric_limits<typename T::Lane>::digits - 1);
+  return std::is_same_v<const Exact, decltype(reciprocal)> && (bits_of(a) & fraction) == fraction;
+}
+
 template <class T, class Exact>
 void add_approximate(Table& t, const std::string& names, Exact /*function*/) {
   using L = typename T::Lane;
   define(t, names, uncertain(model<T(T)>([](const Context& context, L a) {
-           return with_nan_of(
-               a, approximated<T>(context, Exact{}(double(a)), tolerance_of<T>(context.gpu)));
+           const double exact = Exact{}(double(a));
+           const double given = approximated<T>(context, exact, tolerance_of<T>(context.gpu));
+           return with_nan_of(a, is_given_nearest<T, Exact>(a) ? exact : given);
          })));
 }
 
@@ -99,15 +110,14 @@ double segment_of_two_over_pi(double x, u32 segment) {
 }  // namespace
 
 void add_transcendental(Table& t) {
-  const auto rcp = [](double a) { return 1 / a; };
   const auto sqrt = [](double a) { return std::sqrt(a); };
   const auto rsq = [](double a) { return 1 / std::sqrt(a); };
-  add_half_and_float(t, "rcp", rcp);
+  add_half_and_float(t, "rcp", reciprocal);
   add_half_and_float(t, "sqrt", sqrt);
   add_half_and_float(t, "rsq", rsq);
   add_half_and_float(t, "exp", [](double a) { return std::exp2(a); });
   add_half_and_float(t, "log", [](double a) { return std::log2(a); });
-  add_approximate<F64>(t, "v_rcp_f64", rcp);
+  add_approximate<F64>(t, "v_rcp_f64", reciprocal);
   add_approximate<F64>(t, "v_sqrt_f64", sqrt);
   add_approximate<F64>(t, "v_rsq_f64", rsq);
   add_periodic<F16, sine_of_turns>(t, "v_sin_f16");
