@@ -28,8 +28,7 @@ void compute(const Operation& operation, const Wave& wave, Outcome& outcome) {
     sources[k] = operation.sources[k].read(wave, spaces[k], k == 0 ? instead : nullptr);
   }
   const Type& result = operation.destination.type;
-  const HostRounding rounding(result.is_number() ? wave.mode.rounding(result.width)
-                                                 : Rounding::ties_to_even);
+  const HostMode mode(result.is_number() ? wave.mode : ieee_default, result.width);
   operation.loop({wave.gpu, wave.mode, wave.hardware, operation.immediate}, sources, outcome.values,
                  outcome.flags);
 }

@@ -2,7 +2,8 @@
 // vectorise, and a half is carried in a float.
 #pragma once
 
-#include <cfenv>
+#include <xmmintrin.h>
+
 #include <cmath>
 #include <limits>
 #include <type_traits>
@@ -99,27 +100,31 @@ inline T maximum_number(T a, T b) {
 }
 template <class T>
 inline T maximum(T a, T b) {
-  return max_of_2008(b != b && a == a ? b : a, a != a && b == b ? a : b);
+  return a != a ? quieted(a) : b != b ? quieted(b) : greater_number(a, b);
 }
 
 // The generator behind v_prng_b32, and behind each later element of a stochastic conversion.
 constexpr u32 next_random(u32 seed) { return seed << 1 ^ (seed >> 31 != 0 ? 197 : 0); }
 
-// Gives the host's arithmetic a rounding mode for a while.
-class HostRounding {
+// Gives the host's arithmetic the kernel's mode for results of one width, for a while. x86 flushes
+// the same results as AMD's GPUs: those that are tiny when rounded with no limit on the exponent.
+class HostMode {
  public:
-  explicit HostRounding(Rounding mode) : is_changed_(mode != Rounding::ties_to_even) {
-    constexpr int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-    if (is_changed_) std::fesetround(modes[int(mode)]);
+  HostMode(Mode mode, int width) {
+    constexpr u32 modes[] = {_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN,
+                             _MM_ROUND_UP};
+    added_ = modes[int(mode.rounding(width))] |
+             (width > 16 && mode.flushes_results(width) ? _MM_FLUSH_ZERO_ON : 0);
+    if (added_ != 0) _mm_setcsr(_mm_getcsr() | added_);
   }
-  ~HostRounding() {
-    if (is_changed_) std::fesetround(FE_TONEAREST);
+  ~HostMode() {
+    if (added_ != 0) _mm_setcsr(_mm_getcsr() & ~added_);
   }
-  HostRounding(const HostRounding&) = delete;
-  HostRounding& operator=(const HostRounding&) = delete;
+  HostMode(const HostMode&) = delete;
+  HostMode& operator=(const HostMode&) = delete;
 
  private:
-  bool is_changed_;
+  u32 added_;
 };
 
 }  // namespace hipsweep::isa

@@ -23,20 +23,31 @@ void flush_lanes(const Wave& wave, Bits* lanes, const Format& format) {
   map_lanes(wave, lanes, [=](Bits bits) { return (bits & exponent) == 0 ? bits & sign : bits; });
 }
 
+bool flushes(const Wave& wave, Type type) {
+  return type.kind == Kind::flushing || wave.mode.flushes_results(type.width);
+}
+
 // Before gfx12 the output modifier works only if the mode neither is IEEE's nor keeps subnormals.
 bool scales(const Wave& wave, const Destination& to) {
-  const bool is_allowed = !wave.mode.is_ieee() && wave.mode.flushes_results(to.type.width);
+  const bool is_allowed = !wave.mode.is_ieee() && flushes(wave, to.type);
   return to.scale != 1 && (wave.gpu.is_gfx12() || is_allowed);
+}
+
+// The result is rounded already. It counts as +0 if it is less than the least normal number.
+template <class T>
+void scale_lanes(const Wave& wave, const Destination& to, BitsOf<T>* lanes) {
+  const HostMode mode(wave.mode, to.type.width);
+  const T least = to.type.width == 16 ? 0x1p-14 : std::numeric_limits<T>::min();
+  map_lanes(wave, lanes, [=, scale = T(to.scale)](auto bits) {
+    const T x = std::bit_cast<T>(bits);
+    return bits_of(std::fabs(x) < least ? T{0} : x * scale);
+  });
 }
 
 // The manuals give the clamp's range as [0.0, 1.0], and do not say what becomes of -0.
 template <class T>
 void scale_and_clamp(const Wave& wave, const Destination& to, BitsOf<T>* lanes) {
-  if (scales(wave, to)) {
-    map_lanes(wave, lanes, [scale = T(to.scale)](auto bits) {
-      return bits_of(flushed(std::bit_cast<T>(bits) * scale) + T{0});
-    });
-  }
+  if (scales(wave, to)) scale_lanes<T>(wave, to, lanes);
   if (!to.clamps) return;
   const bool keeps_nan = !wave.gpu.is_gfx12() && !wave.mode.clamps_nan_to_zero();
   const bool keeps_zero = wave.hardware != Hardware::nearest;
@@ -60,18 +71,25 @@ void narrow_lanes(const Wave& wave, u32* lanes) {
   });
 }
 
+void widen_lanes(const Wave& wave, u32* lanes) {
+  map_lanes(wave, lanes, [](u32 bits) { return bits_of(widen_half(bits)); });
+}
+
 void finish_number(const Wave& wave, const Destination& to, Values& values) {
   const int width = to.type.width;
-  const bool flushes =
-      to.type.kind == Kind::flushing || wave.mode.flushes_results(width) || scales(wave, to);
+  const bool is_flushed = flushes(wave, to.type) || scales(wave, to);
   if (width == 64) {
     scale_and_clamp<double>(wave, to, values.wide);
-    if (flushes) flush_lanes(wave, values.wide, binary64());
+    if (is_flushed) flush_lanes(wave, values.wide, binary64());
     return;
+  }
+  if (width == 16 && scales(wave, to)) {
+    narrow_lanes(wave, values.word);
+    widen_lanes(wave, values.word);
   }
   scale_and_clamp<float>(wave, to, values.word);
   if (width == 16) narrow_lanes(wave, values.word);
-  if (flushes) flush_lanes(wave, values.word, width == 16 ? binary16 : binary32());
+  if (is_flushed) flush_lanes(wave, values.word, width == 16 ? binary16 : binary32());
 }
 
 // The source lane under each control of DPP, or a negative number if there is none.
@@ -225,9 +243,7 @@ const void* Source::read(const Wave& wave, Values& space, const Row* instead) co
                 altered(kind_ == Operand::Kind::scalar ? wave.s[index_] : u32(constant_)));
   }
   if (is_flushed) flush_lanes(wave, out, type_.width == 16 ? binary16 : binary32());
-  if (type_.width == 16 && type_.is_number()) {
-    map_lanes(wave, out, [](u32 bits) { return bits_of(widen_half(bits)); });
-  }
+  if (type_.width == 16 && type_.is_number()) widen_lanes(wave, out);
   return out;
 }
 

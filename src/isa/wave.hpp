@@ -53,6 +53,9 @@ struct Mode {
   }
 };
 
+// Ties go to even, and subnormals are kept.
+inline constexpr Mode ieee_default{0xF0};
+
 // Scalar registers that have names. Those up to `exec` have the hardware's numbers.
 namespace sgpr {
 inline constexpr u32 vcc = 106, trap_temporaries = 108, m0 = 124, exec = 126;

@@ -52,8 +52,10 @@ float dot_of_pairs(const Format& format, const Context& context, std::array<u32,
   if (gpu.is_gfx11()) return aligned_sum(low, high, flushed(addend));
   if (flushes) addend = flushed(addend);
   const bool rounds_once = is_nearest == gpu.is_gfx12();
-  const auto sum =
-      float(rounds_once ? low.value + high.value + addend : float(addend + low.value) + high.value);
+  const double exact =
+      rounds_once ? low.value + high.value + addend : float(addend + low.value) + high.value;
+  // A subnormal sum is first rounded to 24 bits.
+  const float sum = std::fabs(exact) < 1 ? float(exact * 0x1p64) * 0x1p-64F : float(exact);
   return flushes ? flushed(sum) : sum;
 }
 

@@ -12,6 +12,7 @@ float half_fma(float a, float b, float c) { return to_odd(double(a) * b + c); }
 // The manuals' pseudocode rounds to a float and then to a half; a report from hardware shows one
 // rounding. The error of the sum says whether it is exact.
 float mixed_fma(const Context& context, float a, float b, float c) {
+  if (a == a && b == b && std::isnan(double(a) * b)) return invalid<float>;
   if (context.hardware != Hardware::nearest) return std::fma(a, b, c);
   const double product = double(a) * b, sum = product + c;
   const double part = sum - product, error = (product - (sum - part)) + (c - part);
@@ -61,7 +62,8 @@ void add_extremes(Table& t, const std::string& min, const std::string& max,
     if (max != "max") return;
     define<Three>(t, "v_med3" + suffix, [](const Context& c, L x, L y, L z) {
       const L top = most(c, most(c, x, y), z);
-      const L middle = most(c, top == x ? y : x, top == x || top == y ? z : y);
+      const bool is_first = bits_of(top) == bits_of(x), is_second = bits_of(top) == bits_of(y);
+      const L middle = most(c, is_first ? y : x, is_first || is_second ? z : y);
       return x != x || y != y || z != z ? least(c, least(c, x, y), z) : middle;
     });
   }
@@ -153,8 +155,9 @@ struct Division {
     const bool is_zero = numerator == 0 || std::isinf(denominator);
     if (is_infinite && is_zero) return invalid<T>;
     if (is_zero || field(numerator) - field(denominator) < (is_float ? -150 : -1075)) return zero;
-    return std::copysign(
-        is_infinite || quotient != quotient ? std::numeric_limits<T>::infinity() : quotient, zero);
+    if (is_infinite) return std::copysign(std::numeric_limits<T>::infinity(), zero);
+    return std::isfinite(quotient) ? std::copysign(quotient, zero)
+                                   : std::copysign(std::numeric_limits<T>::max(), zero) * 2;
   }
 };
 
@@ -163,10 +166,11 @@ void add_division(Table& t, const std::string& type) {
   using L = typename T::Lane;
   define<T(T, T, T)>(t, "v_div_scale_" + type,
                      [](L x, L d, L n) { return Division<L>::scale(x, d, n); });
-  define<T(T, T, T, Flag)>(t, "v_div_fmas_" + type,
-                           [](const Context& context, L a, L b, L c, u32 flag) {
-                             return Division<L>::fmas(context, a, b, c, flag);
-                           });
+  using Unflushed = Typed<L, Type::Kind::float_bits, T::type.width>;
+  define<T(Unflushed, Unflushed, Unflushed, Flag)>(
+      t, "v_div_fmas_" + type, [](const Context& context, L a, L b, L c, u32 flag) {
+        return Division<L>::fmas(context, a, b, c, flag);
+      });
   define<T(T, T, T)>(t, "v_div_fixup_" + type,
                      [](L q, L d, L n) { return Division<L>::fixup(q, d, n); });
 }

@@ -147,6 +147,7 @@ void add_scalar_arithmetic(Table& t) {
 // EXEC becomes a function of the source and itself. The destination gets its old or its new value.
 void add_exec_forms(Table& t, const std::string& name, Type type, ScalarFunction function) {
   for (const bool saves : {true, false}) {
+    if (!saves && !name.starts_with("s_and{")) continue;
     const std::string form = saves ? "_saveexec_b" : "_wrexec_b";
     t.add(name + form + std::to_string(type.width), [=](Statement& statement) {
       const u32 to = statement.written_scalar_at(0);
