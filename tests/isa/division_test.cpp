@@ -69,6 +69,14 @@ class HardOperands {
   std::mt19937_64 random_{1};
 };
 
+// The sequence for doubles has one step fewer, so its last adds an inexact correction to an inexact
+// quotient. That lands beside an exact tie, and only subnormal quotients can be ties.
+template <class T>
+bool is_subnormal_tie(T numerator, T denominator) {
+  const long double units = std::ldexp(static_cast<long double>(numerator) / denominator, 1074);
+  return sizeof(T) == 8 && std::fabs(units) < 0x1p52 && std::fabs(std::fmod(units, 1)) == 0.5;
+}
+
 template <class T>
 void check_division(const std::string& text, Hardware hardware) {
   Machine machine(gfx942, hardware, "");
@@ -94,6 +102,7 @@ void check_division(const std::string& text, Hardware hardware) {
       const T got =
           std::bit_cast<T>(BitsOf<T>(wave.v[0].lane[lane] | u64{wave.v[1].lane[lane]} << 32));
       if (std::isnan(want) ? std::isnan(got) : bits_of(got) == bits_of(want)) continue;
+      if (is_subnormal_tie(numerator, denominator) && std::nextafter(want, got) == got) continue;
       if (++wrong > 4) continue;
       UNSCOPED_INFO(std::hexfloat << numerator << " / " << denominator << " is " << got << ", not "
                                   << want);
