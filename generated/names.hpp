@@ -249,6 +249,9 @@ enum class Fault : u16 {
   adds_zero_to_the_product,
   keeps_the_operands_width,
   multiplies_by_a_float_reciprocal,
+  corrects_the_quotient_once,
+  estimates_the_quotient_in_float,
+  aligns_the_products,
 };
 template <>
 struct Names<Fault> {
@@ -306,6 +309,9 @@ struct Names<Fault> {
       "adds_zero_to_the_product",
       "keeps_the_operands_width",
       "multiplies_by_a_float_reciprocal",
+      "corrects_the_quotient_once",
+      "estimates_the_quotient_in_float",
+      "aligns_the_products",
   };
 };
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from driver.common import ROOT
-from driver.common.releases import DEVICE_LIBS_OF, TRIAGED
+from driver.common.releases import CLANG_OF, DEVICE_LIBS_OF, TRIAGED
 from driver.results import describe, known, standing
 from driver.results.known import Known, Table
 from driver.results.markdown import code, table, text
@@ -22,8 +22,9 @@ _OPENING = """\
 The faults found in each release, by cause, set against the release before it on this page. What a
 release *broke* includes the faults of functions that it added. A witness is one call and the wrong
 bits that it gave; `./hipsweep eval CELL OPERAND... --hip RELEASE` replays it and prints the right
-bits too. Findings in HIP on AMD come from the `emu` and `host` targets and from the compiler's
-output: none has been run on an AMD GPU.
+bits too. Findings in HIP on AMD come from the `isa`, `emu` and `host` targets and from the
+compiler's output: none has been run on an AMD GPU. HIP 5 is built with clang 19, and later releases
+with clang 22. A cause that holds with `isa` and not with `emu` lies [in the back end](isa.md).
 """
 
 Causes = dict[str, list[Table]]
@@ -41,7 +42,11 @@ def render(entries: Known) -> str:
 
 
 def _causes(entries: Known, platform: str, release: str) -> Causes:
-    versions = {"hip": release, "device_libs_version": DEVICE_LIBS_OF.get(release)}
+    versions = {
+        "hip": release,
+        "device_libs_version": DEVICE_LIBS_OF.get(release),
+        "compiler": CLANG_OF.get(release),
+    }
     by_cause: Causes = defaultdict(list)
     for entry in entries.findings:
         if entry["platform"] == platform and standing.holds_with(entry, versions):

@@ -30,7 +30,7 @@ def holds_in(entry: Table, release: str) -> bool:
 
 
 def holds_with(entry: Table, versions: Toolchain) -> bool:
-    """By the versions of the headers and the device libraries alone."""
+    """By the versions of the headers, the device libraries and the compiler alone."""
     if "since" in entry:
         return holds_in(entry, _version(entry, versions))
     return any(fnmatchcase(versions["hip"], glob) for glob in entry["versions"])
@@ -119,6 +119,8 @@ def _values(toolchain: Toolchain, field: str) -> list[str]:
 
 
 def _version(entry: Table, toolchain: Toolchain) -> str:
+    if entry.get("versioned_by") == "compiler":
+        return ".".join(map(str, order(toolchain.get("compiler") or "0")[:2]))
     own = entry.get("versioned_by") == "device_libs" and toolchain.get("device_libs_version")
     return str(own or toolchain["hip"])
 

@@ -238,6 +238,9 @@ void add_fault(FaultModel& m, Fault fault) {
     case adds_zero_to_the_product: add_zero_to_products(m.rule); return;
     case keeps_the_operands_width: keep_the_operands_width(m); return;
     case multiplies_by_a_float_reciprocal: multiply_by_a_float_reciprocal(m.rule); return;
+    case corrects_the_quotient_once: m.sequence = Sequence::double_division; return;
+    case estimates_the_quotient_in_float: m.sequence = Sequence::narrow_division; return;
+    case aligns_the_products: m.sequence = Sequence::aligned_dot; return;
     case skips_the_clamp: m.rule.clamp = Clamp::none; return;
     case saturates: m.rule.overflow = Overflow::saturate; return;
     case does_not_saturate: m.rule.overflow = Overflow::standard; return;

@@ -2,6 +2,7 @@
 // Models are evaluated on mismatches only. fault_library.hpp builds them from their names.
 #pragma once
 
+#include "oracle/amd_sequences.hpp"
 #include "oracle/mismatch.hpp"
 
 namespace hipsweep {
@@ -53,6 +54,7 @@ struct FaultModel {
   Shuffle shuffle;
   Misreading misreading[2];
   Miswriting miswriting;
+  Sequence sequence;
   bool normalises;  // a subnormal result, up to a hidden bit, with an exponent field of 0 or below
   bool misdecodes;  // the first operand, from `given` to float; see `misdecoded`
   bool leaves_lane_unmasked;  // and with the next lane's bits above it
@@ -230,6 +232,10 @@ HIPSWEEP_OUTLINE Expectation modelled(const FaultModel& model, const Calls& call
   const Expectation result = expect(rule, contributing_lanes(rule, calls, lane), [&](int from) {
     return modelled_arguments(model, calls, call, from);
   });
+  if (model.sequence != Sequence::none) {
+    const Arguments in = modelled_arguments(model, calls, call, lane);
+    return exactly(given_by(model.sequence, rule, in, result.want), result.facts);
+  }
   if (model.flushes_result) return exactly(rule.result.flushed(result.want), result.facts);
   if (model.miswriting == Miswriting::none && !model.normalises) return result;
   return exactly(miswritten(model, calls, call, lane, result.want), result.facts);
