@@ -66,6 +66,12 @@ void add_conversions(Table& t) {
   define<U32(F32, F32)>(t, "v_cvt_pk_bf16_f32", [](float a, float b) {
     return halves(narrow_to_bfloat(a), narrow_to_bfloat(b));
   });
+  define<U32(F32, F32)>(t, "v_cvt_pk_i16_f32", [](float a, float b) {
+    return halves(saturated<std::int16_t>(a), saturated<std::int16_t>(b));
+  });
+  define<U32(F32, F32)>(t, "v_cvt_pk_u16_f32", [](float a, float b) {
+    return halves(saturated<u16>(a), saturated<u16>(b));
+  });
   define<U32(U32, U32)>(t, "v_cvt_pk_u16_u32", [](u32 a, u32 b) {
     return halves(std::min(a, 0xFFFFU), std::min(b, 0xFFFFU));
   });
