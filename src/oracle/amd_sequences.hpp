@@ -10,7 +10,7 @@ enum class Sequence : u8 { none, double_division, narrow_division, aligned_dot }
 
 namespace detail {
 
-HIPSWEEP_INLINE Value nearest(const Format& format, Value exact) {
+HIPSWEEP_INLINE Value rounded_to(const Format& format, Value exact) {
   return decode(format, round_to_floating(format, exact, Rounding::ties_to_even).bits);
 }
 
@@ -22,19 +22,19 @@ HIPSWEEP_OUTLINE Value exact_fma(Value a, Value b, Value c) {
 // the result's range. The steps of an expression around it may change signs alone.
 HIPSWEEP_OUTLINE u64 double_division(const Rule& rule, Arguments in, u64 right) {
   const Format format = binary64();
-  Value n = nearest(format, decode(rule.operand[0], in.a)).with_sign(false);
-  Value d = nearest(format, decode(rule.operand[1], in.b)).with_sign(false);
+  Value n = rounded_to(format, decode(rule.operand[0], in.a)).with_sign(false);
+  Value d = rounded_to(format, decode(rule.operand[1], in.b)).with_sign(false);
   const int scale = n.exponent - d.exponent;
   if (!n.is_finite_nonzero() || !d.is_finite_nonzero() || scale > format.min_exponent) return right;
   n.exponent = d.exponent = 0;
   const Value one = power_of_two(0);
   const bool is_all_ones = ~d.significand >> 11 == 0;
-  Value r = nearest(is_all_ones ? format : binary32(), divide(one, d, 53));
+  Value r = rounded_to(is_all_ones ? format : binary32(), divide(one, d, 53));
   for (int step = 0; step < 2; ++step) {
-    r = nearest(format, exact_fma(r, nearest(format, exact_fma(-d, r, one)), r));
+    r = rounded_to(format, exact_fma(r, rounded_to(format, exact_fma(-d, r, one)), r));
   }
-  const Value quotient = nearest(format, multiply(n, r));
-  Value exact = exact_fma(nearest(format, exact_fma(-d, quotient, n)), r, quotient);
+  const Value quotient = rounded_to(format, multiply(n, r));
+  Value exact = exact_fma(rounded_to(format, exact_fma(-d, quotient, n)), r, quotient);
   exact.exponent += scale;
   return round_to_floating(format, exact, Rounding::ties_to_even).bits | (right & format.sign_bit);
 }
@@ -43,8 +43,8 @@ HIPSWEEP_OUTLINE u64 double_division(const Rule& rule, Arguments in, u64 right) 
 HIPSWEEP_OUTLINE u64 narrow_division(const Rule& rule, Arguments in, u64 right) {
   const u64 mask = low_bits(24), a = in.a & mask, b = in.b & mask;
   if (b == 0) return right;
-  const Value reciprocal = nearest(binary32(), divide(power_of_two(0), scaled(false, b, 0), 24));
-  const Value estimate = nearest(binary32(), multiply(scaled(false, a, 0), reciprocal));
+  const Value reciprocal = rounded_to(binary32(), divide(power_of_two(0), scaled(false, b, 0), 24));
+  const Value estimate = rounded_to(binary32(), multiply(scaled(false, a, 0), reciprocal));
   const u64 quotient =
       round_to_integer(integer_format(32, false), estimate, Rounding::toward_zero).bits;
   if (quotient <= a / b) return right;
