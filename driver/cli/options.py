@@ -10,7 +10,7 @@ from driver.toolchain import targets
 
 def add_toolchain_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("toolchain options").add_argument
-    add("--target", choices=targets.NAMES, help="what runs the cells (default: a GPU, else emu; isa in qualify)")
+    add("--target", choices=targets.NAMES, help="default: a GPU, else emu; isa in qualify")
     add("--arch", help="such as gfx942 or sm_90; amd takes several, joined by commas")
     add("--hip", metavar="VERSION|PATH", help="such as 6.4.3 or latest; or a ROCm or header folder")
     add("--compiler", metavar="PROGRAM", help="the device compiler, such as clang++-22 or nvcc")
