@@ -140,6 +140,9 @@ def step_releases() -> Outcomes:
 def step_architectures() -> Outcomes:
     for arch in ARCHITECTURES:
         yield check(*HIPSWEEP, "run", *FP8_SLICE, "--target=emu", "--hip=7.2.4", f"--arch={arch}")
+    for arch in ("gfx90a", "gfx1100", *ARCHITECTURES):
+        options = ("--target=isa", "--hip=7.2.4", f"--arch={arch}")
+        yield check(*HIPSWEEP, "run", *SLICE, FP8_SLICE[0], *options)
 
 
 def gpu_slice(target: str) -> Outcomes:

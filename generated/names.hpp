@@ -349,6 +349,7 @@ enum class AtomicFault : u16 {
   returns_new,
   subtracts_from_zero,
   adds_zero_to_neighbour,
+  flushes_the_sum,
   other,
 };
 template <>
@@ -357,6 +358,7 @@ struct Names<AtomicFault> {
       "returns_new",
       "subtracts_from_zero",
       "adds_zero_to_neighbour",
+      "flushes_the_sum",
       "other",
   };
 };

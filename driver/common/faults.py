@@ -25,6 +25,6 @@ CONDITIONS = """
     negative_operand subnormal_result zero_result other_zero nearer_zero
 """.split()  # noqa: SIM905
 
-ATOMIC_FAULTS = ("returns_new", "subtracts_from_zero", "adds_zero_to_neighbour")
+ATOMIC_FAULTS = ("returns_new", "subtracts_from_zero", "adds_zero_to_neighbour", "flushes_the_sum")
 # The promises that `lowering` audits.
 BREACHES = ("scope", "order", "atomicity", "fused", "unfused", "precision", "crash", "timeout")

@@ -238,6 +238,11 @@ HIPSWEEP_OUTLINE AtomicFault fault_of(const AtomicRule& rule, const AtomicInput&
     return AtomicFault::adds_zero_to_neighbour;
   }
   if (wrong == AtomicPart::returned && out.returned == out.stored) return AtomicFault::returns_new;
+  AtomicRule flushing = rule;
+  flushing.may_flush = true;
+  if (!rule.may_flush && judge_atomic(flushing, in, out).wrong == AtomicPart::none) {
+    return AtomicFault::flushes_the_sum;
+  }
   if (rule.operation != AtomicOperation::sub || !rule.format.is_floating() || in.operand != 0) {
     return AtomicFault::other;
   }

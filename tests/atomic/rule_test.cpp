@@ -109,6 +109,8 @@ TEST_CASE("a fault model accounts for its own wrong results only") {
   CHECK(fault({one, one, 0}, {2, 2, false}) == AtomicFault::other);
   CHECK(fault({0x80000000, 0, 0}, {0x80000000, 0, false}) == AtomicFault::subtracts_from_zero);
   CHECK(fault({one, 0, 0}, {one, 0, false}) == AtomicFault::other);
+  CHECK(fault({3, 1, 0}, {3, 0, false}) == AtomicFault::flushes_the_sum);
+  CHECK(fault({3, 1, 0}, {3, 1, false}) == AtomicFault::other);
 }
 
 TEST_CASE("a neighbour's +0 accounts for a lost -0 or NaN, and for nothing else") {

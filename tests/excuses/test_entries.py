@@ -15,6 +15,9 @@ TOOLCHAINS = [
     "--target=emu --hip=7.2.4 --arch=gfx942",
     "--target=emu --hip=7.2.4 --arch=gfx950",
     "--target=emu --hip=7.2.4 --arch=gfx1201",
+    "--target=isa --hip=7.2.4",
+    "--target=isa --hip=7.2.4 --arch=gfx1100",
+    "--target=isa --hip=5.7.1",
 ]
 
 

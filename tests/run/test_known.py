@@ -62,6 +62,7 @@ def test_entries_are_held_to_their_toolchain(tmp_path, extra, toolchain, applies
 
 IN_SIX = 'since = "6.4.3"\nmended = "7.2.4"'
 IN_OLD_LIBRARIES = 'since = "6.0"\nmended = "7.0.2"\nversioned_by = "device_libs"'
+IN_OLD_CLANG = 'since = "19.1"\nmended = "22.1"\nversioned_by = "compiler"'
 
 
 @pytest.mark.parametrize(
@@ -80,6 +81,9 @@ IN_OLD_LIBRARIES = 'since = "6.0"\nmended = "7.0.2"\nversioned_by = "device_libs
         ('since = "7.2.4"', {"hip": "7.10.0"}, (True, "fixed")),
         (IN_OLD_LIBRARIES, {"hip": "7.2.4", "device_libs_version": "6.0"}, (False, "stale")),
         (IN_OLD_LIBRARIES, {"hip": "5.7.1", "device_libs_version": "7.0.2"}, None),
+        (IN_OLD_CLANG, {"hip": "7.2.4", "compiler": "clang 19.1.7"}, (False, "stale")),
+        (IN_OLD_CLANG, {"hip": "7.2.4", "compiler": "clang 22.0.0"}, (True, "fixed")),
+        (IN_OLD_CLANG, {"hip": "5.7.1", "compiler": "clang 22.1.8"}, None),
     ],
 )
 def test_a_finding_holds_from_one_release_until_its_mend(tmp_path, releases, toolchain, standing):

@@ -2,7 +2,9 @@
 
 import pytest
 
+from driver.results.records import combine
 from driver.results.verdict import Judge, settle
+from tests.run.samples import swept
 
 CELL = "promote/f/int/x1"
 WRONG = {"verdict": "fail", "wrong": 2, "examples": [{"index": 0}]}
@@ -78,3 +80,12 @@ def test_an_unsupported_cell(listed, more, new):
 def test_a_cell_that_compared_nothing(evidence, new):
     record = judged(evidence | {"checked": 0})
     assert (record["verdict"], record["new"]) == ("not-run", new)
+
+
+@pytest.mark.parametrize(("errors", "depends"), [({}, True), ({70: "1"}, False)])
+def test_a_part_that_met_no_uncertain_instruction_counts_for_all_hardware(errors, depends):
+    hardware = {"larger": {"verdict": "fail", "wrong": 3, "example": {"index": 4}}}
+    parts = swept(CELL, {}, range(50)) | {"hardware": hardware}, swept(CELL, errors, range(50, 100))
+    record = settle(combine(*parts))
+    assert record["hardware"] == {"larger": hardware["larger"] | {"wrong": 3 + len(errors)}}
+    assert record.get("depends_on_hardware", False) == depends
