@@ -252,6 +252,7 @@ enum class Fault : u16 {
   corrects_the_quotient_once,
   estimates_the_quotient_in_float,
   aligns_the_products,
+  reads_stale_registers,
 };
 template <>
 struct Names<Fault> {
@@ -312,6 +313,7 @@ struct Names<Fault> {
       "corrects_the_quotient_once",
       "estimates_the_quotient_in_float",
       "aligns_the_products",
+      "reads_stale_registers",
   };
 };
 

@@ -134,6 +134,7 @@ Operation bare_operation(const Model& made, Statement& statement) {
     operation.is_uncertain |= to.clamps;
   } else if (made.saturating != nullptr && statement.take_flag("clamp")) {
     operation.loop = made.saturating;
+    operation.is_uncertain |= made.sources[0].is_number();
   }
   return operation;
 }

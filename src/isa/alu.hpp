@@ -58,7 +58,7 @@ struct Model {
   std::vector<Type> sources;
   Loop loop;
   bool gives_flags;
-  Loop saturating = nullptr;  // under `clamp`, where the result is an integer
+  Loop saturating = nullptr;  // under `clamp`, where the result is not one float
   bool is_uncertain = false;
 };
 

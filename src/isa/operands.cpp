@@ -44,18 +44,12 @@ void scale_lanes(const Wave& wave, const Destination& to, BitsOf<T>* lanes) {
   });
 }
 
-// The manuals give the clamp's range as [0.0, 1.0], and do not say what becomes of -0.
 template <class T>
 void scale_and_clamp(const Wave& wave, const Destination& to, BitsOf<T>* lanes) {
   if (scales(wave, to)) scale_lanes<T>(wave, to, lanes);
   if (!to.clamps) return;
-  const bool keeps_nan = !wave.gpu.is_gfx12() && !wave.mode.clamps_nan_to_zero();
-  const bool keeps_zero = wave.hardware != Hardware::nearest;
-  map_lanes(wave, lanes, [=](auto bits) {
-    const T x = std::bit_cast<T>(bits);
-    const bool is_kept = x > 0 || (keeps_nan && x != x) || (keeps_zero && x == 0);
-    return bits_of(x > 1 ? T{1} : is_kept ? x : T{0});
-  });
+  const Clamping clamped(wave.gpu, wave.mode, wave.hardware);
+  map_lanes(wave, lanes, [=](auto bits) { return bits_of(clamped(std::bit_cast<T>(bits))); });
 }
 
 void narrow_lanes(const Wave& wave, u32* lanes) {

@@ -104,6 +104,23 @@ class Source {
   u64 kept_ = 0, flipped_ = 0;  // for abs and neg
 };
 
+// The manuals give the clamp's range as [0.0, 1.0], and do not say what becomes of -0.
+class Clamping {
+ public:
+  Clamping(const Gpu& gpu, Mode mode, Hardware hardware)
+      : keeps_nan_(!gpu.is_gfx12() && !mode.clamps_nan_to_zero()),
+        keeps_zero_(hardware != Hardware::nearest) {}
+
+  template <class T>
+  T operator()(T x) const {
+    const bool is_kept = x > 0 || (keeps_nan_ && x != x) || (keeps_zero_ && x == 0);
+    return x > 1 ? T{1} : is_kept ? x : T{0};
+  }
+
+ private:
+  bool keeps_nan_, keeps_zero_;
+};
+
 struct Destination {
   enum class Rest : u8 { zero, sign, kept };  // what the register's other bits become
 

@@ -272,6 +272,7 @@ void add_fault(FaultModel& m, Fault fault) {
     case fills_only_the_first_lane: m.miswriting = Miswriting::first_lane_alone; return;
     case packs_six_bit_lanes: pack_six_bit_lanes(m); return;
     case leaves_upper_bits_unwritten: m.stray_bits[0] = 0xC0; return;
+    case reads_stale_registers: m.strays_vary = true; return;
     case swaps_ordered_and_unordered: swap_ordered(m); return;
     case swaps_all_and_any:
       if (m.rule.reduce == Reduce::none) return;

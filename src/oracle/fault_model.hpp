@@ -63,6 +63,7 @@ struct FaultModel {
   bool rounds_in_software;
   bool extends_seed;       // from `given`, with its sign
   u64 stray_bits[2];       // set in an even and an odd lane of the result
+  bool strays_vary;        // each of those may be clear
   bool narrows_operands;   // from `given`, by way of `route`, to the formats of the rule's own
   bool mends_rounding_up;  // but directly where `route` would round them up
   Format given[3];
@@ -269,7 +270,8 @@ HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const C
   if (model.gives == Gives::anything) return true;
   const Expectation result = predicted(model, rule, calls, mismatch.call, mismatch.lane);
   if ((result.facts & facts::undefined) != 0) return false;
-  if (mismatch.got == result.want || mismatch.got == result.alternative) return true;
+  const u64 got = mismatch.got | (model.strays_vary ? model.stray_bits[mismatch.lane % 2] : 0);
+  if (got == result.want || got == result.alternative) return true;
   if (model.holds_zeros && (found & facts::zero_result) != 0) return false;
   // A zero of the wrong sign, or a mishandled infinity, is no error of rounding.
   return model.max_ulp != 0 && (found & (facts::other_zero | facts::infinite_operand)) == 0 &&

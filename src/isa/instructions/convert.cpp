@@ -60,9 +60,15 @@ void add_conversions(Table& t) {
                           };
                           return halves(half(a), half(b));
                         });
-  define<U32(F32, F32)>(t, "v_cvt_pk_f16_f32", [](float a, float b) {
+  Model to_halves = model<U32(F32, F32)>([](float a, float b) {
     return halves(narrow_to_half(quieted(a)), narrow_to_half(quieted(b)));
   });
+  to_halves.saturating =
+      model<U32(F32, F32)>([](const Context& context, float a, float b) {
+        const Clamping clamped(context.gpu, context.mode, context.hardware);
+        return halves(narrow_to_half(clamped(quieted(a))), narrow_to_half(clamped(quieted(b))));
+      }).loop;
+  define(t, "v_cvt_pk_f16_f32", to_halves);
   define<U32(F32, F32)>(t, "v_cvt_pk_bf16_f32", [](float a, float b) {
     return halves(narrow_to_bfloat(a), narrow_to_bfloat(b));
   });
