@@ -253,6 +253,7 @@ enum class Fault : u16 {
   estimates_the_quotient_in_float,
   aligns_the_products,
   reads_stale_registers,
+  negates_in_32_bits,
 };
 template <>
 struct Names<Fault> {
@@ -314,6 +315,7 @@ struct Names<Fault> {
       "estimates_the_quotient_in_float",
       "aligns_the_products",
       "reads_stale_registers",
+      "negates_in_32_bits",
   };
 };
 

@@ -173,6 +173,15 @@ void keep_the_operands_width(FaultModel& model) {
   rule.converts_result = true;
 }
 
+void negate_in_32_bits(Rule& rule) {
+  Expression& expression = rule.expression;
+  for (int k = 0; k + 1 < expression.steps; ++k) {
+    const Format& format = expression.format(places::results + k);
+    if (expression.step[k].reference != Reference::neg || format.is_floating()) continue;
+    if (format.width < 32) set_format(expression, places::results + k, integer_format(32, true));
+  }
+}
+
 // A single call as steps, with the conversion of each operand that it makes.
 void spell_out(Rule& rule) {
   const Reference reference = rule.reference;
@@ -236,6 +245,7 @@ void add_fault(FaultModel& m, Fault fault) {
     case rounds_the_product: round_the_product(m.rule); return;
     case skips_a_rounding: skip_a_rounding(m.rule); return;
     case adds_zero_to_the_product: add_zero_to_products(m.rule); return;
+    case negates_in_32_bits: negate_in_32_bits(m.rule); return;
     case keeps_the_operands_width: keep_the_operands_width(m); return;
     case multiplies_by_a_float_reciprocal: multiply_by_a_float_reciprocal(m.rule); return;
     case corrects_the_quotient_once: m.sequence = Sequence::double_division; return;
