@@ -253,7 +253,7 @@ enum class Fault : u16 {
   estimates_the_quotient_in_float,
   aligns_the_products,
   reads_stale_registers,
-  negates_in_32_bits,
+  wraps_only_at_the_end,
 };
 template <>
 struct Names<Fault> {
@@ -315,7 +315,7 @@ struct Names<Fault> {
       "estimates_the_quotient_in_float",
       "aligns_the_products",
       "reads_stale_registers",
-      "negates_in_32_bits",
+      "wraps_only_at_the_end",
   };
 };
 

@@ -173,13 +173,15 @@ void keep_the_operands_width(FaultModel& model) {
   rule.converts_result = true;
 }
 
-void negate_in_32_bits(Rule& rule) {
-  Expression& expression = rule.expression;
-  for (int k = 0; k + 1 < expression.steps; ++k) {
-    const Format& format = expression.format(places::results + k);
-    if (expression.step[k].reference != Reference::neg || format.is_floating()) continue;
-    if (format.width < 32) set_format(expression, places::results + k, integer_format(32, true));
-  }
+void wrap_only_at_the_end(FaultModel& model) {
+  Rule& rule = model.rule;
+  const auto is_wide = [](const Format& each) { return each.is_floating() || each.width > 16; };
+  if (!is_expression(rule) || std::ranges::any_of(rule.expression.formats, is_wide)) return;
+  model.narrows_operands = true;
+  model.gives = Gives::resized;
+  model.route = rule.result = integer_format(32, true);
+  for (int k = 0; k < 3; ++k) model.given[k] = std::exchange(rule.operand[k], model.route);
+  std::ranges::fill(rule.expression.formats, model.route);
 }
 
 // A single call as steps, with the conversion of each operand that it makes.
@@ -245,7 +247,7 @@ void add_fault(FaultModel& m, Fault fault) {
     case rounds_the_product: round_the_product(m.rule); return;
     case skips_a_rounding: skip_a_rounding(m.rule); return;
     case adds_zero_to_the_product: add_zero_to_products(m.rule); return;
-    case negates_in_32_bits: negate_in_32_bits(m.rule); return;
+    case wraps_only_at_the_end: wrap_only_at_the_end(m); return;
     case keeps_the_operands_width: keep_the_operands_width(m); return;
     case multiplies_by_a_float_reciprocal: multiply_by_a_float_reciprocal(m.rule); return;
     case corrects_the_quotient_once: m.sequence = Sequence::double_division; return;
