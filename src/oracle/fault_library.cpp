@@ -175,7 +175,9 @@ void keep_the_operands_width(FaultModel& model) {
 
 void wrap_only_at_the_end(FaultModel& model) {
   Rule& rule = model.rule;
-  const auto is_wide = [](const Format& each) { return each.is_floating() || each.width > 16; };
+  const auto is_wide = [](const Format& each) {
+    return each.width > (each.is_floating() ? 0 : 16);
+  };
   if (!is_expression(rule) || std::ranges::any_of(rule.expression.formats, is_wide)) return;
   model.narrows_operands = true;
   model.gives = Gives::resized;

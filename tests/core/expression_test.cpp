@@ -125,6 +125,14 @@ TEST_CASE("a conversion keeps the rounding before it, and the sign of a zero") {
   CHECK(with_fault(rule, Fault::skips_a_rounding, beside_a_tie) == 0x3C01);
 }
 
+TEST_CASE("a narrow integer wraps at each step") {
+  const Format int16 = integer_format(16, true);
+  const Rule rule = expression_of(2, int16, {{R::neg, {a}, int16}, {R::div, {t1, b}, int16}});
+  CHECK(allowed(rule, {0x8000, 3, 0}) == std::set<u64>{0xD556});
+  CHECK(with_fault(rule, Fault::wraps_only_at_the_end, {0x8000, 3, 0}) == 0x2AAA);
+  CHECK(with_fault(rule, Fault::wraps_only_at_the_end, {9, 3, 0}) == 0xFFFD);
+}
+
 TEST_CASE("only a sum absorbs a product") {
   const Arguments cancelling{0x3F81, 0x3F81, 0xBF82};
   CHECK(allowed(product_and_sum(bf16), cancelling) == std::set<u64>{0, 0x3880});
