@@ -57,11 +57,15 @@ class Known:
         self, toolchain: Mapping[str, Any], *, fixes_are_new: bool = True
     ) -> dict[str, Any]:
         keys = ("id", "cells", "cause", "witness", "bound", "source")
-        on_emu = {entry["cause"] for entry in self.findings if not standing.is_back_ends(entry)}
+        on_emu = {entry["cause"] for entry in self.findings if standing.shows_on_emu(entry)}
         findings = [
             {key: entry[key] for key in keys}
             | how
-            | ({} if entry["cause"] in on_emu else {"back_end": True})
+            | (
+                {"back_end": True}
+                if standing.is_back_ends(entry) and entry["cause"] not in on_emu
+                else {}
+            )
             for entry in self.findings
             if (how := standing.finding_standing(entry, toolchain, fixes_are_new=fixes_are_new))
         ]

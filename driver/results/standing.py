@@ -64,11 +64,13 @@ def finding_standing(entry: Table, toolchain: Toolchain, *, fixes_are_new: bool)
     return {"needs_witness": True, "passing": "fixed" if was_there else "absent"}
 
 
+def shows_on_emu(entry: Table) -> bool:
+    return targets.EMULATOR in entry.get("targets", [targets.EMULATOR])
+
+
 def is_back_ends(entry: Table) -> bool:
     """Whether AMD's machine code shows the fault, and the IR from which it is made does not."""
-    return {targets.SIMULATOR, targets.EMULATOR} & {*entry.get("targets", [])} == {
-        targets.SIMULATOR
-    }
+    return targets.SIMULATOR in entry.get("targets", []) and not shows_on_emu(entry)
 
 
 def is_hidden(entry: Table, toolchain: Toolchain) -> bool:

@@ -40,7 +40,9 @@ def mock(hipsweep, tmp_path_factory):
     (rocm / "include").symlink_to(Path(toolchain["hip_root"], "include"))
     link = [toolchain["cxx"], "-std=c++20", "-shared", "-fPIC", "-o"]
     library = rocm / "lib/libamdhip64.so"
-    subprocess.run([*link, library, HERE / "mock_runtime.cpp", simulator / isa.RUNTIME], check=True)
+    runtime = simulator / isa.RUNTIME
+    inputs = [HERE / "mock_runtime.cpp", runtime, f"-Wl,-rpath,{runtime.parent}"]
+    subprocess.run([*link, library, *inputs], check=True)
 
     node = scratch / "sys/class/kfd/kfd/topology/nodes/1"
     node.mkdir(parents=True)
