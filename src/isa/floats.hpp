@@ -32,12 +32,12 @@ inline constexpr T invalid = -std::numeric_limits<T>::quiet_NaN();
 
 template <class T>
 inline T quieted(T x) {
-  return x != x ? std::bit_cast<T>(bits_of(x) | quiet_bit<T>) : x;
+  return std::isnan(x) ? std::bit_cast<T>(bits_of(x) | quiet_bit<T>) : x;
 }
 
 template <class T>
 inline bool is_signalling(T x) {
-  return x != x && (bits_of(x) & quiet_bit<T>) == 0;
+  return std::isnan(x) && (bits_of(x) & quiet_bit<T>) == 0;
 }
 
 template <class T>
@@ -62,31 +62,31 @@ inline u32 narrow_to_half(float x) {
   // The last place of 0.5 is the least subnormal half, so adding it rounds there.
   const u32 subnormal = bits_of(std::fabs(x) + 0.5F) - bits_of(0.5F);
   const u32 number = magnitude < 113U << 23 ? subnormal : std::min(normal, 0x7C00U);
-  return (x != x ? magnitude >> 13 & 0x7FFF : number) | (bits_of(x) >> 16 & 0x8000);
+  return (std::isnan(x) ? magnitude >> 13 & 0x7FFF : number) | (bits_of(x) >> 16 & 0x8000);
 }
 
 inline u32 narrow_to_half(float x, Rounding mode) {
-  return x != x ? narrow_to_half(x)
-                : round_to_floating(binary16, decode(binary32(), bits_of(x)), mode).bits;
+  return std::isnan(x) ? narrow_to_half(x)
+                       : round_to_floating(binary16, decode(binary32(), bits_of(x)), mode).bits;
 }
 
 inline u32 narrow_to_bfloat(float x) {
   const u32 bits = bits_of(quieted(x));
-  return (x != x ? bits : bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+  return (std::isnan(x) ? bits : bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
 
 // Rounds to odd, so that a later rounding to a half is as if it were the only one.
 inline float to_odd(double x) {
   const auto near = float(x);
   const u32 toward_zero = bits_of(near) - (std::fabs(double(near)) > std::fabs(x) ? 1 : 0);
-  return std::bit_cast<float>(toward_zero | (double(near) != x && x == x ? 1 : 0));
+  return std::bit_cast<float>(toward_zero | (double(near) != x && !std::isnan(x) ? 1 : 0));
 }
 
 // The greater of two, with +0 above -0. A quiet NaN loses.
 template <class T>
 inline T greater_number(T a, T b) {
   const T ordered = a == b ? std::bit_cast<T>(bits_of(a) & bits_of(b)) : a > b ? a : b;
-  return b != b ? a : ordered;
+  return std::isnan(b) ? a : ordered;
 }
 
 // The three rules for NaN: IEEE 754's maxNum of 2008, and its maximumNumber and maximum of 2019.
@@ -100,7 +100,7 @@ inline T maximum_number(T a, T b) {
 }
 template <class T>
 inline T maximum(T a, T b) {
-  return a != a ? quieted(a) : b != b ? quieted(b) : greater_number(a, b);
+  return std::isnan(a) ? quieted(a) : std::isnan(b) ? quieted(b) : greater_number(a, b);
 }
 
 // The generator behind v_prng_b32, and behind each later element of a stochastic conversion.

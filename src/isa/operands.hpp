@@ -113,7 +113,7 @@ class Clamping {
 
   template <class T>
   T operator()(T x) const {
-    const bool is_kept = x > 0 || (keeps_nan_ && x != x) || (keeps_zero_ && x == 0);
+    const bool is_kept = x > 0 || (keeps_nan_ && std::isnan(x)) || (keeps_zero_ && x == 0);
     return x > 1 ? T{1} : is_kept ? x : T{0};
   }
 

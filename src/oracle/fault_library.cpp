@@ -191,6 +191,7 @@ void spell_out(Rule& rule) {
   const Reference reference = rule.reference;
   begin_expression(rule);
   std::vector<int> from;
+  from.reserve(rule.arity);
   for (int k = 0; k < rule.arity; ++k) {
     from.push_back(rule.converts_operands
                        ? add_step(rule.expression, Reference::convert, std::array{k}, rule.working)

@@ -183,7 +183,8 @@ TEST_CASE("every entry of the table has a case") {
   for (const auto& [mnemonic, entry] : table().entries()) {
     if (!tested.contains(entry.get())) untested.insert(entry->names);
   }
-  CHECK(untested == std::set<std::string>{});
+  CAPTURE(untested);
+  CHECK(untested.empty());
 }
 
 }  // namespace hipsweep::isa::test

@@ -15,7 +15,7 @@ from tests.emu.test_programs import PROGRAMS, assert_all_hold, run
 
 BUILDS = [
     ("semantics", "gfx90a"),
-    ("flushing", "gfx942", "-fgpu-flush-denormals-to-zero"),
+    ("flushing", "gfx90a", "-fgpu-flush-denormals-to-zero"),
     ("intrinsics", "gfx90a"),
     ("intrinsics", "gfx1100", "-O0"),
     ("fp8", "gfx942"),
@@ -67,7 +67,7 @@ def program(tmp_path_factory):
 @pytest.mark.parametrize("case", BUILDS, ids="-".join)
 def test_every_claim_holds(program, case):
     name, *options = case
-    assert_all_hold(run(program(PROGRAMS / f"{name}.hip", *options)))
+    assert_all_hold(run(program(PROGRAMS / f"{name}.hip", *options, "-DON_ISA")))
 
 
 def test_exec_reports_a_failed_device_assertion(hipsweep):

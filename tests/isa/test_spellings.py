@@ -31,7 +31,9 @@ def llvm_mc(arch, option, text):
 def test_a_row_is_spelled_as_it_is_decoded(arch):
     written = list(dict.fromkeys(instructions(arch)))
     assert written
-    assembled = llvm_mc(arch, "-show-encoding", "\n".join(written))
+    # LLVM does not take back the op_sel that it prints for this one, whose suffixes say as much.
+    source = re.sub(r"(v_fmac_f16_e64 v\d+\.h.*) op_sel.*", r"\1", "\n".join(written))
+    assembled = llvm_mc(arch, "-show-encoding", source)
     encodings = re.findall(r"encoding: (\[.*\])", assembled)
     decoded = llvm_mc(arch, "-disassemble", "\n".join(encodings))
     assert [line.strip() for line in decoded.splitlines()] == written

@@ -56,7 +56,8 @@ def linked_with(
     """Builds a whole program that calls this HIP runtime."""
     runtime = [f"-L{library.parent}", f"-l:{library.name}"]
     runtime += [f"-Wl,-rpath,{library.parent},--allow-shlib-undefined", "-no-hip-rt"]
-    return [[*_compiler(toolchain), *flags, *recipe.files, *runtime]]
+    # Each file needs an id of its own, under which its host code finds its device code.
+    return [[*_compiler(toolchain), "-fuse-cuid=hash", *flags, *recipe.files, *runtime]]
 
 
 def _compiler(toolchain: Toolchain) -> Command:

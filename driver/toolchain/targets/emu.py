@@ -11,7 +11,12 @@ from driver.toolchain.targets import Target
 
 RETARGETER = "src/emu/hipsweep-retarget"
 RUNTIME = "src/emu/libhipsweep-emu.a"
-_DEVICE_CODE_SYMBOLS = ("__hip_fatbin", "__hip_gpubin_handle")
+# Some releases of clang end these names in an underscore.
+_DEVICE_CODE_SYMBOLS = [
+    name + end
+    for name in ("__hip_fatbin", "__hip_gpubin_handle", "__hip_cuid")
+    for end in ("", "_")
+]
 
 # The device pass leaves loops and scalars whole, so that the CPU's vectoriser can have them.
 # The rest keeps printf, assert, malloc and block votes as plain calls, for src/emu to define.

@@ -69,6 +69,11 @@ Effect setting_mode(const Statement& statement, ModeField field) {
   }};
 }
 
+// Every clock ticks at 100 MHz.
+u64 ticks() {
+  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(10);
+}
+
 void add_modes(Table& t) {
   t.add("s_round_mode", [](Statement& statement) { return setting_mode(statement, {0, 0x0F}); });
   t.add("s_denorm_mode", [](Statement& statement) { return setting_mode(statement, {4, 0xF0}); });
@@ -76,21 +81,26 @@ void add_modes(Table& t) {
     return setting_mode(statement, mode_field(statement, statement.operand(0)));
   });
   t.add("s_getreg_b32", [](Statement& statement) {
+    const std::string& name = statement.operand(1).text;
+    if (name.find("SHADER_CYCLES") != std::string::npos) {
+      return Effect{[to = statement.written_scalar_at(0),
+                     shift = name.find("_HI") != std::string::npos ? 32 : 0,
+                     mask = low_bits(statement.gpu.is_gfx11() ? 20 : 32)](Wave& wave) {
+        wave.s[to] = u32(ticks() >> shift & mask);
+      }};
+    }
     return Effect{[to = statement.written_scalar_at(0),
                    field = mode_field(statement, statement.operand(1))](Wave& wave) {
       wave.s[to] = (wave.mode.bits & field.mask) >> field.first;
     }};
   });
-  // The clock ticks at 100 MHz.
   t.add("s_mem{,real}time s_sendmsg_rtn_b64", [](Statement& statement) {
     if (statement.operands.size() > 1 &&
         statement.operand(1).text != "sendmsg(MSG_RTN_GET_REALTIME)") {
       statement.refuse(statement.operand(1).text);
     }
-    return Effect{[to = statement.written_scalar_at(0)](Wave& wave) {
-      wave.set_pair(
-          to, std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(10));
-    }};
+    return Effect{
+        [to = statement.written_scalar_at(0)](Wave& wave) { wave.set_pair(to, ticks()); }};
   });
 }
 

@@ -8,7 +8,7 @@ namespace {
 template <class Integer>
 Integer saturated(double x) {
   using Limits = std::numeric_limits<Integer>;
-  return Integer(x != x ? 0 : std::clamp<double>(x, Limits::min(), Limits::max()));
+  return Integer(std::isnan(x) ? 0 : std::clamp<double>(x, Limits::min(), Limits::max()));
 }
 
 constexpr u32 halves(u32 low, u32 high) { return (low & 0xFFFF) | high << 16; }

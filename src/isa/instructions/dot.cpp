@@ -21,6 +21,29 @@ Product product_of(const Format& format, u32 a, u32 b, bool flushes) {
   return {factor(a) * factor(b), exponent(a) + exponent(b)};
 }
 
+struct Sum {
+  double rounded, lost;
+};
+
+Sum sum_of(double a, double b) {
+  const double sum = a + b, of_b = sum - a;
+  return {sum, (a - (sum - of_b)) + (b - of_b)};
+}
+
+// Rounded to odd, so that a later rounding to float is as if it were the only one.
+double odd_sum(double a, double b) {
+  const auto [rounded, lost] = sum_of(a, b);
+  const bool stays = lost == 0 || !std::isfinite(rounded) || bits_of(rounded) % 2 != 0;
+  return stays ? rounded : std::nextafter(rounded, std::copysign(INFINITY, lost));
+}
+
+double odd_sum(double a, double b, double c) {
+  const Sum first = sum_of(a, b), second = sum_of(first.rounded, c);
+  if (!std::isfinite(second.rounded)) return second.rounded;
+  const double rest = odd_sum(first.lost, second.lost);
+  return rest == 0 ? second.rounded : odd_sum(second.rounded, rest);
+}
+
 // gfx11 cuts both products to 24 bits below the greater's exponent. One whose sign is not the
 // addend's is subtracted as a ones' complement, and so comes out a unit too large.
 float aligned_sum(Product low, Product high, float addend) {
@@ -35,7 +58,7 @@ float aligned_sum(Product low, Product high, float addend) {
     return std::signbit(x) == std::signbit(addend) ? whole : -whole - 1;
   };
   const double sum =
-      (units(low.value) + units(high.value)) * std::copysign(unit, addend) + double(addend);
+      odd_sum((units(low.value) + units(high.value)) * std::copysign(unit, addend), addend);
   return std::fabs(sum) < std::numeric_limits<float>::min() ? 0 : float(sum);
 }
 
@@ -52,10 +75,8 @@ float dot_of_pairs(const Format& format, const Context& context, std::array<u32,
   if (gpu.is_gfx11()) return aligned_sum(low, high, flushed(addend));
   if (flushes) addend = flushed(addend);
   const bool rounds_once = is_nearest == gpu.is_gfx12();
-  const double exact =
-      rounds_once ? low.value + high.value + addend : float(addend + low.value) + high.value;
-  // A subnormal sum is first rounded to 24 bits.
-  const float sum = std::fabs(exact) < 1 ? float(exact * 0x1p64) * 0x1p-64F : float(exact);
+  const auto sum = float(rounds_once ? odd_sum(low.value, high.value, addend)
+                                     : odd_sum(float(odd_sum(addend, low.value)), high.value));
   return flushes ? flushed(sum) : sum;
 }
 

@@ -12,7 +12,7 @@ float half_fma(float a, float b, float c) { return to_odd(double(a) * b + c); }
 // The manuals' pseudocode rounds to a float and then to a half; a report from hardware shows one
 // rounding. The error of the sum says whether it is exact.
 float mixed_fma(const Context& context, float a, float b, float c) {
-  if (a == a && b == b && std::isnan(double(a) * b)) return invalid<float>;
+  if (!std::isnan(a) && !std::isnan(b) && std::isnan(double(a) * b)) return invalid<float>;
   if (context.hardware != Hardware::nearest) return std::fma(a, b, c);
   const double product = double(a) * b, sum = product + c;
   const double part = sum - product, error = (product - (sum - part)) + (c - part);
@@ -64,7 +64,7 @@ void add_extremes(Table& t, const std::string& min, const std::string& max,
       const L top = most(c, most(c, x, y), z);
       const bool is_first = bits_of(top) == bits_of(x), is_second = bits_of(top) == bits_of(y);
       const L middle = most(c, is_first ? y : x, is_first || is_second ? z : y);
-      return x != x || y != y || z != z ? least(c, least(c, x, y), z) : middle;
+      return std::isnan(x) || std::isnan(y) || std::isnan(z) ? least(c, least(c, x, y), z) : middle;
     });
   }
 }
@@ -149,8 +149,8 @@ struct Division {
   // A quotient that is not finite, of operands that are, has overflowed.
   static T fixup(T quotient, T denominator, T numerator) {
     const T zero = std::signbit(denominator) != std::signbit(numerator) ? -T{0} : T{0};
-    if (numerator != numerator) return quieted(numerator);
-    if (denominator != denominator) return quieted(denominator);
+    if (std::isnan(numerator)) return quieted(numerator);
+    if (std::isnan(denominator)) return quieted(denominator);
     const bool is_infinite = denominator == 0 || std::isinf(numerator);
     const bool is_zero = numerator == 0 || std::isinf(denominator);
     if (is_infinite && is_zero) return invalid<T>;

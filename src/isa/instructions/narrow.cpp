@@ -60,11 +60,13 @@ struct NarrowConversion {
   // Only the exponent field of a scale is read. A format with no NaN gives its largest number.
   [[nodiscard]] u64 converted(const Wave& wave, u32 bits, u32 scale_field, u32 random) const {
     Value x = scale_field == 0xFF ? not_a_number() : decode(from, bits);
-    if (x.is_nan()) return to.canonical_nan() | ((bits & from.sign_bit) != 0 ? to.sign_bit : 0);
+    const u64 nan = to.canonical_nan() | ((bits & from.sign_bit) != 0 ? to.sign_bit : 0);
+    if (x.is_nan()) return nan;
     x.exponent += (to.width > from.width ? 1 : -1) * (int(scale_field) - 127);
     if (seed) x = with_seed_added(to, x, random, wave.hardware);
     const bool saturates = wave.mode.saturates_overflow() && to.width == 8;
-    return round_to_floating(to, x, Rounding::ties_to_even, saturates).bits;
+    const u64 code = round_to_floating(to, x, Rounding::ties_to_even, saturates).bits;
+    return to.is_nan(code) ? nan : code;
   }
 
   void operator()(Wave& wave) const {

@@ -39,7 +39,7 @@ double tolerance_of(Gpu gpu) {
 // An operand that is a NaN is given back, and any other NaN is that of an invalid operation.
 template <class L>
 L with_nan_of(L operand, double result) {
-  return operand != operand ? quieted(operand) : result != result ? invalid<L> : L(result);
+  return std::isnan(operand) ? quieted(operand) : std::isnan(result) ? invalid<L> : L(result);
 }
 
 constexpr auto reciprocal = [](double a) { return 1 / a; };

@@ -29,6 +29,12 @@ inline void check(bool holds, const char* claim, int line) {
   std::printf("line %d: not true: %s\n", line, claim);
 }
 #define CHECK(...) check((__VA_ARGS__), #__VA_ARGS__, __LINE__)
+// A claim that does not hold of AMD's machine code.
+#ifdef ON_ISA
+#define CHECK_ON_EMU(...) static_cast<void>(__VA_ARGS__)
+#else
+#define CHECK_ON_EMU CHECK
+#endif
 #define SUCCEEDS(...) CHECK((__VA_ARGS__) == hipSuccess)
 
 inline int verdict() {

@@ -52,7 +52,7 @@ std::vector<unsigned> tickets(uint64_t seed) {
 int main() {
   for (uint64_t seed = 1; seed <= 20; ++seed) CHECK(racy_total(seed, 1024) < 1024);
   CHECK(racy_total(7, 1024) == racy_total(7, 1024));
-  CHECK(racy_total(7, 0) == 1024);
+  CHECK_ON_EMU(racy_total(7, 0) == 1024);  // a wave's lanes all read before any writes
 
   const std::vector<unsigned> order = tickets(1);
   CHECK(order == tickets(1) && order != tickets(2));

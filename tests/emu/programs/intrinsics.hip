@@ -29,8 +29,9 @@ void portable_functions_round_correctly() {
   CHECK(UNARY(__builtin_elementwise_log, T(2)) == T(0.6931471805599453));
   CHECK(UNARY(__builtin_elementwise_log2, T(3)) == T(1.584962500721156));
   CHECK(UNARY(__builtin_elementwise_log10, T(2)) == T(0.3010299956639812));
-  CHECK(UNARY(__builtin_elementwise_sin, T(1)) == T(0.8414709848078965));
-  CHECK(UNARY(__builtin_elementwise_cos, T(1)) == T(0.5403023058681398));
+  // The instructions count in revolutions, so the back end first rounds a product with 1 / (2 pi).
+  CHECK_ON_EMU(UNARY(__builtin_elementwise_sin, T(1)) == T(0.8414709848078965));
+  CHECK_ON_EMU(UNARY(__builtin_elementwise_cos, T(1)) == T(0.5403023058681398));
   CHECK(UNARY(__builtin_elementwise_sqrt, T(2)) == T(1.4142135623730951));
 }
 
