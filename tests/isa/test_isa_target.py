@@ -14,7 +14,7 @@ PLAIN, NO_MODEL, EVERYWHERE = (
     f"arith/sim_{name}/uint.uint/x1" for name in ("plain", "no_model", "wrong_everywhere")
 )
 BARE, REFINED = (f"arith/sim_sqrt_{name}/float/x1" for name in ("bare", "refined"))
-DIVISION = "arith/sim_narrow_division/schar.schar/x1"
+WIDENED = "arith/sim_widened_fma/bf16builtin.bf16builtin.bf16builtin/x1"
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def test_a_verdict_that_rests_on_a_last_bit_says_so(ran):
 
 def test_only_what_emu_gets_right_is_the_back_ends(ran):
     output, records = ran
-    assert [cell for cell, record in records.items() if record.get("back_end")] == [DIVISION]
+    assert [cell for cell, record in records.items() if record.get("back_end")] == [WIDENED]
     assert records[EVERYWHERE]["verdict"] == "fail"
     assert output.count("in the back end") == 1
 
@@ -70,12 +70,10 @@ def test_a_trace_shows_each_instruction_with_its_values(hipsweep):
 
 def test_a_reproducer_fails_on_isa_alone(hipsweep, tmp_path):
     source = tmp_path / "bug.hip"
-    source.write_text(hipsweep("repro", DIVISION, *ISA).stdout)
+    source.write_text(hipsweep("repro", WIDENED, *ISA).stdout)
     assert "gfx90a machine code" in " ".join(source.read_text().replace("//", "").split())
-    assert [hipsweep("exec", source, f"--target={it}").returncode for it in ("isa", "emu")] == [
-        1,
-        0,
-    ]
+    statuses = [hipsweep("exec", source, f"--target={it}").returncode for it in ("isa", "emu")]
+    assert statuses == [1, 0]
 
 
 def test_a_bundle_needs_no_compiler_and_says_what_it_cannot_ask(hipsweep, ran, tmp_path):
@@ -83,6 +81,6 @@ def test_a_bundle_needs_no_compiler_and_says_what_it_cannot_ask(hipsweep, ran, t
     with tarfile.open(tmp_path / "isa.tar") as packed:
         packed.extractall(tmp_path)
     out = tmp_path / "out.jsonl"
-    done = hipsweep("run", DIVISION, "--out", out, root=tmp_path / "hipsweep-bundle")
+    done = hipsweep("run", WIDENED, "--out", out, root=tmp_path / "hipsweep-bundle")
     assert done.returncode == 1 and "emu cannot tell" in done.stderr
-    assert files.read(out).records[DIVISION]["digest"] == ran[1][DIVISION]["digest"]
+    assert files.read(out).records[WIDENED]["digest"] == ran[1][WIDENED]["digest"]

@@ -27,7 +27,7 @@ Gpu describe_gpu(StringRef architecture, const std::vector<DeviceKernel>& kernel
   Gpu gpu{.name = name.str(),
           .wave_size = (AMDGPU::getArchAttrAMDGCN(kind) & AMDGPU::FEATURE_WAVE32) != 0 ? 32U : 64U,
           .fp8_is_fnuz = name.starts_with("gfx94"),
-          .has_unfused_mad = name.starts_with("gfx90") || name.starts_with("gfx101"),
+          .has_unfused_mad = name == "gfx900" || name == "gfx902" || name == "gfx90c",
           .flushes_float = false,
           .flushes_half_and_double = false};
   if (kernels.empty()) return gpu;

@@ -11,8 +11,8 @@ int main() {
   CHECK(bits(on_device(product, half_of(2), Half(0.5))) == 1);
   CHECK(on_device([] __device__(float a, float b) -> int { return a == b; }, 0x1p-127F, 0.0F) == 1);
   CHECK(on_device([] __device__(float a) { return -a; }, 0x1p-127F) == -0x1p-127F);
-  // gfx90a then prefers v_mad_f32, which rounds the product.
+  // gfx90a has v_mad_f32, which rounds the product, and the back end fuses all the same.
   CHECK(on_device([] __device__(float a, float c) { return a * a - c; }, 1 + 0x1p-12F,
-                  1 + 0x1p-11F) == 0);
+                  1 + 0x1p-11F) == 0x1p-24F);
   return verdict();
 }
