@@ -67,6 +67,7 @@ std::set<u64> allowed(const Rule& rule, Arguments in, int lane = 0) {
 u64 with_fault(const Rule& rule, Fault fault, Arguments in) {
   FaultModel model = faithful_model(rule);
   add_fault(model, fault);
+  if (model.narrows_operands) in = {narrowed(model, 0, in.a), narrowed(model, 1, in.b), in.c};
   const u64 bits = reference(model.rule, in).want;
   return model.gives == Gives::resized ? model.rule.result.extended(bits) & rule.result.mask()
                                        : bits;
@@ -127,7 +128,8 @@ TEST_CASE("a conversion keeps the rounding before it, and the sign of a zero") {
 
 TEST_CASE("a narrow integer wraps at each step") {
   const Format int16 = integer_format(16, true);
-  const Rule rule = expression_of(2, int16, {{R::neg, {a}, int16}, {R::div, {t1, b}, int16}});
+  Rule rule = expression_of(2, int16, {{R::neg, {a}, int16}, {R::div, {t1, b}, int16}});
+  rule.expression.step[0].overflow = Overflow::standard;
   CHECK(allowed(rule, {0x8000, 3, 0}) == std::set<u64>{0xD556});
   CHECK(with_fault(rule, Fault::wraps_only_at_the_end, {0x8000, 3, 0}) == 0x2AAA);
   CHECK(with_fault(rule, Fault::wraps_only_at_the_end, {9, 3, 0}) == 0xFFFD);
