@@ -82,6 +82,16 @@ inline float to_odd(double x) {
   return std::bit_cast<float>(toward_zero | (double(near) != x && !std::isnan(x) ? 1 : 0));
 }
 
+// The two add up to the exact sum.
+struct Sum {
+  double rounded, lost;
+};
+
+inline Sum sum_of(double a, double b) {
+  const double sum = a + b, of_b = sum - a;
+  return {sum, (a - (sum - of_b)) + (b - of_b)};
+}
+
 // The greater of two, with +0 above -0. A quiet NaN loses.
 template <class T>
 inline T greater_number(T a, T b) {

@@ -21,15 +21,6 @@ Product product_of(const Format& format, u32 a, u32 b, bool flushes) {
   return {factor(a) * factor(b), exponent(a) + exponent(b)};
 }
 
-struct Sum {
-  double rounded, lost;
-};
-
-Sum sum_of(double a, double b) {
-  const double sum = a + b, of_b = sum - a;
-  return {sum, (a - (sum - of_b)) + (b - of_b)};
-}
-
 // Rounded to odd, so that a later rounding to float is as if it were the only one.
 double odd_sum(double a, double b) {
   const auto [rounded, lost] = sum_of(a, b);

@@ -14,8 +14,7 @@ float half_fma(float a, float b, float c) { return to_odd(double(a) * b + c); }
 float mixed_fma(const Context& context, float a, float b, float c) {
   if (!std::isnan(a) && !std::isnan(b) && std::isnan(double(a) * b)) return invalid<float>;
   if (context.hardware != Hardware::nearest) return std::fma(a, b, c);
-  const double product = double(a) * b, sum = product + c;
-  const double part = sum - product, error = (product - (sum - part)) + (c - part);
+  const auto [sum, error] = sum_of(double(a) * b, c);
   const bool is_inexact = error < 0 || error > 0;
   const u64 toward_zero = bits_of(sum) - (is_inexact && (error < 0) != (sum < 0) ? 1 : 0);
   return to_odd(std::bit_cast<double>(toward_zero | (is_inexact ? 1 : 0)));
