@@ -126,8 +126,8 @@ else
   endif
 endif
 
-subdir('src/inputs')
 subdir('src/oracle')
+subdir('src/inputs')
 subdir('src/sweep')
 subdir('src/runner')
 subdir('generated')

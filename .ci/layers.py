@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _JUDGING = {"numeric", "inputs", "oracle", "sweep"}
+_KINDS = ("runner/atomic", "runner/math", "runner/warp")
 INCLUDES = {
     "oracle": {"numeric"},
     "inputs": {"numeric", "oracle"},
@@ -17,8 +18,8 @@ INCLUDES = {
     "isa": {"numeric", "runtime", "emu"},
     "runner/core": {*_JUDGING, "runtime"},
     "runner/value": {*_JUDGING, "runner/core"},
-    "runner/atomic": {*_JUDGING, "runner/core", "runner/value"},
-    "runner": {*_JUDGING, "runner/core", "runner/value", "runner/atomic"},
+    **dict.fromkeys(_KINDS, {*_JUDGING, "runner/core", "runner/value"}),
+    "runner": {*_JUDGING, "runner/core", "runner/value", *_KINDS},
 }
 # `generator` stands at the top, and the others in driver/.
 _BASE = {"common", "generator", "toolchain", "results"}

@@ -10,6 +10,30 @@ template <class Enum>
 struct Names;
 
 enum class Reference : u16 {
+  count_ones,
+  count_leading_zeros,
+  first_set,
+  lowest_set,
+  reverse_bits,
+  signbit,
+  mul_high,
+  distance_plus,
+  select_bytes,
+  funnel_left,
+  funnel_right,
+  funnel_left_clamped,
+  funnel_right_clamped,
+  nth_set,
+  extract_field,
+  insert_field,
+  cabs,
+  csqabs,
+  cmul_real,
+  cmul_imag,
+  cdiv_real,
+  cdiv_imag,
+  cfma_real,
+  cfma_imag,
   steps,
   select,
   max_nan,
@@ -31,6 +55,26 @@ enum class Reference : u16 {
   abs,
   increment,
   decrement,
+  atan2,
+  pow,
+  quotient,
+  fdim,
+  fmod,
+  remainder,
+  remquo_bits,
+  copysign,
+  nextafter,
+  ldexp,
+  hypot,
+  rhypot,
+  jn,
+  yn,
+  length3,
+  length4,
+  reciprocal_length3,
+  reciprocal_length4,
+  nan,
+  own,
   rem,
   bit_and,
   bit_or,
@@ -55,6 +99,42 @@ enum class Reference : u16 {
   floor,
   trunc,
   rint,
+  tan,
+  sinpi,
+  cospi,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  asinh,
+  acosh,
+  atanh,
+  expm1,
+  log1p,
+  cbrt,
+  rcbrt,
+  erf,
+  erfc,
+  erfcx,
+  normcdf,
+  erfinv,
+  erfcinv,
+  normcdfinv,
+  lgamma,
+  tgamma,
+  j0,
+  j1,
+  y0,
+  y1,
+  cyl_bessel_i0,
+  cyl_bessel_i1,
+  round,
+  fractional_part,
+  logb,
+  ilogb,
+  frexp_exponent,
+  frexp_fraction,
   eq,
   ne,
   lt,
@@ -70,6 +150,10 @@ enum class Reference : u16 {
   isnan,
   isinf,
   isinf_signed,
+  isfinite,
+  isnormal,
+  issubnormal,
+  unordered,
   iszero,
   scale_field,
   scale_up,
@@ -78,6 +162,24 @@ enum class Reference : u16 {
   stochastic,
   convert,
   bits,
+  shuffle,
+  shuffle_up,
+  shuffle_down,
+  shuffle_xor,
+  vote_all,
+  vote_any,
+  vote_uniform,
+  ballot,
+  active_lanes,
+  match_any,
+  match_all,
+  match_all_holds,
+  reduce_add,
+  reduce_min,
+  reduce_max,
+  reduce_and,
+  reduce_or,
+  reduce_xor,
   cmadd,
   dot,
   dot_low,
@@ -86,6 +188,30 @@ enum class Reference : u16 {
 template <>
 struct Names<Reference> {
   static constexpr const char* all[] = {
+      "count_ones",
+      "count_leading_zeros",
+      "first_set",
+      "lowest_set",
+      "reverse_bits",
+      "signbit",
+      "mul_high",
+      "distance_plus",
+      "select_bytes",
+      "funnel_left",
+      "funnel_right",
+      "funnel_left_clamped",
+      "funnel_right_clamped",
+      "nth_set",
+      "extract_field",
+      "insert_field",
+      "cabs",
+      "csqabs",
+      "cmul_real",
+      "cmul_imag",
+      "cdiv_real",
+      "cdiv_imag",
+      "cfma_real",
+      "cfma_imag",
       "steps",
       "select",
       "max_nan",
@@ -107,6 +233,26 @@ struct Names<Reference> {
       "abs",
       "increment",
       "decrement",
+      "atan2",
+      "pow",
+      "quotient",
+      "fdim",
+      "fmod",
+      "remainder",
+      "remquo_bits",
+      "copysign",
+      "nextafter",
+      "ldexp",
+      "hypot",
+      "rhypot",
+      "jn",
+      "yn",
+      "length3",
+      "length4",
+      "reciprocal_length3",
+      "reciprocal_length4",
+      "nan",
+      "own",
       "rem",
       "and",
       "or",
@@ -131,6 +277,42 @@ struct Names<Reference> {
       "floor",
       "trunc",
       "rint",
+      "tan",
+      "sinpi",
+      "cospi",
+      "asin",
+      "acos",
+      "atan",
+      "sinh",
+      "cosh",
+      "asinh",
+      "acosh",
+      "atanh",
+      "expm1",
+      "log1p",
+      "cbrt",
+      "rcbrt",
+      "erf",
+      "erfc",
+      "erfcx",
+      "normcdf",
+      "erfinv",
+      "erfcinv",
+      "normcdfinv",
+      "lgamma",
+      "tgamma",
+      "j0",
+      "j1",
+      "y0",
+      "y1",
+      "cyl_bessel_i0",
+      "cyl_bessel_i1",
+      "round",
+      "fractional_part",
+      "logb",
+      "ilogb",
+      "frexp_exponent",
+      "frexp_fraction",
       "eq",
       "ne",
       "lt",
@@ -146,6 +328,10 @@ struct Names<Reference> {
       "isnan",
       "isinf",
       "isinf_signed",
+      "isfinite",
+      "isnormal",
+      "issubnormal",
+      "unordered",
       "iszero",
       "scale_field",
       "scale_up",
@@ -154,6 +340,24 @@ struct Names<Reference> {
       "stochastic",
       "convert",
       "bits",
+      "shuffle",
+      "shuffle_up",
+      "shuffle_down",
+      "shuffle_xor",
+      "vote_all",
+      "vote_any",
+      "vote_uniform",
+      "ballot",
+      "active_lanes",
+      "match_any",
+      "match_all",
+      "match_all_holds",
+      "reduce_add",
+      "reduce_min",
+      "reduce_max",
+      "reduce_and",
+      "reduce_or",
+      "reduce_xor",
       "cmadd",
       "dot",
       "dot_low",
@@ -254,6 +458,8 @@ enum class Fault : u16 {
   aligns_the_products,
   reads_stale_registers,
   wraps_only_at_the_end,
+  shifts_one_in_32_bits,
+  wraps_the_difference,
 };
 template <>
 struct Names<Fault> {
@@ -316,6 +522,8 @@ struct Names<Fault> {
       "aligns_the_products",
       "reads_stale_registers",
       "wraps_only_at_the_end",
+      "shifts_one_in_32_bits",
+      "wraps_the_difference",
   };
 };
 
@@ -346,6 +554,18 @@ struct Names<Condition> {
       "zero_result",
       "other_zero",
       "nearer_zero",
+  };
+};
+
+enum class WarpFault : u16 {
+  matches_by_value,
+  reduces_truth_values,
+};
+template <>
+struct Names<WarpFault> {
+  static constexpr const char* all[] = {
+      "matches_by_value",
+      "reduces_truth_values",
   };
 };
 
@@ -491,6 +711,10 @@ enum class PredicateReference : u16 {
   isnan = static_cast<u16>(Reference::isnan),
   isinf = static_cast<u16>(Reference::isinf),
   isinf_signed = static_cast<u16>(Reference::isinf_signed),
+  isfinite = static_cast<u16>(Reference::isfinite),
+  isnormal = static_cast<u16>(Reference::isnormal),
+  issubnormal = static_cast<u16>(Reference::issubnormal),
+  unordered = static_cast<u16>(Reference::unordered),
   iszero = static_cast<u16>(Reference::iszero),
 };
 HIPSWEEP_INLINE constexpr bool is_predicate(Reference reference) {
@@ -509,7 +733,48 @@ HIPSWEEP_INLINE constexpr bool is_predicate(Reference reference) {
          reference == Reference::isnan ||
          reference == Reference::isinf ||
          reference == Reference::isinf_signed ||
+         reference == Reference::isfinite ||
+         reference == Reference::isnormal ||
+         reference == Reference::issubnormal ||
+         reference == Reference::unordered ||
          reference == Reference::iszero;
+}
+
+enum class BitwiseReference : u16 {
+  count_ones = static_cast<u16>(Reference::count_ones),
+  count_leading_zeros = static_cast<u16>(Reference::count_leading_zeros),
+  first_set = static_cast<u16>(Reference::first_set),
+  lowest_set = static_cast<u16>(Reference::lowest_set),
+  reverse_bits = static_cast<u16>(Reference::reverse_bits),
+  signbit = static_cast<u16>(Reference::signbit),
+  mul_high = static_cast<u16>(Reference::mul_high),
+  distance_plus = static_cast<u16>(Reference::distance_plus),
+  select_bytes = static_cast<u16>(Reference::select_bytes),
+  funnel_left = static_cast<u16>(Reference::funnel_left),
+  funnel_right = static_cast<u16>(Reference::funnel_right),
+  funnel_left_clamped = static_cast<u16>(Reference::funnel_left_clamped),
+  funnel_right_clamped = static_cast<u16>(Reference::funnel_right_clamped),
+  nth_set = static_cast<u16>(Reference::nth_set),
+  extract_field = static_cast<u16>(Reference::extract_field),
+  insert_field = static_cast<u16>(Reference::insert_field),
+};
+HIPSWEEP_INLINE constexpr bool is_bitwise(Reference reference) {
+  return reference == Reference::count_ones ||
+         reference == Reference::count_leading_zeros ||
+         reference == Reference::first_set ||
+         reference == Reference::lowest_set ||
+         reference == Reference::reverse_bits ||
+         reference == Reference::signbit ||
+         reference == Reference::mul_high ||
+         reference == Reference::distance_plus ||
+         reference == Reference::select_bytes ||
+         reference == Reference::funnel_left ||
+         reference == Reference::funnel_right ||
+         reference == Reference::funnel_left_clamped ||
+         reference == Reference::funnel_right_clamped ||
+         reference == Reference::nth_set ||
+         reference == Reference::extract_field ||
+         reference == Reference::insert_field;
 }
 
 enum class WholeReference : u16 {
@@ -555,6 +820,42 @@ enum class MathReference : u16 {
   floor = static_cast<u16>(Reference::floor),
   trunc = static_cast<u16>(Reference::trunc),
   rint = static_cast<u16>(Reference::rint),
+  tan = static_cast<u16>(Reference::tan),
+  sinpi = static_cast<u16>(Reference::sinpi),
+  cospi = static_cast<u16>(Reference::cospi),
+  asin = static_cast<u16>(Reference::asin),
+  acos = static_cast<u16>(Reference::acos),
+  atan = static_cast<u16>(Reference::atan),
+  sinh = static_cast<u16>(Reference::sinh),
+  cosh = static_cast<u16>(Reference::cosh),
+  asinh = static_cast<u16>(Reference::asinh),
+  acosh = static_cast<u16>(Reference::acosh),
+  atanh = static_cast<u16>(Reference::atanh),
+  expm1 = static_cast<u16>(Reference::expm1),
+  log1p = static_cast<u16>(Reference::log1p),
+  cbrt = static_cast<u16>(Reference::cbrt),
+  rcbrt = static_cast<u16>(Reference::rcbrt),
+  erf = static_cast<u16>(Reference::erf),
+  erfc = static_cast<u16>(Reference::erfc),
+  erfcx = static_cast<u16>(Reference::erfcx),
+  normcdf = static_cast<u16>(Reference::normcdf),
+  erfinv = static_cast<u16>(Reference::erfinv),
+  erfcinv = static_cast<u16>(Reference::erfcinv),
+  normcdfinv = static_cast<u16>(Reference::normcdfinv),
+  lgamma = static_cast<u16>(Reference::lgamma),
+  tgamma = static_cast<u16>(Reference::tgamma),
+  j0 = static_cast<u16>(Reference::j0),
+  j1 = static_cast<u16>(Reference::j1),
+  y0 = static_cast<u16>(Reference::y0),
+  y1 = static_cast<u16>(Reference::y1),
+  cyl_bessel_i0 = static_cast<u16>(Reference::cyl_bessel_i0),
+  cyl_bessel_i1 = static_cast<u16>(Reference::cyl_bessel_i1),
+  round = static_cast<u16>(Reference::round),
+  fractional_part = static_cast<u16>(Reference::fractional_part),
+  logb = static_cast<u16>(Reference::logb),
+  ilogb = static_cast<u16>(Reference::ilogb),
+  frexp_exponent = static_cast<u16>(Reference::frexp_exponent),
+  frexp_fraction = static_cast<u16>(Reference::frexp_fraction),
 };
 HIPSWEEP_INLINE constexpr bool is_math(Reference reference) {
   return reference == Reference::sin ||
@@ -570,7 +871,150 @@ HIPSWEEP_INLINE constexpr bool is_math(Reference reference) {
          reference == Reference::ceil ||
          reference == Reference::floor ||
          reference == Reference::trunc ||
-         reference == Reference::rint;
+         reference == Reference::rint ||
+         reference == Reference::tan ||
+         reference == Reference::sinpi ||
+         reference == Reference::cospi ||
+         reference == Reference::asin ||
+         reference == Reference::acos ||
+         reference == Reference::atan ||
+         reference == Reference::sinh ||
+         reference == Reference::cosh ||
+         reference == Reference::asinh ||
+         reference == Reference::acosh ||
+         reference == Reference::atanh ||
+         reference == Reference::expm1 ||
+         reference == Reference::log1p ||
+         reference == Reference::cbrt ||
+         reference == Reference::rcbrt ||
+         reference == Reference::erf ||
+         reference == Reference::erfc ||
+         reference == Reference::erfcx ||
+         reference == Reference::normcdf ||
+         reference == Reference::erfinv ||
+         reference == Reference::erfcinv ||
+         reference == Reference::normcdfinv ||
+         reference == Reference::lgamma ||
+         reference == Reference::tgamma ||
+         reference == Reference::j0 ||
+         reference == Reference::j1 ||
+         reference == Reference::y0 ||
+         reference == Reference::y1 ||
+         reference == Reference::cyl_bessel_i0 ||
+         reference == Reference::cyl_bessel_i1 ||
+         reference == Reference::round ||
+         reference == Reference::fractional_part ||
+         reference == Reference::logb ||
+         reference == Reference::ilogb ||
+         reference == Reference::frexp_exponent ||
+         reference == Reference::frexp_fraction;
+}
+
+enum class GeneralReference : u16 {
+  atan2 = static_cast<u16>(Reference::atan2),
+  pow = static_cast<u16>(Reference::pow),
+  quotient = static_cast<u16>(Reference::quotient),
+  fdim = static_cast<u16>(Reference::fdim),
+  fmod = static_cast<u16>(Reference::fmod),
+  remainder = static_cast<u16>(Reference::remainder),
+  remquo_bits = static_cast<u16>(Reference::remquo_bits),
+  copysign = static_cast<u16>(Reference::copysign),
+  nextafter = static_cast<u16>(Reference::nextafter),
+  ldexp = static_cast<u16>(Reference::ldexp),
+  hypot = static_cast<u16>(Reference::hypot),
+  rhypot = static_cast<u16>(Reference::rhypot),
+  jn = static_cast<u16>(Reference::jn),
+  yn = static_cast<u16>(Reference::yn),
+  length3 = static_cast<u16>(Reference::length3),
+  length4 = static_cast<u16>(Reference::length4),
+  reciprocal_length3 = static_cast<u16>(Reference::reciprocal_length3),
+  reciprocal_length4 = static_cast<u16>(Reference::reciprocal_length4),
+  nan = static_cast<u16>(Reference::nan),
+  own = static_cast<u16>(Reference::own),
+};
+HIPSWEEP_INLINE constexpr bool is_general(Reference reference) {
+  return reference == Reference::atan2 ||
+         reference == Reference::pow ||
+         reference == Reference::quotient ||
+         reference == Reference::fdim ||
+         reference == Reference::fmod ||
+         reference == Reference::remainder ||
+         reference == Reference::remquo_bits ||
+         reference == Reference::copysign ||
+         reference == Reference::nextafter ||
+         reference == Reference::ldexp ||
+         reference == Reference::hypot ||
+         reference == Reference::rhypot ||
+         reference == Reference::jn ||
+         reference == Reference::yn ||
+         reference == Reference::length3 ||
+         reference == Reference::length4 ||
+         reference == Reference::reciprocal_length3 ||
+         reference == Reference::reciprocal_length4 ||
+         reference == Reference::nan ||
+         reference == Reference::own;
+}
+
+enum class ComplexReference : u16 {
+  cabs = static_cast<u16>(Reference::cabs),
+  csqabs = static_cast<u16>(Reference::csqabs),
+  cmul_real = static_cast<u16>(Reference::cmul_real),
+  cmul_imag = static_cast<u16>(Reference::cmul_imag),
+  cdiv_real = static_cast<u16>(Reference::cdiv_real),
+  cdiv_imag = static_cast<u16>(Reference::cdiv_imag),
+  cfma_real = static_cast<u16>(Reference::cfma_real),
+  cfma_imag = static_cast<u16>(Reference::cfma_imag),
+};
+HIPSWEEP_INLINE constexpr bool is_complex(Reference reference) {
+  return reference == Reference::cabs ||
+         reference == Reference::csqabs ||
+         reference == Reference::cmul_real ||
+         reference == Reference::cmul_imag ||
+         reference == Reference::cdiv_real ||
+         reference == Reference::cdiv_imag ||
+         reference == Reference::cfma_real ||
+         reference == Reference::cfma_imag;
+}
+
+enum class WarpReference : u16 {
+  shuffle = static_cast<u16>(Reference::shuffle),
+  shuffle_up = static_cast<u16>(Reference::shuffle_up),
+  shuffle_down = static_cast<u16>(Reference::shuffle_down),
+  shuffle_xor = static_cast<u16>(Reference::shuffle_xor),
+  vote_all = static_cast<u16>(Reference::vote_all),
+  vote_any = static_cast<u16>(Reference::vote_any),
+  vote_uniform = static_cast<u16>(Reference::vote_uniform),
+  ballot = static_cast<u16>(Reference::ballot),
+  active_lanes = static_cast<u16>(Reference::active_lanes),
+  match_any = static_cast<u16>(Reference::match_any),
+  match_all = static_cast<u16>(Reference::match_all),
+  match_all_holds = static_cast<u16>(Reference::match_all_holds),
+  reduce_add = static_cast<u16>(Reference::reduce_add),
+  reduce_min = static_cast<u16>(Reference::reduce_min),
+  reduce_max = static_cast<u16>(Reference::reduce_max),
+  reduce_and = static_cast<u16>(Reference::reduce_and),
+  reduce_or = static_cast<u16>(Reference::reduce_or),
+  reduce_xor = static_cast<u16>(Reference::reduce_xor),
+};
+HIPSWEEP_INLINE constexpr bool is_warp(Reference reference) {
+  return reference == Reference::shuffle ||
+         reference == Reference::shuffle_up ||
+         reference == Reference::shuffle_down ||
+         reference == Reference::shuffle_xor ||
+         reference == Reference::vote_all ||
+         reference == Reference::vote_any ||
+         reference == Reference::vote_uniform ||
+         reference == Reference::ballot ||
+         reference == Reference::active_lanes ||
+         reference == Reference::match_any ||
+         reference == Reference::match_all ||
+         reference == Reference::match_all_holds ||
+         reference == Reference::reduce_add ||
+         reference == Reference::reduce_min ||
+         reference == Reference::reduce_max ||
+         reference == Reference::reduce_and ||
+         reference == Reference::reduce_or ||
+         reference == Reference::reduce_xor;
 }
 
 enum class ComposingReference : u16 {

@@ -10,7 +10,15 @@ from dataclasses import dataclass
 from generator.table import Table
 from generator.types import ElementType, read_type
 
-SECTIONS = ("groups", "types", "lists", "nvidia_prefixes", "promotion_rules", "operations")
+SECTIONS = (
+    "groups",
+    "types",
+    "lists",
+    "nvidia_prefixes",
+    "promotion_rules",
+    "operations",
+    "bounds",
+)
 
 # A value of a loop variable: its text under "name", and any further fields.
 Row = Mapping[str, str]
@@ -23,6 +31,7 @@ class Catalog:
     nvidia_prefixes: Mapping[str, str]
     promotion_rules: Mapping[str, Table]  # read by the entries that name them
     operations: Mapping[str, Table]  # likewise
+    bounds: Mapping[str, Table]  # likewise
 
     def respell(self, text: str, platform: str) -> str:
         """C++ that is written with HIP's names, as the platform spells them."""
@@ -50,11 +59,11 @@ def read_catalog(files: Sequence[Table]) -> Catalog:
         prefixes[prefix] = section.get(prefix, str)
         if not (prefix.isidentifier() and prefixes[prefix].isidentifier()):
             raise section.error(prefix, "both prefixes must be the start of a C++ name")
-    rules, operations = (
+    rules, operations, bounds = (
         {name: section.table(name) for name, section in _definitions(files, key).items()}
-        for key in ("promotion_rules", "operations")
+        for key in ("promotion_rules", "operations", "bounds")
     )
-    return Catalog(types, lists, prefixes, rules, operations)
+    return Catalog(types, lists, prefixes, rules, operations, bounds)
 
 
 def read_row(table: Table, key: str, item: object, types: Mapping[str, ElementType]) -> Row:

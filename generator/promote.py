@@ -44,7 +44,7 @@ class PromotionCell(Cell):
     origin: "PromotionEntry"
     operands: tuple[Shape, ...]
     call: str
-    reference: str
+    reference: str  # empty where only the result's type is judged
 
     @property
     def lanes(self) -> int:
@@ -73,7 +73,7 @@ class PromotionCell(Cell):
             "call": self.call,
             "operands": operands,
             "result": {"type": None, "lanes": self.lanes},
-            "reference": self.reference,
+            **({"reference": self.reference} if self.reference else {}),
             **self.origin.judging_keys,
             **self._type_keys(),
             **({"headline": True} if self.is_headline else {}),
@@ -166,11 +166,11 @@ class PromotionEntry:
 
     def _cell(self, scope: Scope, operands: tuple[Shape, ...]) -> PromotionCell:
         entry, name = self._entry, scope.name()
-        reference = entry.check_choice(
-            "reference", scope.text("reference"), _REFERENCES, "reference"
-        )
         widest = max(operands, key=lambda operand: operand.lanes)
-        references.check_fit(entry, reference, operands, widest)
+        reference = scope.text("reference", "" if self.rules else None)
+        if "reference" in entry:
+            entry.check_choice("reference", reference, _REFERENCES, "reference")
+            references.check_fit(entry, reference, operands, widest)
         if any(operand.form != "plain" or operand.carrier for operand in operands):
             raise entry.error("signature", "a promotion's arguments are TYPE or TYPE xLANES")
         if self._literals and (operands[-1].element.is_float or operands[-1].lanes > 1):
@@ -204,6 +204,8 @@ class PromotionEntry:
                 problem = "is for two of a 16-bit floating type and then an integer, at one lane"
                 raise self._entry.error("headline", problem)
             return "headline"
+        if "reference" not in self._entry:
+            return "functions"
         # The type that is listed last is batched alone, so one pattern builds all of its cells.
         if self._recognised[-1] in types:
             return self._recognised[-1].name

@@ -14,8 +14,9 @@ from generator.table import Table
 SECTION = "references"
 KINDS = (
     *("transfer", "floating", "integer", "extremum", "predicate"),
-    *("whole", "scaling", "math", "composing"),
+    *("bitwise", "whole", "scaling", "math", "general", "complex", "warp", "composing"),
 )
+MEASURED = ("math", "general", "complex")
 EXTRAS = ("seed", "scale")
 TABLE_BITS = 16
 
@@ -42,8 +43,19 @@ def read() -> Mapping[str, Reference]:
                 [row.check_choice(key, word, choices, "word") for word in row.array(key, str)]
                 for key, choices in (("kinds", KINDS), ("takes", EXTRAS))
             )
-            found[name] = Reference(name, row.integer("operands", 1, 3), kinds, takes)
+            found[name] = Reference(name, row.integer("operands", 1, 4), kinds, takes)
     return found
+
+
+def of_kinds(*kinds: str) -> list[str]:
+    return [name for name, each in read().items() if not set(kinds).isdisjoint(each.kinds)]
+
+
+def has_table(name: str, operands: Sequence[Shape], result: Shape) -> bool:
+    """Whether the right results of a math function can be listed, for a kernel to read."""
+    elements = [shape.element for shape in (*operands, result)]
+    is_narrow = all(each.is_float and each.bits <= TABLE_BITS for each in elements)
+    return is_narrow and "math" in read()[name].kinds
 
 
 def check_fit(entry: Table, name: str, operands: Sequence[Shape], result: Shape) -> None:
@@ -52,8 +64,10 @@ def check_fit(entry: Table, name: str, operands: Sequence[Shape], result: Shape)
     elements = [operand.element for operand in operands]
     if "composing" in reference.kinds:
         raise entry.error("reference", f"'{name}' belongs to the steps of an [[expr]] entry")
-    if "math" in reference.kinds and not (elements[0].is_float and elements[0].bits <= TABLE_BITS):
-        raise entry.error("reference", f"'{name}' takes floats of {TABLE_BITS} bits or fewer")
+    if "warp" in reference.kinds:
+        raise entry.error("reference", f"'{name}' belongs to a [[warp]] entry")
+    if name in of_kinds(*MEASURED) and not has_table(name, operands, result):
+        raise entry.error("reference", f"'{name}' on these types belongs to a [[math]] entry")
     if reference.kinds == ["integer"] and any(element.is_float for element in elements):
         raise entry.error("reference", f"'{name}' takes integers")
     if name == "bits" and elements[0].bits != result.element.bits:

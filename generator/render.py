@@ -62,6 +62,7 @@ def names_header() -> dict[str, str]:
             "AtomicOperation": atomic.OPERATIONS,
             "Fault": faults.FAULTS,
             "Condition": faults.CONDITIONS,
+            "WarpFault": faults.WARP_FAULTS,
             "AtomicFault": [*faults.ATOMIC_FAULTS, "other"],
         },
         kinds={kind: [r for r in every if kind in r.kinds] for kind in references.KINDS},

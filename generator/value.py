@@ -1,13 +1,13 @@
 """Value cells: one call on given operands, judged against a reference.
 
-Expands the entries of the arith, compare, convert, math and lanes families.
+Expands the entries of the arith, compare, convert and lanes families.
 """
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from driver.common.patterns import matcher
 from driver.common.releases import PLATFORMS
@@ -30,13 +30,9 @@ RULES: dict[str, tuple[str, ...]] = {
     "reduce": ("all", "any"),
 }
 
-_KEYS = (
-    *("name", "for", "signature", "call", "variant", "result_in_id", "constant"),
-    *("reference", *RULES, "route", "compute", "max_ulp", "tuned"),
-    *("header", "include", "defines"),
-)
 _NAME = re.compile(r"\w+", re.ASCII)
 _VARIANT = re.compile(r"\w+(/\w+)*", re.ASCII)
+_NAMES_ITS_ROUNDING = re.compile(r"_r[nzdu]$")
 _CONVERSIONS = ("ctor", "assign", "cast")
 
 
@@ -80,7 +76,7 @@ class ValueCell(Cell):
         if self.constant is not None:
             operands[self.constant]["values"] = self.operands[self.constant].element.constants
         return {
-            "kind": "value",
+            "kind": "value",  # unless the rules say otherwise
             "call": self.calls["amd"],
             "operands": operands,
             "result": self.result.describe(),
@@ -99,8 +95,14 @@ class ValueCell(Cell):
 class ValueEntry:
     """One entry: a cell for each turn of its loops and each of its signatures."""
 
+    keys: ClassVar[tuple[str, ...]] = (
+        *("name", "for", "signature", "call", "variant", "result_in_id", "constant"),
+        *("reference", *RULES, "route", "compute", "max_ulp", "tuned"),
+        *("header", "include", "defines"),
+    )
+
     def __init__(self, family: str, entry: Table, catalog: Catalog) -> None:
-        entry.allow(_KEYS)
+        entry.allow(self.keys)
         self._family = family
         self._entry = entry
         self._catalog = catalog
@@ -201,10 +203,23 @@ class ValueEntry:
 
     def _rules(self, scope: Scope, operands: Sequence[Shape], result: Shape) -> dict[str, Any]:
         entry = self._entry
-        named: dict[str, Collection[str]] = {**RULES, "compute": self._catalog.types}
+        if isinstance(entry.values.get("reference"), dict):
+            raise entry.error("reference", "a function of your own needs a [[math]] entry")
         reference = scope.text("reference")
         references.check_fit(entry, reference, operands, result)
-        rules: dict[str, Any] = {"reference": reference}
+        rules: dict[str, Any] = {"reference": reference, **self._named_rules(scope)}
+        if "route" in entry:
+            rules["route"] = entry.array("route", int)
+        if "max_ulp" in entry:
+            rules["max_ulp"] = entry.integer("max_ulp", 0, 2**31 - 1)
+        if _NAMES_ITS_ROUNDING.search(scope.name()):
+            rules["names_its_rounding"] = True
+        return rules
+
+    def _named_rules(self, scope: Scope) -> dict[str, Any]:
+        entry = self._entry
+        named: dict[str, Collection[str]] = {**RULES, "compute": self._catalog.types}
+        rules: dict[str, Any] = {}
         for key, choices in named.items():
             if key in entry:
                 by_platform = {
@@ -213,10 +228,6 @@ class ValueEntry:
                 }
                 alike = len(set(by_platform.values())) == 1
                 rules[key] = by_platform["amd"] if alike else by_platform
-        if "route" in entry:
-            rules["route"] = entry.array("route", int)
-        if "max_ulp" in entry:
-            rules["max_ulp"] = entry.integer("max_ulp", 0, 2**31 - 1)
         return rules
 
 

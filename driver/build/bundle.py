@@ -62,7 +62,8 @@ def _members(build: Build, units: dict[str, list[str]]) -> Iterator[tuple[Path, 
     # Like files side by side compress best.
     for suffix in ("module", "json", "built.json"):
         names += [f"generated/{unit}.{suffix}" for unit in units]
-    for name in names:
+    plain = (f"generated/{unit}.plain.module" for unit in units)
+    for name in [*names, *(name for name in plain if (build.directory / name).exists())]:
         yield inside / name, build.directory / name
 
 

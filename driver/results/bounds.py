@@ -12,8 +12,10 @@ from generator import references
 LEVELS = ("quick", "full", "extreme")
 # A bound with one of these keys is of that kind. Any other is a fault model.
 KINDS = ("digest", "verdict", "result_type", "breaks")
-_SAYS_WHAT = ("gives", "perhaps", "reference", "compute", "max_ulp")
+_PREDICTS = ("gives", "perhaps", "reference", "compute")
 _MAY_BE_LISTS = ("gives", "perhaps", "where", "value", "wrong_set")
+# These families have fault models of their own, and no operands that make a witness.
+OWN_FAULTS = {"atomic": faults.ATOMIC_FAULTS, "warp": faults.WARP_FAULTS}
 
 Table = dict[str, Any]
 
@@ -23,7 +25,7 @@ def kind(bound: Table) -> str:
 
 
 def check(place: str, bound: Table, witness_cell: str) -> None:
-    rules = _rules(kind(bound), is_atomic=witness_cell.startswith("atomic/"))
+    rules = _rules(kind(bound), witness_cell.partition("/")[0])
     for key, value in bound.items():
         if key not in rules and kind(bound) != "model":
             continue  # as a fault model is, while the digest that it is to replace still stands
@@ -37,7 +39,7 @@ def check(place: str, bound: Table, witness_cell: str) -> None:
                 raise UsageError(f"{place}: bound.{key}: {item} is not the kind of value it takes")
     if "digest" in bound and not bound.keys() >= rules.keys():
         raise UsageError(f"{place}: bound.digest needs the `level` and `seed` of its run")
-    for own, others in (("value", _SAYS_WHAT), ("wrong_set", ("value", *_SAYS_WHAT))):
+    for own, others in (("value", (*_PREDICTS, "max_ulp")), ("wrong_set", _PREDICTS)):
         if own in bound and (other := next((key for key in others if key in bound), None)):
             raise UsageError(
                 f"{place}: bound.{own} gives the bits itself; remove it or bound.{other}"
@@ -46,23 +48,20 @@ def check(place: str, bound: Table, witness_cell: str) -> None:
         raise UsageError(f"{place}: its bound is empty, and would excuse anything")
 
 
-def _rules(kind: str, is_atomic: bool) -> dict[str, Collection[str] | Callable[[Any], object]]:
+def _rules(kind: str, family: str) -> dict[str, Collection[str] | Callable[[Any], object]]:
     """For each key, its names or a test of its value."""
     if kind == "digest":
         return {"digest": is_digest, "level": LEVELS, "seed": lambda seed: type(seed) is int}
     if kind != "model":
         symptoms = {"verdict": ("crash", "timeout", "trap"), "breaks": faults.BREACHES}
         return {kind: symptoms.get(kind, _word)}
-    if is_atomic:
-        return {"gives": faults.ATOMIC_FAULTS}
+    if family in OWN_FAULTS:
+        return {"gives": OWN_FAULTS[family]}
     return {
         "gives": faults.FAULTS,
         "perhaps": faults.FAULTS,
-        "reference": [
-            name
-            for name, each in references.read().items()
-            if {"math", "composing"}.isdisjoint(each.kinds)
-        ],
+        "reference": references.read().keys()
+        - references.of_kinds(*references.MEASURED, "warp", "composing"),
         "compute": _word,
         "max_ulp": lambda most: type(most) is int and 0 <= most < 2**32,
         "value": lambda bits: _word(bits) and re.fullmatch(r"(?i)(0x)?[0-9a-f]{1,16}", bits),

@@ -178,7 +178,11 @@ def _check_evidence(place: str, entry: Table) -> None:
     # A race has no operands that show it, and nobody has seen where AMD's hardware misses an ULP.
     gpus = {target.name for target in targets.with_gpus() if target.uses_rocm}
     on_hardware = set(entry.get("targets", [])) == gpus and "max_ulp" in bound
-    may_lack = on_hardware or witness["cell"].startswith("atomic/") or bounds.kind(bound) != "model"
+    may_lack = (
+        on_hardware
+        or witness["cell"].partition("/")[0] in bounds.OWN_FAULTS
+        or bounds.kind(bound) != "model"
+    )
     if not may_lack and not {"in", "got"} <= witness.keys():
         raise UsageError(f"{place}: give the witness its `in` and `got`, or it can never go stale")
 

@@ -16,7 +16,7 @@ FINDINGS = ("diverges", "fail", "timeout", "crash")
 COMPARED = ("pass", "diverges", "fail")
 EXAMPLES_KEPT = 4
 
-_COUNTS = ("checked", "wrong", "unexplained", "undefined", "differing", "seconds")
+_COUNTS = ("checked", "wrong", "unexplained", "undefined", "differing", "nonfinite", "seconds")
 _MAXIMA = ("max_ulp", "max_abs", "max_rel")
 
 
@@ -65,6 +65,8 @@ def combine(one: Record, other: Record) -> Record:
         total[key] = sum(values(key))
     for key in filter(values, _MAXIMA):
         total[key] = min(values(key), key=lambda top: (-float(top["value"]), top["index"]))
+    if values("worst"):
+        total["worst"] = min(values("worst"), key=lambda top: (-float(top["ulp"]), top["index"]))
     for key in filter(values, ("examples", "unexplained_examples")):
         total[key] = sorted(items(key), key=_position)[:EXAMPLES_KEPT]
     for key in filter(values, ("findings", "drafted", "capped")):

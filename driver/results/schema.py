@@ -73,11 +73,17 @@ _LARGEST = (_or_null(_object_of(value=_is_error, index=_is_number)), "a `value` 
 _FORMS: dict[str, tuple[Test, str]] = {
     **dict.fromkeys(("examples", "unexplained_examples"), _EXAMPLES),
     **dict.fromkeys(("max_ulp", "max_abs", "max_rel"), _LARGEST),
-    **dict.fromkeys(("undefined", "differing", "seconds"), (_is_number, "a number")),
+    **dict.fromkeys(("undefined", "differing", "nonfinite", "seconds"), (_is_number, "a number")),
     **dict.fromkeys(("reason", "rule", "result_type", "broken_header"), (_is_text, "a string")),
     **dict.fromkeys(
         ("stale", "fixed", "approximate", "hidden_faults"),
         (_list_of(_is_text), "a list of strings"),
+    ),
+    "worst": (
+        _object_of(
+            ulp=_is_error, index=_is_number, values=_list_of(_is_text), **{"in": _list_of(_is_text)}
+        ),
+        "an error in `ulp`, with its `index`, `in` and `values`",
     ),
     "digest": (is_digest, "a string of up to 16 hex digits"),
     "findings": (_list_of(_object_of(id=_is_text, cause=_is_text)), "a list of ids and causes"),

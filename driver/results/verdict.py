@@ -43,8 +43,8 @@ class Judge:
         # The first model that explains a result gets it, so a capped one must come last.
         for entry in sorted(self.about(cell), key=lambda each: "max_share" in each["bound"]):
             kind, witness = bounds.kind(entry["bound"]), entry["witness"]
-            # Atomics have fault models of their own.
-            alike = cell.startswith("atomic/") == witness["cell"].startswith("atomic/")
+            families = {each.partition("/")[0] for each in (cell, witness["cell"])}
+            alike = len(families) == 1 or families.isdisjoint(bounds.OWN_FAULTS)
             if kind in ("model", "digest") and alike:
                 tried.append(
                     {

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from driver.toolchain.flags import relaxations
+
 RECORD = "toolchain.json"
 
 
@@ -72,9 +74,12 @@ class Toolchain:
 
     def as_json(self, **can: bool) -> str:
         """`can` is what the runner must know of the target."""
-        return json.dumps(self.as_dict() | {"can": can}, indent=1) + "\n"
+        told = {"can": can, "relaxed": relaxations(self.flags)}
+        return json.dumps(self.as_dict() | told, indent=1) + "\n"
 
     @staticmethod
     def load(build_dir: Path) -> "Toolchain":
         saved = json.loads((build_dir / RECORD).read_text(encoding="utf-8"))
-        return Toolchain(**{key: value for key, value in saved.items() if key != "can"})
+        return Toolchain(
+            **{key: value for key, value in saved.items() if key not in ("can", "relaxed")}
+        )

@@ -6,6 +6,7 @@ As a program, `BUILD_DIR UNIT.hip DEPFILE`, it writes UNIT.module and UNIT.built
 import json
 import os
 import re
+import shutil
 import signal
 import sys
 import tempfile
@@ -53,6 +54,7 @@ class Probe:
         self.recipe = module.recipe(
             self._toolchain, build_dir, self._copy, work, options, unit=True
         )
+        self._has_references = any("function" in row for row in manifest["cells"])
         self._dropped: dict[str, Outcome] = {}
         self._control_compiles = False
 
@@ -71,6 +73,21 @@ class Probe:
             cell: self._dropped.get(cell) or _surveyed(surveys.get(cell, []))
             for cell in self._cells
         }
+
+    def build_plain(self, out: Path) -> None:
+        """Builds the unit again with no flag that relaxes, if it holds a user's reference."""
+        if not self._has_references or not flags.relaxations(self._toolchain.flags):
+            return
+        options = [*self._unit.flags, *flags.without_relaxing(self._toolchain.flags)]
+        self.recipe = module.recipe(
+            self._toolchain, self.recipe.build_dir, self._copy, self._work, options, unit=True
+        )
+        if failure := self._attempt(self._rest()):
+            raise BrokenBuild(
+                f"a reference does not compile without the flags: {self._gist(failure)}"
+            )
+        out.unlink(missing_ok=True)
+        shutil.copy(self.recipe.module, out)
 
     def _drop_until_built(self) -> None:
         while failure := self._attempt(rest := self._rest()):
@@ -232,6 +249,7 @@ def main() -> int:
             if '#include "/' in source.read_text(encoding="utf-8"):
                 more.append(str(places.stamp(build_dir, "includes")))
             module.install(probe.recipe, source.with_suffix(".module"), depfile, more)
+            probe.build_plain(source.with_suffix(".plain.module"))
         record = source.with_suffix(".built.json")
         places.write_if_changed(record, built + "\n")
         record.touch()

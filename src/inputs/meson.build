@@ -1,4 +1,7 @@
 inputs_dep = declare_dependency(
-  link_with: static_library('inputs', 'edges.cpp', 'expression_cases.cpp', 'plan.cpp', include_directories: src_include),
-  include_directories: src_include,
+  link_with: static_library('inputs', 'edges.cpp', 'expression_cases.cpp', 'math_cases.cpp',
+    'plan.cpp', 'warp_cases.cpp',
+    dependencies: oracle_dep,
+  ),
+  dependencies: oracle_dep,
 )

@@ -284,6 +284,19 @@ void add_seeds_and_unit_scale(const Signature& signature, Plan& plan) {
   plan.segments.push_back(segment);
 }
 
+// A place or a count matters only when it is small, which few drawn integers are.
+void add_small_counts(const Signature& signature, Plan& plan) {
+  const Rule& rule = signature.rule;
+  std::array<std::vector<u64>, 3> lists;
+  Random random(0, 0);
+  for (int i = 0; i < 16; ++i) lists[0].push_back(random.bits() & rule.operand[0].mask());
+  for (u64 small = 0; small < 64; ++small) {
+    lists[1].push_back(small);
+    lists[2].push_back((small - (rule.operand[2].sign_bit != 0 ? 32 : 0)) & rule.operand[2].mask());
+  }
+  plan.segments.push_back(crossing(signature, lists));
+}
+
 void add_mixed_cases(const Signature& signature, u64 seed, Plan& plan) {
   const Aim aim = aim_of(signature.rule);
   if (signature.rule.converts_operands) add_operand_conversions(signature, plan);
@@ -383,6 +396,7 @@ Plan make_plan(const Signature& signature, Level level, u64 seed) {
     add_deciding_lanes(signature, plan);
   }
   if (aim_of(rule) == Aim::shift && has_lanes) add_judged_shifts(signature, plan);
+  if (is_bitwise(rule.reference) && rule.arity == 3) add_small_counts(signature, plan);
   // These come before the small segments, so that they begin where a tuned kernel can.
   if (signature.is_headline && level != Level::quick && !plan.exhaustive) {
     add_headline_sweeps(signature, plan);

@@ -236,6 +236,8 @@ FaultModel faithful_model(const Rule& rule) {
 void add_fault(FaultModel& m, Fault fault) {
   using enum Fault;
   switch (fault) {
+    case shifts_one_in_32_bits: m.narrows_the_base_bit = true; return;
+    case wraps_the_difference: m.wraps_difference = true; return;
     case truncates: m.rule.rounding = Rounding::toward_zero; return;
     case rounds_to_nearest: m.rule.rounding = Rounding::ties_to_even; return;
     case rounds_up: m.rule.rounding = Rounding::upward; return;

@@ -50,6 +50,8 @@ struct FaultModel {
   bool repeats_first_lane;      // of the first operand, in every lane
   bool repeats_second_operand;  // in place of the first
   bool repeats_first_operand;   // in place of the second
+  bool narrows_the_base_bit;    // of `nth_set` with no offset: it is an int's 1, shifted
+  bool wraps_difference;        // of the first two operands, before its magnitude is taken
   bool keeps_infinity;          // where a conversion should saturate it
   Shuffle shuffle;
   Misreading misreading[2];
@@ -156,6 +158,11 @@ HIPSWEEP_OUTLINE Arguments modelled_arguments(const FaultModel& model, const Cal
                              calls.arguments(call, from + 1).a != 0;
     in.a = misdecoded(model.given[0], in.a, is_unmasked);
   }
+  if (model.narrows_the_base_bit && in.c == 0 && in.b < 64) {
+    in.a &= integer_format(32, true).extended(u64{1} << in.b % 32);
+    in.c = 1;
+  }
+  if (model.wraps_difference) in = {(in.a - in.b) & rule.operand[0].mask(), 0, in.c};
   if (model.ignores_seed) in.b = in.c;
   if (model.extends_seed) in.b = model.given[1].extended(in.b) & rule.operand[1].mask();
   if (model.ignores_scale) (takes_seed(rule.reference) ? in.c : in.b) = 0;
@@ -256,16 +263,20 @@ HIPSWEEP_OUTLINE Expectation predicted(const FaultModel& model, const Rule& rule
   return {result.want | stray, result.alternative | stray, result.facts};
 }
 
+// Whether the model's conditions hold, given the facts that were found and the first operand.
+HIPSWEEP_INLINE bool is_within(const FaultModel& model, u32 found, const Format& format, u64 bits) {
+  if (model.required_facts != 0 && (found & model.required_facts) == 0) return false;
+  if (model.least_exponent > model.greatest_exponent) return true;
+  const Value first = decode(format, bits);
+  return first.is_finite_nonzero() && first.exponent >= model.least_exponent &&
+         first.exponent <= model.greatest_exponent;
+}
+
 HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const Calls& calls,
                               const Mismatch& mismatch, u32 found) {
-  if (model.required_facts != 0 && (found & model.required_facts) == 0) return false;
   if (model.only_lane >= 0 && model.only_lane != mismatch.lane) return false;
-  if (model.least_exponent <= model.greatest_exponent) {
-    const Value first = decode(rule.operand[0], calls.arguments(mismatch.call, mismatch.lane).a);
-    if (!first.is_finite_nonzero() || first.exponent < model.least_exponent ||
-        first.exponent > model.greatest_exponent) {
-      return false;
-    }
+  if (!is_within(model, found, rule.operand[0], calls.arguments(mismatch.call, mismatch.lane).a)) {
+    return false;
   }
   if (model.gives == Gives::anything) return true;
   const Expectation result = predicted(model, rule, calls, mismatch.call, mismatch.lane);

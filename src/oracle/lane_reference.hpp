@@ -13,6 +13,7 @@ enum class Path : u8 {
   unknown,
   bits,
   table,
+  bitwise,
   whole,
   scaled,
   expression,
@@ -32,6 +33,7 @@ HIPSWEEP_INLINE constexpr Path path_of(const Rule& rule) {
     }
   }
   if (is_math(reference)) return Path::table;
+  if (is_bitwise(reference)) return Path::bitwise;
   if (is_predicate(reference)) return Path::predicate;
   if (is_whole(reference)) return Path::whole;
   if (is_scaling(reference)) return Path::scaled;
@@ -84,6 +86,14 @@ HIPSWEEP_INLINE Expectation predicate(const Rule& rule, Value a, Value b) {
     case gtu: holds = !less && !equal; break;
     case geu: holds = !less; break;
     case isnan: holds = a.is_nan(); break;
+    case isfinite: holds = !a.is_nan() && !a.is_infinite(); break;
+    case isnormal:
+      holds = a.is_finite_nonzero() && a.exponent >= rule.operand[0].min_exponent;
+      break;
+    case issubnormal:
+      holds = a.is_finite_nonzero() && a.exponent < rule.operand[0].min_exponent;
+      break;
+    case unordered: holds = !less && !equal && !more; break;
     case iszero: holds = a.is_zero(); break;
     case isinf:
     case isinf_signed: holds = a.is_infinite(); break;

@@ -8,7 +8,13 @@
 
 namespace hipsweep {
 
-// The result, rounded to nearest, for each encoding of `from`. Tables are made once and kept.
-const std::vector<u16>& math_table(Reference name, const Format& from, const Format& to);
+// For each encoding of the operand.
+struct MathTable {
+  std::vector<u16> rounded;  // to nearest
+  std::vector<double> exact;
+};
+
+// Tables are made once and kept.
+const MathTable& math_table(Reference name, const Format& from, const Format& to);
 
 }  // namespace hipsweep

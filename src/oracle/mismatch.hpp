@@ -32,17 +32,21 @@ HIPSWEEP_INLINE u32 operand_facts(const Format& format, u64 bits) {
          ((bits & format.sign_bit) != 0 ? facts::negative_operand : 0);
 }
 
-HIPSWEEP_INLINE u32 facts_of(const Rule& rule, const Calls& calls, const Mismatch& mismatch) {
-  const Format& format = rule.result;
-  const u64 want = mismatch.expected.want;
-  u32 found = mismatch.expected.facts | (format.is_nan(want) ? facts::nan_result : 0) |
+HIPSWEEP_INLINE u32 result_facts(const Format& format, u64 got, const Expectation& expected) {
+  const u64 want = expected.want;
+  u32 found = expected.facts | (format.is_nan(want) ? facts::nan_result : 0) |
               (format.is_subnormal(want) ? facts::subnormal_result : 0);
   if (format.is_zero(want)) {
-    found |= facts::zero_result | (format.is_zero(mismatch.got) ? facts::other_zero : 0);
+    found |= facts::zero_result | (format.is_zero(got) ? facts::other_zero : 0);
   }
-  if (format.is_floating() && (mismatch.got & ~format.sign_bit) < (want & ~format.sign_bit)) {
+  if (format.is_floating() && (got & ~format.sign_bit) < (want & ~format.sign_bit)) {
     found |= facts::nearer_zero;
   }
+  return found;
+}
+
+HIPSWEEP_INLINE u32 facts_of(const Rule& rule, const Calls& calls, const Mismatch& mismatch) {
+  u32 found = result_facts(rule.result, mismatch.got, mismatch.expected);
   if (is_whole(rule.reference)) return found;
   const LaneRange lanes = contributing_lanes(rule, calls, mismatch.lane);
   for (int lane = lanes.first; lane < lanes.end; ++lane) {

@@ -2,6 +2,7 @@
 // It runs on the device beside the operation, and uses none of the vendor's types or conversions.
 #pragma once
 
+#include "oracle/bitwise_reference.hpp"
 #include "oracle/expression_reference.hpp"
 #include "oracle/lane_reference.hpp"
 #include "oracle/scaled_reference.hpp"
@@ -15,6 +16,7 @@ HIPSWEEP_INLINE Expectation reference(const Rule& rule, Arguments in, int lane =
   const Path path = known == Path::unknown ? path_of(rule) : known;
   if (path == Path::bits) return exactly(in.a);
   if (path == Path::table) return exactly(rule.table[in.a]);
+  if (path == Path::bitwise) return bitwise_reference(rule, in);
   if (path == Path::scaled) return scaled_reference(rule, in, lane);
   if (path == Path::expression) return expression_reference(rule, in, lane, 0);
   const Expectation expected = path == Path::whole ? whole_reference(rule, in, lane)

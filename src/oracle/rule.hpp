@@ -79,6 +79,7 @@ struct Rule {
   u64 truth;        // how the result says "true"
   u64 other_truth;  // another way, where nobody has promised one; or 0
   u64 max_ulp;
+  u32 relaxed;       // by the user's flags; see relaxation.hpp
   const u16* table;  // the result for each operand, where the reference is a math function
   Expression expression;
 

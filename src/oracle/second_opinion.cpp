@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "oracle/bitwise_opinion.hpp"
 #include "oracle/named.hpp"
 #include "oracle/real.hpp"
 
@@ -116,6 +117,12 @@ u64 predicate(const Rule& rule, const Real& a, const Real& b) {
       case ge:
       case geu: return mpfr_greaterequal_p(a.get(), b.get());
       case isnan: return a.is_nan();
+      case isfinite: return mpfr_number_p(a.get());
+      case isnormal:
+      case issubnormal:
+        return mpfr_regular_p(a.get()) && (mpfr_get_exp(a.get()) > rule.operand[0].min_exponent) ==
+                                              (rule.reference == R::isnormal);
+      case unordered: return mpfr_unordered_p(a.get(), b.get());
       case iszero: return a.is_zero();
       case isinf:
       case isinf_signed: return a.is_infinite();
@@ -429,6 +436,7 @@ std::optional<u64> second_opinion(const Rule& rule, Arguments in, int lane) {
   if (rule.reference == R::steps) return opinions_of_expression(rule, in, lane).front();
   if (rule.reference == R::bits) return in.a;
   if (is_math(rule.reference)) return rule.table[in.a];
+  if (is_bitwise(rule.reference)) return bitwise_opinion(rule, in);
   if (is_scaling(rule.reference)) return scaled_opinion(rule, in);
   const Opinion result =
       is_whole(rule.reference) ? whole_opinion(rule, in, lane) : lane_opinion(rule, in);

@@ -2,10 +2,11 @@
 // Host only.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "oracle/call.hpp"
+#include "oracle/measure.hpp"
 
 namespace hipsweep {
 
@@ -28,7 +29,8 @@ struct Signature {
   bool is_promotion;
   bool is_headline;
   bool is_tuned;
-  std::string formula = {};  // of an expression, for messages
+  std::string formula = {};         // of an expression or a bound, for messages
+  std::optional<Ruler> ruler = {};  // of a measured cell
 };
 
 }  // namespace hipsweep

@@ -8,10 +8,14 @@
 #include "runner/atomic/atomic_cell.hpp"
 #include "runner/core/errors.hpp"
 #include "runner/core/hardware.hpp"
+#include "runner/math/measured_cell.hpp"
+#include "runner/math/meter.hpp"
 #include "runner/value/benchmark.hpp"
+#include "runner/value/manifest.hpp"
 #include "runner/value/promotion.hpp"
 #include "runner/value/value_cell.hpp"
 #include "runner/value/value_eval.hpp"
+#include "runner/warp/warp_cell.hpp"
 
 namespace hipsweep {
 namespace {
@@ -55,16 +59,34 @@ Signature runnable_signature(Session& session, const Cell& cell) {
   }
   const std::string kind = cell.descriptor.at("kind");
   if (kind == "value") return signature_of(session, cell);
+  if (kind == "measured") return measured_signature(session, cell);
+  if (kind == "promotion" && !cell.descriptor.contains("reference")) {
+    throw UsageError(cell.id + " checks a result's type alone; use `run` for it");
+  }
   if (kind != "promotion") throw UsageError(cell.id + " is not a value cell; use `run` for it");
   std::optional<Signature> signature = promoted_signature(session, cell);
   if (!signature) throw UsageError(cell.id + " has a type that is none of the matrix's");
   return *std::move(signature);
 }
 
+// Flags that let the compiler rearrange floating steps leave an expression no right answer.
+std::optional<Record> beyond_flags(const Session& session, const Cell& cell) {
+  constexpr u32 rearranging = relaxed::divides | relaxed::approximates | relaxed::reassociates;
+  if ((session.relaxed() & rearranging) == 0) return std::nullopt;
+  for (const Json& step : cell.descriptor.value("steps", Json::array())) {
+    if (!format_named(cell.manifest, step.at("type")).is_floating()) continue;
+    return beyond_device(cell.id, "the flags let the compiler rearrange its steps");
+  }
+  return std::nullopt;
+}
+
 Record run_cell(Session& session, const Cell& cell, const RunRequest& request) {
   if (std::optional<Record> record = obstacle(session, cell)) return *std::move(record);
   const std::string kind = cell.descriptor.at("kind");
   if (kind == "atomic") return run_atomic_cell(session, cell, request);
+  if (kind == "measured") return run_measured_cell(session, cell, request);
+  if (kind == "warp") return run_warp_cell(session, cell, request);
+  if (std::optional<Record> record = beyond_flags(session, cell)) return *std::move(record);
   if (kind == "promotion") return run_promotion_cell(session, cell, request);
   return run_value_cell(session, cell, signature_of(session, cell), request);
 }
@@ -95,6 +117,8 @@ u64 size(Session& session, const Cell& cell, Level level) {
   if (obstacle(session, cell)) return 0;
   const std::string kind = cell.descriptor.at("kind");
   if (kind == "atomic") return atomic_cell_size(session, cell, level);
+  if (kind == "warp" || !cell.descriptor.contains("reference")) return 1;  // never split
+  if (kind == "measured") return measured_cell_size(session, cell, level);
   return make_plan(signature_of(session, cell, kind == "promotion" ? "double" : ""), level, 1)
       .calls();
 }
@@ -117,14 +141,15 @@ Json answer(Session& session, const Json& request, const std::function<void(u64,
   if (op == "size") return {{"inputs", size(session, cell, run_request.level)}};
   if (op == "eval") {
     const Signature signature = runnable_signature(session, cell);
-    Json results = evaluate_value_cell(session, cell, signature, request.at("inputs"),
-                                       request.value("trace", false));
+    Json results = (signature.ruler ? evaluate_measured_cell : evaluate_value_cell)(
+        session, cell, signature, request.at("inputs"), request.value("trace", false));
     if (signature.is_promotion)
       results["type"] = type_evidence(session, cell, signature.result.type);
     return results;
   }
   if (op == "time") {
     Signature signature = runnable_signature(session, cell);
+    if (signature.ruler) throw UsageError(cell.id + " is timed by `run`");
     // Judging by another reference times the mismatch path.
     if (const auto other = named<Reference>(request.value("reference", "")))
       signature.rule.reference = *other;

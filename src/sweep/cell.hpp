@@ -41,6 +41,12 @@
 
 namespace hipsweep::cell {
 
+#if defined(HIPSWEEP_TARGET_HOST)
+inline constexpr bool kOnDevice = false;
+#else
+inline constexpr bool kOnDevice = true;
+#endif
+
 // The result of a call, which must be a T. A call that a toolchain lacks might otherwise compile
 // by converting its operands for another type's overload, and the result back.
 template <class T>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "oracle/fault_model.hpp"
+#include "oracle/relaxed_result.hpp"
 #include "sweep/tally.hpp"
 
 namespace hipsweep {
@@ -40,6 +41,7 @@ struct Judgement {
 HIPSWEEP_INLINE bool is_also_right(const Judge& judge, const Mismatch& mismatch) {
   const Rule& rule = judge.rule;
   if (mismatch.got == mismatch.expected.alternative) return true;
+  if (rule.relaxed != 0 && is_left_open(rule, judge.calls, mismatch)) return true;
   const auto in = [&] { return judge.calls.arguments(mismatch.call, mismatch.lane); };
   switch (rule.reference) {
     case Reference::dot:
@@ -52,7 +54,8 @@ HIPSWEEP_INLINE bool is_also_right(const Judge& judge, const Mismatch& mismatch)
 HIPSWEEP_OUTLINE Judgement judge_mismatch(const Judge& judge, const Mismatch& mismatch) {
   const Rule& rule = judge.rule;
   Judgement judgement{mismatch.expected, false, false, -1};
-  if (is_also_right(judge, mismatch)) {
+  if (is_also_right(judge, mismatch) ||
+      (rule.relaxed != 0 && is_right_when_relaxed(rule, judge.calls, mismatch))) {
     judgement.expected.alternative = mismatch.got;
     return judgement;
   }
@@ -96,16 +99,7 @@ HIPSWEEP_OUTLINE void tally_mismatch(Tally& tally, const Judge& judge, const Mis
   if (is_also_right(judge, mismatch)) return;
   tally_errors(tally, judge.rule.result, mismatch.got, mismatch.expected.want, index);
   const Judgement judgement = judge_mismatch(judge, mismatch);
-  if (!judgement.wrong) return;
-  ++tally.wrong;
-  tally.failing += judgement.diverges ? 0 : 1;
-  tally.examples.offer(example);
-  if (judgement.model >= 0) {
-    tally.explaining |= 1U << judgement.model;
-  } else {
-    ++tally.unexplained;
-    tally.unexplained_examples.offer(example);
-  }
+  if (judgement.wrong) tally.count_wrong(example, judgement.model, judgement.diverges);
 }
 
 }  // namespace hipsweep

@@ -32,4 +32,15 @@ __device__ inline u32 work_item() { return blockIdx.x * blockDim.x + threadIdx.x
 __device__ inline u32 work_items() { return gridDim.x * blockDim.x; }
 #endif
 
+// Not the headers' atomicAdd, which is under test.
+__device__ inline unsigned long long count_up(unsigned long long* counter, unsigned long long by) {
+#if defined(__CUDACC__)
+  unsigned long long before = 0;
+  asm volatile("atom.add.u64 %0, [%1], %2;" : "=l"(before) : "l"(counter), "l"(by) : "memory");
+  return before;
+#else
+  return __hip_atomic_fetch_add(counter, by, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+#endif
+}
+
 }  // namespace hipsweep

@@ -1,5 +1,5 @@
 shared_modules = []
-foreach name : ['checker', 'atomic_checker']
+foreach name : ['checker', 'math_checker', 'atomic_checker']
   shared_modules += custom_target(name + '.module',
     input: name + '.hip',
     output: name + '.module',

@@ -57,18 +57,35 @@ struct Tally {
   u64 wrong;
   u64 failing;  // wrong, and more than a divergence from CUDA
   u64 unexplained;
+  u64 nonfinite;  // of a measured cell: results left out of its errors
   u64 digest;
   u32 explaining;  // a bit for each fault model that explained a result
   LargestError ulp;
+  LargestError worst;  // of a measured cell, from the exact value
   LargestError absolute;
   LargestError relative;
   FirstExamples examples;
   FirstExamples unexplained_examples;
 
+  // `model` is the fault model that explains it, or -1.
+  HIPSWEEP_INLINE void count_wrong(Example example, int model, bool diverges) {
+    ++wrong;
+    failing += diverges ? 0 : 1;
+    examples.offer(example);
+    if (model >= 0) {
+      explaining |= 1U << model;
+    } else {
+      ++unexplained;
+      unexplained_examples.offer(example);
+    }
+  }
+
   HIPSWEEP_INLINE void merge(const Tally& other) {
     checked += other.checked;
     undefined += other.undefined;
-    if (other.differing == 0) return;
+    if (other.differing == 0 && other.digest == 0) return;
+    nonfinite += other.nonfinite;
+    worst.merge(other.worst);
     differing += other.differing;
     wrong += other.wrong;
     failing += other.failing;

@@ -98,17 +98,6 @@ __device__ inline u32 check_row(const TunedReference<fraction_bits>& reference, 
   return differences;
 }
 
-// Not the headers' atomicAdd, which is under test.
-__device__ inline unsigned long long count_up(unsigned long long* counter, unsigned long long by) {
-#if defined(HIPSWEEP_TARGET_NVIDIA)
-  unsigned long long before = 0;
-  asm volatile("atom.add.u64 %0, [%1], %2;" : "=l"(before) : "l"(counter), "l"(by) : "memory");
-  return before;
-#else
-  return __hip_atomic_fetch_add(counter, by, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
-#endif
-}
-
 }  // namespace detail
 
 // `call(a, b, c)` takes the operands' bits, and gives the result's in a 16-bit format with this
@@ -133,9 +122,8 @@ __device__ inline void tuned_sweep(const TunedLaunch& launch, Call call) {
   }
   TunedReport& report = *launch.report;
   if (differences == 0) {
-    detail::count_up(&report.matched, compared);
-  } else if (const auto place = detail::count_up(&report.suspects, 1);
-             place < TunedReport::capacity) {
+    count_up(&report.matched, compared);
+  } else if (const auto place = count_up(&report.suspects, 1); place < TunedReport::capacity) {
     report.suspect[place] = line + first;
   }
 }

@@ -158,7 +158,8 @@ class Deriver {
     if (std::ranges::count(to_integers, name_of(rule_.reference)) != 0) {
       for (const std::string other : to_integers) {
         add_rule("is_" + other, [&](Rule& rule) {
-          rule.table = math_table(named<R>(other).value(), rule.operand[0], rule.result).data();
+          rule.table =
+              math_table(named<R>(other).value(), rule.operand[0], rule.result).rounded.data();
         });
       }
     }

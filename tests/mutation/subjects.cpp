@@ -47,6 +47,9 @@ Subjects read_subjects(const std::filesystem::path& generated) {
     if (entry.at("family") == "atomic") continue;
     const Json manifest = read_json(generated / (unit + ".json"));
     for (const Json& row : manifest.at("cells")) {
+      // Cells with no exact rule have planted faults of their own, in tests/math and tests/warp.
+      if (row.at("kind") == "measured" || row.at("kind") == "warp" || !row.contains("reference"))
+        continue;
       if (is_unruled_comparison(row)) {
         ++subjects.unruled_comparisons;
         continue;

@@ -10,6 +10,11 @@ namespace {
 // PTX says that a float sum flushes subnormals in global memory and keeps them in shared memory.
 // HIP allows it of the unsafe forms, and under a flag of all but the safe ones.
 bool may_flush(const Json& row, const Format& format, const Json& toolchain) {
+  const Json allowed = toolchain.value("relaxed", Json::array());
+  if (format.min_exponent == binary32().min_exponent &&
+      std::count(allowed.begin(), allowed.end(), "flushes") != 0) {
+    return true;
+  }
   if (toolchain.at("platform") == "nvidia") {
     return format == binary32() && row.at("memory") != "shared";
   }

@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+
+#include "oracle/relaxation.hpp"
 #include "runner/core/amd_modules.hpp"
 #include "runner/core/errors.hpp"
 
@@ -56,6 +59,15 @@ const device::Properties& Session::working_device() {
   return *found;
 }
 
+u32 Session::relaxed() const {
+  const Json allowed = toolchain_.value("relaxed", Json::array());
+  u32 bits = 0;
+  for (u32 bit = 0; bit < std::size(relaxed::names); ++bit) {
+    if (std::count(allowed.begin(), allowed.end(), relaxed::names[bit]) != 0) bits |= 1U << bit;
+  }
+  return bits;
+}
+
 Workspace& Session::workspace() {
   if (!workspace_) workspace_.emplace(on_gpu());
   return *workspace_;
@@ -75,8 +87,8 @@ void* Session::module(const std::filesystem::path& file, bool native) {
   return loaded;
 }
 
-void* Session::unit_kernel(const Cell& cell, const std::string& name) {
-  void* const loaded = module("generated/" + cell.unit + ".module", on_host());
+void* Session::unit_kernel(const Cell& cell, const std::string& name, const std::string& suffix) {
+  void* const loaded = module("generated/" + cell.unit + suffix + ".module", on_host());
   return on_host() ? dlsym(loaded, name.c_str()) : device::find_kernel(loaded, name);
 }
 

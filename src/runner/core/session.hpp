@@ -54,6 +54,8 @@ class Session {
   bool on_gpu() const { return toolchain_.at("can").at("on_gpu"); }
   bool on_host() const { return toolchain_.at("can").at("device_code") == false; }
   bool simulates() const { return toolchain_.at("can").value("simulates", false); }
+  // What the user's flags allow, as the bits of oracle/relaxation.hpp.
+  u32 relaxed() const;
 
   // Empty if there is no device, and then `absence` says why.
   const std::optional<device::Properties>& device();
@@ -66,8 +68,9 @@ class Session {
   void drop_workspace() { workspace_.reset(); }
   AtomicStage& atomic_stage() { return atomic_stage_; }
 
-  // A kernel of a cell's unit, or null if it has none of that name.
-  void* unit_kernel(const Cell& cell, const std::string& name);
+  // A kernel of a cell's unit, or null if it has none of that name. `suffix` names another build of
+  // it.
+  void* unit_kernel(const Cell& cell, const std::string& name, const std::string& suffix = "");
   // A kernel of src/sweep/MODULE.hip.
   void* shared_kernel(const std::string& module, const std::string& name);
 

@@ -55,6 +55,7 @@ class Batch {
   std::vector<std::vector<u8>> operands;
   std::vector<u8> results;
   std::vector<Judgement> judgements;
+  std::vector<double> errors;  // of a measured cell, in ULP; NaN where there is no such figure
 
  private:
   static void* address(const std::vector<u8>& bytes) { return const_cast<u8*>(bytes.data()); }

@@ -25,7 +25,7 @@ Json time_sweep(Session& session, const Cell& cell, const Signature& signature,
   double least = 0;
   for (int repeat = 0; repeat < repeats; ++repeat) {
     const double start = now(session.on_gpu());
-    tally = pipeline.sweep(plan, requested_range(plan, request), request);
+    tally = pipeline.sweep(plan, requested_range(plan.calls(), request), request);
     const double seconds = now(session.on_gpu()) - start;
     least = repeat == 0 ? seconds : std::min(least, seconds);
   }

@@ -1,6 +1,7 @@
 #include "runner/value/describe.hpp"
 
 #include <array>
+#include <charconv>
 
 #include "runner/value/operand_text.hpp"
 
@@ -42,6 +43,9 @@ std::string operation_text(const Signature& signature) {
       return std::string("a neighbour of the value") +
              (takes_scale(rule.reference) ? " over 2^scale" : "") + ", chosen by the seed";
     case isinf_signed: return "-1 for -Inf, 1 for +Inf, and otherwise 0";
+    case isfinite:
+    case isnormal:
+    case issubnormal:
     case isinf:
     case isnan:
     case iszero: return "true just where the operand is " + name.substr(2);
@@ -56,6 +60,7 @@ std::string operation_text(const Signature& signature) {
     case dot:
       if (!rule.result.is_floating()) return "the exact integer dot";
       return "the sum, rounded once or term by term in any order, with subnormals kept or flushed";
+    case unordered: return "true just where an operand is NaN";
     case steps: return expression_text(signature);
     case cmadd: return "two nested fmas for each part";
     default:
@@ -68,8 +73,8 @@ std::string operation_text(const Signature& signature) {
 
 std::string operands_text(const Batch& batch, u32 call, int lane) {
   const Signature& signature = batch.signature();
-  const bool all_lanes =
-      signature.rule.reduce != Reduce::none || is_whole(signature.rule.reference);
+  const bool all_lanes = signature.ruler || signature.rule.reduce != Reduce::none ||
+                         is_whole(signature.rule.reference);
   if (signature.calls.routed) {
     const Slot slot = signature.calls.route[lane];
     return lane_text(signature.operands[slot.operand],
@@ -95,6 +100,7 @@ std::string operands_text(const Batch& batch, u32 call, int lane) {
 }  // namespace
 
 std::string describe_rule(const Signature& signature) {
+  if (signature.ruler) return signature.formula;
   const Rule& rule = signature.rule;
   std::string text = operation_text(signature);
   if (rule.converts_operands) text += ", on operands first converted to the computation type";
@@ -113,7 +119,7 @@ Lanes wanted(const Batch& batch, u32 call) {
   for (int lane = 0; lane < static_cast<int>(lanes.size()); ++lane) {
     const Judgement& judgement = batch.judgement(call, lane);
     const bool inexact = judgement.expected.want == judgement.expected.alternative &&
-                         batch.signature().rule.max_ulp != 0;
+                         (batch.signature().rule.max_ulp != 0 || batch.signature().ruler);
     if (judgement.wrong || inexact) lanes[lane] = judgement.expected.want;
   }
   return lanes;
@@ -127,6 +133,13 @@ std::string describe_lane(const Batch& batch, u32 call, int lane) {
           lane_text(signature.result, batch.got(call)[lane]);
   if ((judgement.expected.facts & facts::undefined) != 0) {
     return text + "; the contract leaves this undefined, so it is not judged";
+  }
+  if (!batch.errors.empty() && batch.errors[call] > 0) {
+    std::array<char, 32> figure{};
+    char* const end = std::to_chars(figure.begin(), figure.end(), batch.errors[call],
+                                    std::chars_format::general, 4)
+                          .ptr;
+    text += ", " + std::string(figure.data(), end) + " ULP from the exact value";
   }
   if (!judgement.wrong) return text;
   return text + ", want " + lane_text(signature.result, judgement.expected.want) + "; " +

@@ -100,8 +100,8 @@ Rule read_rule(const Json& row, const Signature& signature) {
                    ? rule.result.mask()
                    : round_to(rule.result, power_of_two(0), Rounding::ties_to_even).bits;
   if (row.value("truth", "") == "either_sign") rule.other_truth = rule.truth | rule.result.sign_bit;
-  if (is_math(rule.reference)) {
-    rule.table = math_table(rule.reference, rule.operand[0], rule.result).data();
+  if (is_math(rule.reference) && row.at("kind") != "measured") {
+    rule.table = math_table(rule.reference, rule.operand[0], rule.result).rounded.data();
   }
   return rule;
 }
@@ -128,7 +128,7 @@ Format format_named(const Json& manifest, const std::string& type) {
 }
 
 Signature read_signature(const Json& manifest, const Json& described, bool on_nvidia,
-                         const std::string& result_type, const std::string& compute) {
+                         const std::string& result_type, const std::string& compute, u32 relaxed) {
   const Json row = for_platform(described, on_nvidia ? "nvidia" : "amd");
   Signature signature{};
   for (const Json& operand : row.at("operands")) {
@@ -144,6 +144,12 @@ Signature read_signature(const Json& manifest, const Json& described, bool on_nv
   if (row.contains("steps")) {
     read_expression(manifest, row, signature.rule);
     signature.formula = row.at("formula");
+  }
+  // No flag flushes a bit cast, or lets a function that names its rounding approximate.
+  constexpr u32 approximating = relaxed::divides | relaxed::approximates | relaxed::reassociates;
+  signature.rule.relaxed = row.contains("names_its_rounding") ? relaxed & ~approximating : relaxed;
+  if (signature.rule.reference == Reference::bits) {
+    signature.rule.relaxed &= ~relaxed::flushes;
   }
   if (on_nvidia) signature.rule.contract = Contract::standard;
   const std::string working = compute.empty() ? row.value("compute", "") : compute;

@@ -10,13 +10,6 @@
 namespace hipsweep {
 namespace {
 
-constexpr u32 block_size = 256;
-
-device::Shape covering(u32 work_items) {
-  const u32 threads = std::min(block_size, work_items);
-  return {(work_items + threads - 1) / threads, threads};
-}
-
 std::span<const u16> table_of(const Rule& rule) {
   return {rule.table, rule.table == nullptr ? 0 : rule.operand[0].mask() + 1};
 }
@@ -51,10 +44,28 @@ void launch_without_traps(Session& session, void* kernel, const Judge& judge, u3
 
 }  // namespace
 
-void launch_cell(Session& session, void* kernel, u32 count) {
+device::Shape covering(u32 work_items) {
+  const u32 threads = std::min(256U, work_items);
+  return {(work_items + threads - 1) / threads, threads};
+}
+
+Tally collect_tallies(Session& session, u32 used) {
+  const Workspace& workspace = session.workspace();
+  void* const fold = session.shared_kernel("checker", "fold");
+  for (const u32 left : {2048U, 32U, 1U}) {
+    if (used <= left) continue;
+    device::launch(fold, covering(left), workspace.tallies.data(), used);
+    used = left;
+  }
+  const Tally total = workspace.tallies.read(1).front();
+  device::fill(workspace.tallies.data(), 0, sizeof(Tally));
+  return total;
+}
+
+void launch_cell(Session& session, void* kernel, u32 count, void* results) {
   const Workspace& workspace = session.workspace();
   const auto operand = [&](int k) -> const void* { return workspace.operands[k].data(); };
-  void* const result = workspace.results.data();
+  void* const result = results != nullptr ? results : workspace.results.data();
   if (session.on_host()) {
     using Function = void(const void*, const void*, const void*, const void*, void*, unsigned);
     reinterpret_cast<Function*>(kernel)(operand(0), operand(1), operand(2), operand(3), result,
@@ -229,16 +240,8 @@ void Pipeline::sweep_tuned(const Space& space, u64 base, Range range, const RunR
   }
 }
 
-// Moves the tallies on the device into `total_`.
 void Pipeline::collect() {
-  void* const fold = session_.shared_kernel("checker", "fold");
-  for (const u32 left : {2048U, 32U, 1U}) {
-    if (tallies_used_ <= left) continue;
-    device::launch(fold, covering(left), workspace_.tallies.data(), tallies_used_);
-    tallies_used_ = left;
-  }
-  total_.merge(workspace_.tallies.read(1).front());
-  device::fill(workspace_.tallies.data(), 0, sizeof(Tally));
+  total_.merge(collect_tallies(session_, std::exchange(tallies_used_, 1)));
 }
 
 Tally Pipeline::sweep(const Plan& plan, Range range, const RunRequest& request) {

@@ -17,8 +17,11 @@ struct Range {
   u64 end;
 };
 
+device::Shape covering(u32 work_items);
 // Launches a cell's kernel on the workspace's buffers, for `count` calls.
-void launch_cell(Session& session, void* kernel, u32 count);
+void launch_cell(Session& session, void* kernel, u32 count, void* results = nullptr);
+// The sum of the workspace's first so many tallies, which it empties.
+Tally collect_tallies(Session& session, u32 used);
 
 class Pipeline {
  public:

@@ -30,7 +30,7 @@ bool is_consistent(const Rule& rule, const Judgement& judgement, u64 got) {
 
 // Whether the device allowed an expression's result just when MPFR has a way to it.
 bool allows_alike(const Rule& rule, const Calls& calls, u32 call, int lane, bool wrong) {
-  if (rule.reference != Reference::steps) return true;
+  if (rule.reference != Reference::steps || (rule.relaxed != 0 && !wrong)) return true;
   const std::optional<u64> got = rule.result.canonical(calls.result.load(call, lane));
   const auto allowed = opinions_of_expression(rule, calls.arguments(call, lane), lane);
   return wrong == (std::ranges::count(allowed, got) == 0);

@@ -1,16 +1,16 @@
 #include "runner/value/value_cell.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <csignal>
 #include <memory>
 #include <numeric>
 
+#include "oracle/math_table.hpp"
 #include "runner/core/errors.hpp"
 #include "runner/value/bound.hpp"
 #include "runner/value/describe.hpp"
+#include "runner/value/evidence.hpp"
 #include "runner/value/manifest.hpp"
-#include "runner/value/operand_text.hpp"
 #include "runner/value/recheck.hpp"
 #include "runner/value/wrong_set.hpp"
 
@@ -18,16 +18,6 @@ namespace hipsweep {
 namespace {
 
 constexpr int rechecked_lanes = 64;
-
-std::span<const Example> listed(const FirstExamples& examples) {
-  return {examples.kept, examples.count};
-}
-
-Json error_json(const LargestError& error) {
-  if (error.value == 0) return nullptr;
-  return {{"value", std::isinf(error.value) ? Json("inf") : Json(error.value)},
-          {"index", error.call}};
-}
 
 // One run of one cell, from its sweep to its record.
 class ValueRun {
@@ -39,7 +29,7 @@ class ValueRun {
         signature_(signature),
         request_(request),
         plan_(make_plan(signature, request.level, request.seed)),
-        range_(requested_range(plan_, request)),
+        range_(requested_range(plan_.calls(), request)),
         record_{cell.id, ""},
         plant_(read_plant()),
         pipeline_(session, cell, signature, read_models(), plant_.get()),
@@ -47,30 +37,19 @@ class ValueRun {
 
   Record record() && {
     look_at_examples();
-    record_.verdict = tally_.failing != 0 ? "fail" : tally_.wrong != 0 ? "diverges" : "pass";
-    record_.checked = tally_.checked;
-    record_.wrong = tally_.wrong;
-    record_.unexplained = tally_.unexplained;
     record_.exhaustive = plan_.exhaustive;
-    for (std::size_t model = 0; model < modelled_.size(); ++model) {
-      if (((tally_.explaining >> model) & 1) != 0)
-        record_.explained_by.insert(modelled_[model]->id);
-    }
-    record_.details.update({{"undefined", tally_.undefined},
-                            {"differing", tally_.differing},
-                            {"max_ulp", error_json(tally_.ulp)},
-                            {"max_abs", error_json(tally_.absolute)},
-                            {"max_rel", error_json(tally_.relative)},
-                            {"rule", describe_rule(signature_)}});
+    enter_tally(record_, tally_, modelled_, signature_);
+    record_.details["differing"] = tally_.differing;
     if (tally_.wrong != 0 && has_wrong_set(signature_)) {
       record_.details["wrong_set"] = hex(all_results().digest, 16);
     }
     if (cell_.id.starts_with("math/") && plan_.exhaustive && signature_.rule.arity == 1 &&
         signature_.rule.operand[0].width == 16) {
-      record_.details["ulp_by_input"] = ulp_by_input();
+      measure_errors();
     }
-    record_.details["digest"] = hex(tally_.digest, 16);
-    if (request_.part == 0) try_witnesses();
+    if (request_.part == 0) {
+      try_witnesses(record_, request_.findings, plan_.calls(), examiner(), evaluator(pipeline_));
+    }
     return std::move(record_);
   }
 
@@ -103,35 +82,28 @@ class ValueRun {
     return std::ranges::count(named_sets(finding), all_results().digest) != 0;
   }
 
-  Batch witness_call(const Finding& finding, Pipeline& pipeline) const {
-    Batch batch(signature_, 1);
-    try {
-      parse_call(batch, 0, finding.witness.at("in"));
-    } catch (const UsageError& error) {
-      finding.reject(std::string("witness.in: ") + error.what());
-    }
-    pipeline.evaluate(batch);
-    recheck(cell_.id, batch);
-    return batch;
+  Evaluator evaluator(Pipeline& pipeline) const {
+    return [this, &pipeline](Batch& batch) {
+      pipeline.evaluate(batch);
+      recheck(cell_.id, batch);
+    };
   }
 
-  bool gives_recorded_bits(const Finding& finding) const {
-    Pipeline plain = unmodelled();
-    const auto canonical = [&](u64 bits) { return signature_.result.format.canonical(bits); };
-    const Lanes got = witness_call(finding, plain).got(0);
-    try {
-      const Lanes recorded = parse_operand(signature_.result, finding.witness.at("got"));
-      return std::ranges::equal(got, recorded, {}, canonical, canonical);
-    } catch (const UsageError&) {
-      return false;  // a promotion may now have a narrower type
-    }
-  }
+  Examiner examiner() const { return {session_, cell_, signature_, modelled_}; }
 
   std::vector<FaultModel> read_models() {
     std::vector<FaultModel> models;
     for (const Finding& finding : request_.findings) {
       if (finding.model.is_null()) continue;
-      if (finding.needs_witness && finding.has_call() && !gives_recorded_bits(finding)) continue;
+      if (finding.needs_witness && finding.has_call()) {
+        Pipeline plain = unmodelled();
+        if (!gives_recorded_bits(finding, signature_, evaluator(plain))) continue;
+      }
+      if (finding.model.contains("wrong_set") &&
+          (finding.model.contains("value") || finding.model.contains("max_ulp"))) {
+        finding.reject("bound.wrong_set gives the bits of " + cell_.id +
+                       "; remove `value` and `max_ulp`");
+      }
       if (finding.model.contains("wrong_set") && !has_named_set(finding)) continue;
       for (FaultModel model : read_fault_models(finding, cell_.manifest, signature_.rule)) {
         if (model.gives == Gives::table) model.results = all_results().results.data();
@@ -142,26 +114,6 @@ class ValueRun {
       if (models.size() > max_fault_models) finding.reject("too many entries name " + cell_.id);
     }
     return models;
-  }
-
-  Json example_json(const Batch& batch, u32 call, Position at) const {
-    std::vector<std::string> operands(signature_.operands.size());
-    for (std::size_t k = 0; k < operands.size(); ++k) {
-      operands[k] = bits_text(signature_.operands[k], batch.operand(call, k));
-    }
-    std::vector<std::string> words{cell_.id};
-    words.insert(words.end(), operands.begin(), operands.end());
-    Json example{{"in", operands},
-                 {"got", bits_text(signature_.result, batch.got(call))},
-                 {"want", bits_text(signature_.result, wanted(batch, call))},
-                 {"index", at.call()},
-                 {"lane", at.lane()},
-                 {"text", describe_lane(batch, call, at.lane())},
-                 {"replay", session_.command("eval", words)}};
-    if (const int model = batch.judgement(call, at.lane()).model; model >= 0) {
-      example["finding"] = modelled_.at(model)->id;
-    }
-    return with_alternative(std::move(example), batch, call, at.lane());
   }
 
   // The calls of the examples, and a seeded sample of the others.
@@ -195,7 +147,7 @@ class ValueRun {
         const auto call = static_cast<u32>(std::ranges::lower_bound(indices, example.at.call()) -
                                            indices.begin());
         restore(batch, call, example);
-        list.push_back(example_json(batch, call, example.at));
+        list.push_back(examiner().example(batch, call, example.at));
       }
       return list;
     };
@@ -216,60 +168,39 @@ class ValueRun {
     judgement = judge_mismatch(judge, {call, lane, example.got, judgement.expected});
   }
 
-  // Wrong witnesses get a record of their own, which counts if the cell's inputs all missed them.
-  void try_witnesses() {
-    Record missed{.cell = cell_.id, .verdict = "diverges", .exhaustive = record_.exhaustive};
-    for (const Finding& finding : request_.findings) {
-      if (!finding.has_call()) continue;
-      const Batch batch = witness_call(finding, pipeline_);
-      if (batch.first_wrong_lane(0) < 0) {
-        record_.right_witnesses.insert(finding.id);
-      } else {
-        count_witness(batch, finding, missed);
-      }
-    }
-    if (tally_.wrong == 0 && missed.wrong != 0) record_.details["missed_witnesses"] = missed.json();
-  }
-
-  // A wrong witness is explained by a fault model, or by being the very bits that were drafted.
-  void count_witness(const Batch& batch, const Finding& finding, Record& record) const {
-    const int lane = batch.first_wrong_lane(0);
-    const Judgement& judgement = batch.judgement(0, lane);
-    const Json example = example_json(batch, 0, Position::of(plan_.calls() + record.wrong, lane));
-    ++record.checked;
-    ++record.wrong;
-    if (!judgement.diverges) record.verdict = "fail";
-    record.examples.push_back(example);
-    if (judgement.model >= 0) {
-      record.explained_by.insert(modelled_.at(judgement.model)->id);
-    } else if (finding.model.is_null() &&
-               finding.witness.value("got", Json()) == example.at("got")) {
-      record.explained_by.insert(finding.id);
-    } else {
-      ++record.unexplained;
-      record.unexplained_examples.push_back(example);
-    }
-  }
-
-  // The largest error among the inputs that share their top 8 bits, capped at 2^16.
-  std::vector<u64> ulp_by_input() {
+  // The worst error from the exact value, and the largest from the right result among the inputs
+  // that share their top 8 bits, capped at 2^16.
+  void measure_errors() {
+    const Rule& rule = signature_.rule;
     std::vector<u64> largest(256);
+    LargestError worst{};
     const u64 step = std::min<u64>(pipeline_.capacity(), plan_.calls());
-    for (u64 first = 0; tally_.differing != 0 && first < plan_.calls(); first += step) {
+    for (u64 first = 0; first < plan_.calls(); first += step) {
       std::vector<u64> indices(std::min(step, plan_.calls() - first));
       std::iota(indices.begin(), indices.end(), first);
       const Batch batch = pipeline_.inspect(plan_, indices);
       const Calls calls = batch.calls();
+      const u64 before = worst.call;
       for (u32 call = 0; call < batch.count(); ++call) {
         for (int lane = 0; lane < calls.result.lanes; ++lane) {
-          const u64 error = ulp_distance(signature_.result.format, calls.result.load(call, lane),
-                                         batch.judgement(call, lane).expected.want);
-          u64& kept = largest[calls.arguments(call, lane).a >> 8];
-          kept = std::max(kept, std::min<u64>(error, 1U << 16));
+          const u64 operand = calls.arguments(call, lane).a;
+          const u64 got = calls.result.load(call, lane);
+          const u64 want = batch.judgement(call, lane).expected.want;
+          u64& kept = largest[operand >> 8];
+          kept = std::max(kept, std::min<u64>(ulp_distance(rule.result, got, want), 1U << 16));
+          if (rule.table == nullptr || !is_finite(rule.result, got) ||
+              !is_finite(rule.result, want))
+            continue;
+          const double exact =
+              math_table(rule.reference, rule.operand[0], rule.result).exact[operand];
+          worst.merge({measure_against(rule.result, got, exact).ulp, first + call});
         }
       }
+      if (rule.table != nullptr && (first == 0 || worst.call != before)) {
+        record_.details["worst"] = worst_json(batch, worst.call - first, worst);
+      }
     }
-    return largest;
+    record_.details["ulp_by_input"] = largest;
   }
 
   Session& session_;
@@ -291,12 +222,12 @@ class ValueRun {
 Signature signature_of(Session& session, const Cell& cell, const std::string& result_type,
                        const std::string& compute) {
   return read_signature(cell.manifest, cell.descriptor,
-                        session.toolchain().at("platform") == "nvidia", result_type, compute);
+                        session.toolchain().at("platform") == "nvidia", result_type, compute,
+                        session.relaxed());
 }
 
 // Parts of a large plan begin at multiples of 2^16, where a tuned kernel can start.
-Range requested_range(const Plan& plan, const RunRequest& request) {
-  const u64 calls = plan.calls();
+Range requested_range(u64 calls, const RunRequest& request) {
   const u64 grain = calls >> 16 >= request.parts ? 1U << 16 : 1;
   const auto boundary = [&](u64 part) {
     if (part == request.parts) return calls;

@@ -11,8 +11,8 @@ namespace hipsweep {
 Signature signature_of(Session& session, const Cell& cell, const std::string& result_type = "",
                        const std::string& compute = "");
 
-// The calls of a plan that a request asks for.
-Range requested_range(const Plan& plan, const RunRequest& request);
+// Those of a cell's calls that a request asks for.
+Range requested_range(u64 calls, const RunRequest& request);
 
 Record run_value_cell(Session& session, const Cell& cell, const Signature& signature,
                       const RunRequest& request);

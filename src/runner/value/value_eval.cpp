@@ -1,5 +1,7 @@
 #include "runner/value/value_eval.hpp"
 
+#include <cmath>
+
 #include "runner/core/errors.hpp"
 #include "runner/value/describe.hpp"
 #include "runner/value/operand_text.hpp"
@@ -21,19 +23,18 @@ Json result_json(const Batch& batch, u32 call) {
             {"ok", wrong_lane < 0},
             {"judged", undefined_lane < 0},
             {"text", shown < 0 ? "" : describe_lane(batch, call, shown)}};
+  if (!batch.errors.empty() && std::isfinite(batch.errors[call])) json["ulp"] = batch.errors[call];
   return with_alternative(std::move(json), batch, call, wrong_lane);
 }
 
 }  // namespace
 
-Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& signature,
-                         const Json& inputs, bool traces) {
-  Pipeline pipeline(session, cell, signature, {});
+Json evaluate_inputs(const Signature& signature, const Evaluator& evaluate, u32 capacity,
+                     const Json& inputs, bool traces) {
   Json results = Json::array();
   while (results.size() < inputs.size()) {
     const std::size_t done = results.size();
-    Batch batch(signature,
-                std::min<std::size_t>(traces ? 1 : pipeline.capacity(), inputs.size() - done));
+    Batch batch(signature, std::min<std::size_t>(traces ? 1 : capacity, inputs.size() - done));
     for (u32 call = 0; call < batch.count(); ++call) {
       try {
         parse_call(batch, call, inputs.at(done + call));
@@ -42,12 +43,21 @@ Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& si
       }
     }
     if (traces) device::simulation().trace.emplace();
-    pipeline.evaluate(batch);
-    recheck(cell.id, batch);
+    evaluate(batch);
     for (u32 call = 0; call < batch.count(); ++call) results.push_back(result_json(batch, call));
     if (traces) results.back()["trace"] = device::simulation().trace.value();
   }
   return {{"results", std::move(results)}};
+}
+
+Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& signature,
+                         const Json& inputs, bool traces) {
+  Pipeline pipeline(session, cell, signature, {});
+  const auto evaluate = [&](Batch& batch) {
+    pipeline.evaluate(batch);
+    recheck(cell.id, batch);
+  };
+  return evaluate_inputs(signature, evaluate, pipeline.capacity(), inputs, traces);
 }
 
 }  // namespace hipsweep

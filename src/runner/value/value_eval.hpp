@@ -2,6 +2,7 @@
 // They take the kernels of a sweep, and MPFR rechecks each.
 #pragma once
 
+#include "runner/value/evidence.hpp"
 #include "runner/value/pipeline.hpp"
 
 namespace hipsweep {
@@ -9,5 +10,8 @@ namespace hipsweep {
 // The answer to an `eval` request: a result for each list of operands, or the first bad one.
 Json evaluate_value_cell(Session& session, const Cell& cell, const Signature& signature,
                          const Json& inputs, bool traces);
+// The same for any kind of cell, whose `evaluate` takes up to `capacity` calls at once.
+Json evaluate_inputs(const Signature& signature, const Evaluator& evaluate, u32 capacity,
+                     const Json& inputs, bool traces);
 
 }  // namespace hipsweep

@@ -1,0 +1,37 @@
+// The inputs of a math function whose space is too large to enumerate: fixed hard cases, seeded
+// draws, and a search that climbs from the worst results so far. All lie in the ruler's domain.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "inputs/random.hpp"
+#include "oracle/measure.hpp"
+
+namespace hipsweep {
+
+// Edges, every binade, small integers and halves, multiples of pi/2, and the function's own zeros
+// and borders of overflow, underflow and NaN. They depend on no seed and no level.
+std::vector<Point> hard_points(const Ruler& ruler);
+
+Point draw_point(Random& random, const Ruler& ruler);
+
+class Climb {
+ public:
+  void offer(const Point& point, const Measure& measure, const Outcome& outcome);
+  // Forgets all but the best.
+  void prune();
+  // Points beside the best so far.
+  std::vector<Point> step(Random& random, const Ruler& ruler, std::size_t count) const;
+
+ private:
+  struct Scored {
+    double score;
+    Point point;
+  };
+
+  // By error in ULP, and by the share of its bound, which differ where a bound varies.
+  std::array<std::vector<Scored>, 2> pools_;
+};
+
+}  // namespace hipsweep

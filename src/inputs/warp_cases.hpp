@@ -1,0 +1,15 @@
+// The warps on which a warp function is called: every width with every distance, under full masks,
+// and then seeded ones with lanes that take no part.
+#pragma once
+
+#include "oracle/signature.hpp"
+#include "oracle/warp_reference.hpp"
+
+namespace hipsweep {
+
+// How many come before the seeded ones.
+u64 ordered_warps(Reference reference, int size);
+
+Warp warp_case(Reference reference, const Parameter& operand, int size, u64 seed, u64 index);
+
+}  // namespace hipsweep

@@ -1,0 +1,172 @@
+#include "runner/math/meter.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "runner/value/value_cell.hpp"
+
+namespace hipsweep {
+namespace {
+
+// JSON has no infinity, so a figure may be text.
+double figure(const Json& json) {
+  return json.is_string() ? std::stod(json.get<std::string>()) : json.get<double>();
+}
+
+Interval interval(const Json& ends) { return {figure(ends.at(0)), figure(ends.at(1))}; }
+
+// isa runs a cell once for each chip, so the exact values of one function are kept for a while.
+Measure measure_by_mpfr(const Ruler& ruler, const Point& point, u64 got) {
+  static Ruler kept_for{};
+  static std::map<std::array<u64, max_coordinates>, Exact> kept;
+  if (kept.size() > 1U << 15 || kept_for.reference != ruler.reference ||
+      kept_for.result != ruler.result || !std::ranges::equal(kept_for.operand, ruler.operand)) {
+    kept.clear();
+    kept_for = ruler;
+  }
+  const auto key = std::to_array(point.at);
+  auto found = kept.find(key);
+  if (found == kept.end()) found = kept.emplace(key, exact_value(ruler, point)).first;
+  return measure_against(ruler.result, got, found->second);
+}
+
+}  // namespace
+
+Signature measured_signature(Session& session, const Cell& cell) {
+  Signature signature = signature_of(session, cell);
+  const Json& row = cell.descriptor;
+  Ruler& ruler = signature.ruler.emplace();
+  ruler.reference = signature.rule.reference;
+  ruler.result = signature.result.format;
+  ruler.relaxed = session.relaxed();
+  ruler.holds_zeros = ruler.reference != Reference::own && !is_complex(ruler.reference);
+  ruler.has_domain = row.contains("domain");
+  for (std::size_t k = 0; k < signature.operands.size(); ++k) {
+    for (int lane = 0; lane < signature.operands[k].lanes; ++lane) {
+      if (ruler.has_domain) ruler.domain[ruler.coordinates] = interval(row.at("domain").at(k));
+      ruler.operand[ruler.coordinates++] = signature.operands[k].format;
+    }
+  }
+  const Json& bounds = row.at("bounds");
+  const bool is_fast = (ruler.relaxed & (relaxed::approximates | relaxed::reassociates)) != 0 ||
+                       ((ruler.relaxed & relaxed::divides) != 0 && ruler.result == binary32());
+  const Json& bound =
+      bounds.at(is_fast ? "fast" : session.toolchain().at("platform").get<std::string>());
+  signature.formula = bound.at("text");
+  for (const Json& piece : bound.at("pieces")) {
+    ruler.piece[ruler.pieces++] = {
+        interval(piece.at("within")),
+        piece.at("of"),
+        piece.at("per_order"),
+        {figure(piece.at("ulp")), figure(piece.at("abs")), figure(piece.at("rel"))},
+        figure(piece.at("ulp_per_unit"))};
+  }
+  return signature;
+}
+
+Meter::Meter(Session& session, const Cell& cell, const Signature& signature)
+    : session_(session),
+      signature_(signature),
+      ruler_(signature.ruler.value()),
+      kernel_(session.unit_kernel(cell, cell.descriptor.at("kernel"))),
+      capacity_(session.workspace().buffer_bytes / (2 * sizeof(double))) {
+  if (ruler_.reference == Reference::own) {
+    // Flags must not reach a reference, so the probe builds its unit once more without them.
+    reference_kernel_ =
+        session.unit_kernel(cell, cell.descriptor.at("kernel").get<std::string>() + "_reference",
+                            session.relaxed() != 0 ? ".plain" : "");
+  }
+  if (kernel_ == nullptr || (ruler_.reference == Reference::own && reference_kernel_ == nullptr)) {
+    throw InternalFault(cell.id + " was built, but its kernel is missing");
+  }
+}
+
+Batch Meter::batch_of(std::span<const Point> points) const {
+  Batch batch(signature_, points.size());
+  const Calls calls = batch.calls();
+  for (u32 call = 0; call < batch.count(); ++call) {
+    const u64* coordinate = points[call].at;
+    for (const Buffer& operand : std::span(calls.operand, calls.operands)) {
+      for (int lane = 0; lane < operand.lanes; ++lane) operand.store(call, lane, *coordinate++);
+    }
+  }
+  return batch;
+}
+
+std::vector<u64> Meter::call(void* kernel, int result_bytes, std::span<const Point> points) {
+  const Workspace& workspace = session_.workspace();
+  std::vector<u64> results;
+  while (results.size() < points.size()) {
+    const Batch batch = batch_of(points.subspan(
+        results.size(), std::min<std::size_t>(capacity_, points.size() - results.size())));
+    for (std::size_t k = 0; k < batch.operands.size(); ++k) {
+      workspace.operands[k].write(batch.operands[k]);
+    }
+    const std::size_t size = std::size_t{batch.count()} * result_bytes;
+    device::fill(workspace.results.data(), 0xA5, size);
+    launch_cell(session_, kernel, batch.count());
+    std::vector<u8> bytes = workspace.results.read(size);
+    for (u32 each = 0; each < batch.count(); ++each) {
+      results.push_back(Buffer{bytes.data(), result_bytes, 1}.load(each, 0));
+    }
+  }
+  return results;
+}
+
+std::vector<Reading> Meter::read(std::span<const Point> points) {
+  std::vector<u64> results = call(kernel_, ruler_.result.bytes(), points);
+  for (std::size_t i = 0; planted && i < points.size(); ++i) {
+    if (std::ranges::equal(points[i].at, planted->first.at)) results[i] = planted->second;
+  }
+  return read(points, results);
+}
+
+std::vector<Reading> Meter::read(std::span<const Point> points, std::span<const u64> results) {
+  std::vector<u64> given;
+  if (reference_kernel_ != nullptr) given = call(reference_kernel_, sizeof(double), points);
+  std::vector<Reading> readings;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    Reading reading{points[i], results[i], {not_judged(), false, 0, 0, 0}, {}, -1};
+    if (is_in_domain(ruler_, reading.point)) {
+      reading.measure =
+          given.empty() ? measure_by_mpfr(ruler_, reading.point, reading.got)
+                        : measure_against(ruler_.result, reading.got, same_bits<double>(given[i]));
+    }
+    reading.outcome = assess(ruler_, reading.point, reading.got, reading.measure);
+    if (reading.outcome.wrong) {
+      reading.model = covering_model(models.data(), static_cast<int>(models.size()), ruler_,
+                                     reading.point, reading.got, reading.measure);
+    }
+    readings.push_back(reading);
+  }
+  return readings;
+}
+
+void Meter::enter(Batch& batch, u32 call, const Reading& reading) const {
+  signature_.result.buffer(batch.results.data()).store(call, 0, reading.got);
+  batch.judgements[call] = {reading.outcome.judged ? reading.measure.expected : not_judged(),
+                            reading.outcome.wrong, false, reading.model};
+  batch.errors.resize(batch.count());
+  batch.errors[call] = reading.outcome.finite ? reading.measure.ulp : NAN;
+}
+
+void Meter::evaluate(Batch& batch) {
+  std::vector<Point> points(batch.count());
+  for (u32 call = 0; call < batch.count(); ++call) {
+    u64* coordinate = points[call].at;
+    for (std::size_t k = 0; k < batch.operands.size(); ++k) {
+      coordinate = std::ranges::copy(batch.operand(call, k), coordinate).out;
+    }
+  }
+  u32 call = 0;
+  for (const Reading& reading : read(points)) enter(batch, call++, reading);
+}
+
+Batch Meter::shown(const Reading& reading) const {
+  Batch batch = batch_of({&reading.point, 1});
+  enter(batch, 0, reading);
+  return batch;
+}
+
+}  // namespace hipsweep
