@@ -1,4 +1,4 @@
-"""What a measured cell is held to: a row of `[bounds]`, or a user's `max_ulp`, `max_abs`, `max_rel`.
+"""What a measured cell is held to: a row of `[bounds]`, or the entry's own `max_` figures.
 
 A bound is a list of pieces, and the first that holds an input applies. docs/math.md has the keys.
 """

@@ -61,5 +61,15 @@ COOPERATIVE("llvm.amdgcn.readfirstlane.i32") inline uint32_t read_first_lane(uin
   const WaveValues& wave = exchange(value);
   return wave.values[__builtin_ctzll(wave.active)];
 }
+COOPERATIVE("llvm.amdgcn.readfirstlane.i64") inline uint64_t read_first_pair(uint64_t value) {
+  const uint64_t low = read_first_lane(value);
+  return uint64_t{read_first_lane(value >> 32)} << 32 | low;
+}
+COOPERATIVE("llvm.amdgcn.readfirstlane.f32") inline float read_first_float(float value) {
+  return __builtin_bit_cast(float, read_first_lane(__builtin_bit_cast(uint32_t, value)));
+}
+COOPERATIVE("llvm.amdgcn.readfirstlane.f64") inline double read_first_double(double value) {
+  return __builtin_bit_cast(double, read_first_pair(__builtin_bit_cast(uint64_t, value)));
+}
 
 }  // namespace hipsweep::emu::models

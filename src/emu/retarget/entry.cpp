@@ -3,6 +3,8 @@
 #include "emu/retarget/entry.hpp"
 
 #include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -160,12 +162,29 @@ Value* open_row_loop(Builder& builder, Value* length) {
   return x;
 }
 
+// A site holds its own number in its upper half, and in its lower that of its loop's last site.
+DenseMap<const Instruction*, unsigned> number_sites(Function& entry) {
+  const DominatorTree dominators(entry);
+  const LoopInfo loops(dominators);
+  DenseMap<const Instruction*, unsigned> sites;
+  DenseMap<const Loop*, unsigned> last;
+  unsigned number = 0;
+  for (const Instruction& instruction : instructions(entry)) {
+    if (!calls(&instruction, kSite)) continue;
+    sites[&instruction] = ++number << 16;
+    const Loop* loop = loops.getLoopFor(instruction.getParent());
+    for (; loop != nullptr; loop = loop->getParentLoop()) last[loop] = number;
+  }
+  for (auto& [call, site] : sites) site |= last.lookup(loops.getLoopFor(call->getParent()));
+  return sites;
+}
+
 void resolve_hooks(Function& entry, Value* thread_x) {
-  unsigned site = 0;
+  const auto sites = number_sites(entry);
   rewrite(entry, [&](Builder& builder, Instruction& instruction) -> Value* {
     if (calls(&instruction, kCurrent)) return entry.getArg(0);
     if (calls(&instruction, kThreadX)) return thread_x;
-    return calls(&instruction, kSite) ? builder.getInt32(++site) : nullptr;
+    return calls(&instruction, kSite) ? builder.getInt32(sites.lookup(&instruction)) : nullptr;
   });
 }
 

@@ -38,7 +38,11 @@ struct Fiber {
   Block* block = nullptr;
   Wave* wave = nullptr;
   uint32_t lane = 0, site = 0, offered = 0;
+  bool lapped = false;  // it has gone round a loop, in which other lanes may still be
   WorkItem item{};
+
+  // A lane that has lapped stands just after its loop's last site.
+  uint32_t place() const { return lapped ? site << 16 | 0xFFFF : site & ~0xFFFFU; }
 
   void resume() { suspended = std::move(suspended).resume(); }
   void suspend() { scheduler = std::move(scheduler).resume(); }
@@ -83,6 +87,7 @@ class Scheduler {
 
   const WaveValues* exchange(uint32_t site, uint32_t value) {
     Fiber& fiber = *running_;
+    fiber.lapped = site <= fiber.site && (site & 0xFFFF) != 0;
     fiber.site = site;
     fiber.offered = value;
     fiber.wave->waiting.push_back(&fiber);
@@ -138,6 +143,7 @@ class Scheduler {
       fiber.block = &block;
       fiber.wave = &block.waves[position / wave_size];
       fiber.lane = position % wave_size;
+      fiber.site = 0;
       make_ready(fiber);
     }
   }
@@ -161,15 +167,20 @@ class Scheduler {
   }
 
   void release_wave(Wave& wave) {
-    const uint32_t site = std::ranges::min(wave.waiting, {}, &Fiber::site)->site;
+    const auto first = [&] { return std::ranges::min(wave.waiting, {}, &Fiber::place); };
+    while (first()->lapped) {
+      const uint32_t place = first()->place();
+      for (Fiber* fiber : wave.waiting) fiber->lapped &= fiber->place() != place;
+    }
+    const uint32_t place = first()->place();
     wave.exchanged = {};
     for (Fiber* fiber : wave.waiting) {
-      if (fiber->site != site) continue;
+      if (fiber->place() != place) continue;
       wave.exchanged.active |= uint64_t{1} << fiber->lane;
       wave.exchanged.values[fiber->lane] = fiber->offered;
       make_ready(*fiber);
     }
-    std::erase_if(wave.waiting, [site](const Fiber* fiber) { return fiber->site == site; });
+    std::erase_if(wave.waiting, [place](const Fiber* fiber) { return fiber->place() == place; });
   }
 
   const Launch* launch_ = nullptr;
