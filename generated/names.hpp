@@ -539,6 +539,10 @@ enum class Condition : u16 {
   zero_result,
   other_zero,
   nearer_zero,
+  extreme_operand,
+  negative_first_operand,
+  first_operand_larger,
+  infinite_result,
 };
 template <>
 struct Names<Condition> {
@@ -554,6 +558,10 @@ struct Names<Condition> {
       "zero_result",
       "other_zero",
       "nearer_zero",
+      "extreme_operand",
+      "negative_first_operand",
+      "first_operand_larger",
+      "infinite_result",
   };
 };
 

@@ -42,7 +42,8 @@ def audit(specification: Specification, platform: str, arguments: Sequence[str])
     cells = [cell for cell in specification.cells if wanted.match(cell.id)]
     asked = [subject.headers for subject in rules.subjects] + [cell.headers for cell in cells]
     headers = dict.fromkeys(h for group in asked for h in group if h.platform == platform)
-    reader = _Reader(rules, platform, arguments)
+    macros = dict.fromkeys(name for subject in rules.subjects for name in subject.defines)
+    reader = _Reader(rules, platform, [*arguments, *(f"-D{name}" for name in macros)])
     reader.read(sorted(headers, key=lambda header: header.own), cells)
     if not reader.declared:
         raise UsageError("the audit found no declaration; check the `files` of [[audit]]")

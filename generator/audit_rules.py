@@ -19,6 +19,7 @@ class Subject:
     files: Sequence[str]  # base names of the files whose declarations count
     names: Sequence[str]  # globs over the functions' names
     builtins: Sequence[str]  # functions that the compiler knows without a declaration
+    defines: Sequence[str]  # macros that turn declarations on
     cells: Sequence[str]  # patterns of the cells that may cover them
 
     def holds(self, file: str, name: str) -> bool:
@@ -52,7 +53,7 @@ def read_audit_rules(files: Sequence[Table]) -> AuditRules:
 
 
 def _read_subject(entry: Table) -> Subject:
-    entry.allow(("header", "include", "files", "names", "builtins", "cells"))
+    entry.allow(("header", "include", "files", "names", "builtins", "defines", "cells"))
     if "files" not in entry and "builtins" not in entry:
         raise entry.error("files", "missing; name the files whose declarations count")
     return Subject(
@@ -60,6 +61,7 @@ def _read_subject(entry: Table) -> Subject:
         files=entry.array("files", str),
         names=entry.array("names", str) or ["*"],
         builtins=entry.array("builtins", str),
+        defines=entry.array("defines", str),
         cells=entry.array("cells", str) or ["*"],
     )
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from driver.common import ROOT
 from driver.common.releases import PLATFORMS
 from generator.cells import Cell
 from generator.specification import Specification
@@ -67,7 +68,8 @@ def manifest(unit: Unit, specification: Specification) -> dict[str, Any]:
             for platform in PLATFORMS
         },
         "cells": [
-            {"cell": cell.id, "kernel": cell.kernel} | cell.describe() for cell in unit.cells
+            {"cell": cell.id, "kernel": cell.kernel} | cell.describe() | _origin(cell)
+            for cell in unit.cells
         ],
     }
 
@@ -79,6 +81,14 @@ def index(units: Sequence[Unit]) -> dict[str, Any]:
             for unit in units
         }
     }
+
+
+def _origin(cell: Cell) -> dict[str, str]:
+    """Where a user's entry stands, so that its compile error is shown as theirs."""
+    entry = cell.entry
+    return (
+        {} if entry.file.parent == ROOT / "matrix" else {"own": f"{entry.file.name}: {entry.path}"}
+    )
 
 
 def _needs_isolation(cell: Cell) -> bool:

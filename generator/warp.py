@@ -34,13 +34,9 @@ class WarpEntry(ValueEntry):
     ) -> str:
         if self._calls is None:
             raise self._entry.error("call", "missing; write it with `value` and `mask`")
-        *before, value = super()._call(scope, name, operands, result, platform).split(";")
-        kind = result.spelling[platform]
-        return (
-            "const auto value = a; const int argument = b, width = c; const Mask mask = d; "
-            f"{kind} result{{}}; if (takes_part(mask)) {{ {''.join(f'{s};' for s in before)} "
-            f"result = Exactly<{kind}>({value.strip()}).value; }}; result"
-        )
+        mask = "unsigned" if platform == "nvidia" else "unsigned long long"
+        names = f"const auto value = a; const int argument = b, width = c; const {mask} mask = d"
+        return f"{names}; {super()._call(scope, name, operands, result, platform)}"
 
     def _rules(self, scope: Scope, operands: Sequence[Shape], result: Shape) -> dict[str, Any]:
         known = references.of_kinds("warp")

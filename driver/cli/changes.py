@@ -3,12 +3,13 @@
 from collections import defaultdict
 
 from driver.cli.terminal import styled, wrapped
-from driver.results import describe, diff
+from driver.results import accuracy, describe, diff
 from driver.results.describe import count
 from driver.results.diff import Change
 
 _EXAMPLES_PER_KIND = 3
 _NAMES_PER_KIND = 60
+_ERRORS_SHOWN = 12
 _STYLES = {diff.REGRESSED: "red", diff.NO_LONGER_SUPPORTED: "red", diff.FIXED: "green"}
 
 
@@ -17,6 +18,23 @@ def print_changes(found: list[Change], *, every: bool) -> None:
         if changes := [change for change in found if change.kind == kind]:
             print(styled(f"\n{kind}: {count(len(changes), 'cell')}", _STYLES.get(kind, "bold")))
             _print_kind(changes, every=every)
+    _print_accuracy(found, every=every)
+
+
+def _print_accuracy(found: list[Change], *, every: bool) -> None:
+    """The worst errors that changed, those that grew by the largest factor first."""
+    moved = []
+    for change in found:
+        old, new = map(accuracy.worst_error, (change.old, change.new))
+        if old is not None and new is not None and accuracy.figure(old) != accuracy.figure(new):
+            moved.append(((old + 0.5) / (new + 0.5), change.cell, old, new, change.new))
+    if moved:
+        print(styled(f"\nWorst error in ULP: {count(len(moved), 'cell')}", "bold"))
+    for _, cell, old, new, record in sorted(moved)[: None if every else _ERRORS_SHOWN]:
+        where = f", at {accuracy.at(record)}" if "worst" in record and new else ""
+        print(f"  {cell}: {accuracy.figure(old)} -> {accuracy.figure(new)}{where}")
+    if not every and len(moved) > _ERRORS_SHOWN:
+        print(f"  and {len(moved) - _ERRORS_SHOWN:,} more (--all shows each)")
 
 
 def _print_kind(changes: list[Change], *, every: bool) -> None:

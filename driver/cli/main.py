@@ -106,6 +106,8 @@ def _dispatch(argv: list[str]) -> int:
         print(_overview())
         return 0
     name, args = parse_command(argv)
+    if getattr(args, "own", False):
+        importlib.import_module("driver.cli.options").narrow_to_own(args)
     status: int = _load(name).run(args)
     return status
 

@@ -4,8 +4,11 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from driver.common.errors import UsageError
+from driver.common.patterns import select
 from driver.results.bounds import LEVELS
-from driver.toolchain import targets
+from driver.toolchain import places, targets
+from generator import specification
 
 
 def add_toolchain_options(parser: argparse.ArgumentParser) -> None:
@@ -41,8 +44,24 @@ def add_selection_options(parser: argparse.ArgumentParser) -> None:
     """The options that say what a run checks and how its findings count."""
     add = parser.add_argument
     add("patterns", nargs="*", metavar="PATTERN", help="globs or prefixes of ids (default: all)")
+    add_own_option(parser)
     add_input_options(parser)
     add_strict_option(parser)
+
+
+def add_own_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--own", action="store_true", help="only the cells that --matrix adds")
+
+
+def narrow_to_own(args: argparse.Namespace) -> None:
+    """Turns `--own` into the ids that it stands for."""
+    if not args.matrix:
+        raise UsageError("--own needs --matrix FILE, whose cells it selects")
+    shipped = set(places.CELL_LIST.read_text(encoding="utf-8").split())
+    own = [cell.id for cell in specification.load([args.matrix]).cells if cell.id not in shipped]
+    if not own:
+        raise UsageError(f"{args.matrix} adds no cell; give it an entry, such as [[math]]")
+    args.patterns = select(own, args.patterns)
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:

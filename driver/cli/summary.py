@@ -4,15 +4,17 @@ Known findings are grouped by cause; new ones come last, where the eye lands, an
 """
 
 from collections import Counter
+from operator import itemgetter
 
 from driver.cli.terminal import styled, wrapped
 from driver.common.errors import UsageError
-from driver.results import describe
+from driver.results import accuracy, describe
 from driver.results.describe import count
 from driver.results.files import Run
 from driver.results.records import Record, is_finding, is_known_finding, is_new
 
 _CAUSES_IN_FULL = 8
+_ERRORS_IN_FULL = 8
 _NEW_IN_FULL = 6
 _NEW_GROUPS = 12
 
@@ -23,6 +25,7 @@ def print_summary(run: Run) -> None:
     print(f"  {describe.where_it_ran(header)}")
     _print_known(describe.causes(run))
     _print_list("Verdicts that depend on the hardware", "yellow", _by_hardware(records))
+    _print_errors([record for record in records if {"nonfinite", "worst"} <= record.keys()])
     _print_list("Fixed", "green", describe.fixed(run))
     _print_list("Headers that do not compile", "red", describe.broken_headers(run))
     new = sorted(filter(is_new, records), key=lambda record: str(record["cell"]))
@@ -54,6 +57,25 @@ def exit_status(run: Run, *, strict: bool) -> int:
     if not any(record["checked"] for record in records):
         raise UsageError(f"nothing was compared: {_why_nothing(run)}")
     return 0
+
+
+def _print_errors(measured: list[Record]) -> None:
+    """A few functions' errors. The accuracy table of `report` has room for all."""
+    lines = []
+    for record in (
+        sorted(measured, key=itemgetter("cell")) if len(measured) <= _ERRORS_IN_FULL else ()
+    ):
+        where = accuracy.at(record) and f" at {accuracy.at(record)}"
+        error = accuracy.figure(float(record["worst"]["ulp"]))
+        lines.append(f"{record['cell']}: {error} ULP{where}")
+        figures = [
+            f"{float(record[key]['value']):.3g} {name}"
+            for key, name in (("max_abs", "absolute"), ("max_rel", "relative"))
+            if record.get(key)
+        ]
+        apart = f"{count(record['nonfinite'], 'result')} infinite or NaN"
+        lines.append(f"    {', '.join([*figures, apart])}; bound: {record.get('rule')}")
+    _print_list("Worst errors", "bold", lines)
 
 
 def _by_hardware(records: list[Record]) -> list[str]:

@@ -23,7 +23,8 @@ FAULTS = """
 """.split()  # noqa: SIM905
 CONDITIONS = """
     nan_operand nan_second_operand nan_result out_of_range infinite_operand subnormal_operand
-    negative_operand subnormal_result zero_result other_zero nearer_zero
+    negative_operand subnormal_result zero_result other_zero nearer_zero extreme_operand
+    negative_first_operand first_operand_larger infinite_result
 """.split()  # noqa: SIM905
 
 ATOMIC_FAULTS = ("returns_new", "subtracts_from_zero", "adds_zero_to_neighbour", "flushes_the_sum")

@@ -63,5 +63,5 @@ class Call:
         layout = self.catalog.types[result].format if result else {}
         fields = (int(layout.get("exponent_bits", 0)), int(layout.get("fraction_bits", 0)))
         # With a constant, an fma may rightly become a sum or a product.
-        reference = row["reference"] if self.constant is None else ""
+        reference = row.get("reference", "") if self.constant is None else ""
         return arithmetic.Promise(reference, _PRECISIONS.get(fields), row["result"]["lanes"])

@@ -89,6 +89,10 @@ def for_value(subject: Subject, record: Record, example: Example) -> str:
     right = [result.lane(want, lane)]
     if "also_right" in example:
         right.append(Layout(result.element, 1).parse(example["also_right"]))
+    is_right = " || ".join(_matches(result, code, row) for code in right)
+    if row["kind"] == "measured":
+        # Its bound allows many results, so the program looks for the wrong one.
+        is_right = f"!({_matches(result, got, row)})"
     spelling = row["source"][subject.platform]["result"]
     return _render(
         "repro/value.hip.j2",
@@ -99,7 +103,20 @@ def for_value(subject: Subject, record: Record, example: Example) -> str:
         result_type=subject.spelling(result) if spelling == "auto" else spelling,
         lane=lane,
         want=right[0],
-        is_right=" || ".join(_matches(result, code, row) for code in right),
+        is_right=is_right,
+    )
+
+
+def for_warp(subject: Subject, record: Record, example: Example) -> str:
+    value, result = subject.operands[0], subject.result(record)
+    return _render(
+        "repro/warp.hip.j2",
+        subject,
+        [_line(example.get("text"))],
+        size=int(record.get("warp_size", 64)),
+        values=[value.parse(text) for text in example["in"]],
+        want=result.parse(example["want"]),
+        **{key: int(str(example.get(key, 0)), 0) for key in ("mask", "argument", "width", "lane")},
     )
 
 

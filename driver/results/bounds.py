@@ -64,6 +64,7 @@ def _rules(kind: str, family: str) -> dict[str, Collection[str] | Callable[[Any]
         - references.of_kinds(*references.MEASURED, "warp", "composing"),
         "compute": _word,
         "max_ulp": lambda most: type(most) is int and 0 <= most < 2**32,
+        "max_abs": lambda most: type(most) is float and most > 0,
         "value": lambda bits: _word(bits) and re.fullmatch(r"(?i)(0x)?[0-9a-f]{1,16}", bits),
         "wrong_set": is_digest,
         "max_share": lambda share: type(share) is float and 0 < share < 1,

@@ -151,6 +151,8 @@ def outcome(record: Record) -> str:
     if record["checked"]:
         extent = "every input" if record["exhaustive"] else "a sample"
         facts.append(f"{record['wrong']:,} wrong of {record['checked']:,} checked ({extent})")
+    if "worst" in record:
+        facts.append(f"at worst {float(record['worst']['ulp']):.4g} ULP")
     if is_finding(record) and 0 < record["unexplained"] < record["wrong"]:
         facts.append(f"{record['unexplained']:,} not explained by a known finding")
     return "; ".join(facts)
@@ -164,6 +166,8 @@ def on_other_hardware(record: Record) -> str:
 def details(record: Record, header: Header) -> list[str]:
     """All that a reader needs about a finding: its extent, an example and the replay command."""
     lines = [outcome(record)]
+    if record["verdict"] == "unsupported" and "own" in record:
+        return [f"your own entry does not compile ({record['own']}):", *lines]
     if record["verdict"] == "unsupported" and record.get("new") and "broken_header" not in record:
         lines.append("this toolchain is known, and the cell is not listed as unsupported for it")
     if record["verdict"] == "not-run" and record.get("new"):
@@ -182,7 +186,7 @@ def details(record: Record, header: Header) -> list[str]:
         example
         and example["in"]
         and targets.of(header).simulates
-        and not record["cell"].startswith("atomic/")
+        and not record["cell"].startswith(("atomic/", "warp/"))
     ):
         words = [record["cell"], *map(str, example["in"]), *header.get("options", [])]
         lines.append(f"trace: ./hipsweep eval {shlex.join(words)} --trace")

@@ -1,14 +1,19 @@
-"""Writes the three forms of a report into a folder."""
+"""Writes the forms of a report into a folder."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from driver.results import ci_summary, junit, page
+from driver.results import accuracy, ci_summary, junit, page
 from driver.results.files import Run
 from driver.results.writer import replacing
 
 PAGE = "index.html"
-FORMS = {PAGE: page.render, "junit.xml": junit.render, "summary.md": ci_summary.render}
+FORMS = {
+    PAGE: page.render,
+    "junit.xml": junit.render,
+    "summary.md": ci_summary.render,
+    "accuracy.md": accuracy.render,
+}
 
 
 def write(runs: Sequence[Run], folder: Path) -> list[Path]:

@@ -109,7 +109,7 @@ class Judge:
             # Another release may lack a header, but that is no excuse for one that is broken.
             listed = self._traced if "broken_header" in record else self._unsupported
             record["known"] = bool(listed and listed.match(cell))
-            record["new"] = bool(listed) and not record["known"]
+            record["new"] = bool(listed or "own" in record) and not record["known"]
             return record
         return _concluded(record)
 

@@ -52,7 +52,7 @@ def _is_right(runner: Runner, emu: Build, record: Record, seed: int) -> bool:
     subject = {"unit": emu.unit_of[record["cell"]], "cell": record["cell"]}
     example = telling_example(record)
     with suppress(Refusal):
-        if example and not record["cell"].startswith("atomic/"):
+        if example and not record["cell"].startswith(("atomic/", "warp/")):
             answer = runner.ask({"op": "eval", **subject, "inputs": [example["in"]]})
             return bool(answer["results"][0]["ok"])
         answer = runner.ask({"op": "run", **subject, "level": "quick", "seed": seed})

@@ -338,7 +338,9 @@ Exact exact_value(const Ruler& ruler, const Point& point) {
   }
   if (is_general(ruler.reference)) return general_value(at, ruler, point, x);
   Exact exact = unary_value(at, static_cast<MathReference>(ruler.reference), x[0]);
-  exact.is_held = !is_regular(x[0]) && mpfr_min_prec(exact.value.get()) <= 1;
+  // No standard fixes j0(0).
+  exact.is_held =
+      !is_regular(x[0]) && ruler.reference != R::j0 && mpfr_min_prec(exact.value.get()) <= 1;
   return exact;
 }
 

@@ -44,6 +44,7 @@ struct FaultModel {
   u64 value;
   const u64* results;
   u64 max_ulp;
+  double max_abs;    // of a measured cell
   bool holds_zeros;  // `max_ulp` does not cover a right result of zero
   bool flushes_operands;
   bool flushes_result;

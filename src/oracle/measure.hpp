@@ -198,11 +198,16 @@ HIPSWEEP_OUTLINE int covering_model(const FaultModel* models, int count, const R
   const Format& format = ruler.result;
   u32 found = result_facts(format, got, measure.expected);
   for (int k = 0; k < ruler.coordinates; ++k) found |= operand_facts(ruler.operand[k], point.at[k]);
+  if (ruler.coordinates > 1) {
+    found |=
+        pair_facts(decode(ruler.operand[0], point.at[0]), decode(ruler.operand[1], point.at[1]));
+  }
   const bool is_rounding = !measure.is_held && !format.is_nan(got) && !(found & facts::other_zero);
   for (int which = 0; which < count; ++which) {
     const FaultModel& model = models[which];
     if (is_within(model, found, ruler.operand[0], point.at[0]) &&
         (model.gives != Gives::value || format.canonical(got) == format.canonical(model.value)) &&
+        (model.max_abs == 0 || (is_rounding && measure.absolute <= model.max_abs)) &&
         (model.max_ulp == 0 ||
          (is_rounding && measure.ulp <= static_cast<double>(model.max_ulp)))) {
       return which;

@@ -26,15 +26,27 @@ struct Mismatch {
 };
 
 HIPSWEEP_INLINE u32 operand_facts(const Format& format, u64 bits) {
-  return (format.is_nan(bits) ? facts::nan_operand : 0) |
+  const Value value = decode(format, bits);
+  const int room = format.max_exponent() / 2 - 2;
+  const bool is_extreme = format.is_floating() && value.is_finite_nonzero() &&
+                          (value.exponent > room || value.exponent < -room);
+  return (is_extreme ? facts::extreme_operand : 0) |
+         (format.is_nan(bits) ? facts::nan_operand : 0) |
          (format.is_infinite(bits) ? facts::infinite_operand : 0) |
          (format.is_subnormal(bits) ? facts::subnormal_operand : 0) |
          ((bits & format.sign_bit) != 0 ? facts::negative_operand : 0);
 }
 
+HIPSWEEP_INLINE u32 pair_facts(Value first, Value second) {
+  const bool is_larger = compare(first.with_sign(false), second.with_sign(false)) == Order::greater;
+  return (first.negative ? facts::negative_first_operand : 0) |
+         (is_larger ? facts::first_operand_larger : 0);
+}
+
 HIPSWEEP_INLINE u32 result_facts(const Format& format, u64 got, const Expectation& expected) {
   const u64 want = expected.want;
   u32 found = expected.facts | (format.is_nan(want) ? facts::nan_result : 0) |
+              (format.is_infinite(want) ? facts::infinite_result : 0) |
               (format.is_subnormal(want) ? facts::subnormal_result : 0);
   if (format.is_zero(want)) {
     found |= facts::zero_result | (format.is_zero(got) ? facts::other_zero : 0);
@@ -54,6 +66,8 @@ HIPSWEEP_INLINE u32 facts_of(const Rule& rule, const Calls& calls, const Mismatc
     found |= operand_facts(rule.operand[0], in.a);
     if (rule.arity > 1) found |= operand_facts(rule.operand[1], in.b);
     if (rule.arity > 1 && rule.operand[1].is_nan(in.b)) found |= facts::nan_second_operand;
+    if (rule.arity > 1)
+      found |= pair_facts(decode(rule.operand[0], in.a), decode(rule.operand[1], in.b));
     if (rule.arity > 2) found |= operand_facts(rule.operand[2], in.c);
   }
   return found;

@@ -113,6 +113,10 @@ inline constexpr u32 zero_result = bit(Condition::zero_result);
 inline constexpr u32 other_zero = bit(Condition::other_zero);  // got and want are the two zeros
 inline constexpr u32 nan_second_operand = bit(Condition::nan_second_operand);
 inline constexpr u32 nearer_zero = bit(Condition::nearer_zero);  // got, than want
+inline constexpr u32 infinite_result = bit(Condition::infinite_result);
+inline constexpr u32 extreme_operand = bit(Condition::extreme_operand);
+inline constexpr u32 negative_first_operand = bit(Condition::negative_first_operand);
+inline constexpr u32 first_operand_larger = bit(Condition::first_operand_larger);
 }  // namespace facts
 
 struct Expectation {

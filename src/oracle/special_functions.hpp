@@ -38,7 +38,7 @@ HIPSWEEP_INLINE double scaled_erf(double x) {
 }
 
 // For x >= 0. From 2 on it is Laplace's continued fraction.
-HIPSWEEP_OUTLINE double erfcx(double x) {
+HIPSWEEP_INLINE double erfcx(double x) {
   if (x < 2) return exp(x * x) - scaled_erf(x);
   double above = 1;
   double below = 1;
@@ -61,7 +61,7 @@ HIPSWEEP_INLINE double erf(double x) {
 }
 
 // The x with erf(x) = y and erfc(|x|) = tail, by Newton's method on the one that is better known.
-HIPSWEEP_OUTLINE double inverse_erf(double y, double tail) {
+HIPSWEEP_INLINE double inverse_erf(double y, double tail) {
   const bool is_central = tail > 0.5;
   const double logarithm = is_central ? 0 : log(tail);
   double x = is_central ? magnitude(y) * (root_pi / 2) : root(-logarithm);
@@ -77,7 +77,7 @@ HIPSWEEP_OUTLINE double inverse_erf(double y, double tail) {
 }
 
 // For x > 0: Stirling's series, once x has been raised to 10.
-HIPSWEEP_OUTLINE Estimate log_gamma(double x) {
+HIPSWEEP_INLINE Estimate log_gamma(double x) {
   double product = 1;
   while (x < 10) product *= x++;
   const double r = 1 / (x * x);
@@ -99,7 +99,7 @@ HIPSWEEP_INLINE Estimate log_gamma_anywhere(double x) {
 }
 
 // I0 or I1. Float overflows before 100.
-HIPSWEEP_OUTLINE double modified_bessel(int order, double x) {
+HIPSWEEP_INLINE double modified_bessel(int order, double x) {
   const double square = lesser(x * x, 1e4) / 4;
   double term = 1;
   double sum = 1;
@@ -125,7 +125,7 @@ HIPSWEEP_INLINE Estimate far_bessel(int order, bool second_kind, double x) {
 }
 
 // J or Y of order 0 or 1, for x > 0: Miller's recurrence, and Neumann's series over its terms.
-HIPSWEEP_OUTLINE Estimate bessel(int order, bool second_kind, double x) {
+HIPSWEEP_INLINE Estimate bessel(int order, bool second_kind, double x) {
   if (x >= 25) return far_bessel(order, second_kind, x);
   const double step = 2 / x;
   double even = 1;

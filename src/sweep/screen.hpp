@@ -91,18 +91,27 @@ HIPSWEEP_OUTLINE bool screen_slowly(Tally& tally, const Screen& screen, u64 oper
   return true;
 }
 
-// A work-item's counts and largest errors so far, in registers. Its tally is touched only when
-// one of those grows.
-class FloatScreen {
+// Takes the results of a function of a float that are plainly right. It holds a work-item's counts
+// and largest errors in registers, and touches its tally only when one of those grows.
+class PlainResults {
  public:
-  HIPSWEEP_INLINE explicit FloatScreen(Tally& tally) : tally_(tally) { reload(); }
+  HIPSWEEP_INLINE explicit PlainResults(Tally& tally)
+      : tally_(tally),
+        worst_(tally.worst.value),
+        absolute_(tally.absolute.value),
+        relative_(tally.relative.value),
+        steps_(static_cast<u32>(lesser(tally.ulp.value, 4e9))) {}
 
-  // Takes a float result that is plainly within its bound, and sets no record.
-  HIPSWEEP_INLINE bool passes(const Ruler& ruler, double x, u32 got, Estimate estimate) {
+  HIPSWEEP_INLINE void leave_unjudged() { ++undefined_; }
+  HIPSWEEP_INLINE void digest(const Format& format, u32 operand, u64 got) {
+    digest_ += digest_of(format, operand, got);
+  }
+
+  HIPSWEEP_INLINE bool takes_float(const Ruler& ruler, u32 operand, u32 got, Estimate estimate) {
     const auto want = same_bits<u32>(static_cast<float>(estimate.value));
     constexpr u32 infinite = 0x7F800000;
     const u32 want_size = want & 0x7FFFFFFF;
-    if (ruler.relaxed != 0 && !(is_normal(index_of(x)) && is_normal(want))) return false;
+    if (ruler.relaxed != 0 && !(is_normal(operand) && is_normal(want))) return false;
     if (want_size >= infinite) {
       const bool same = want_size == infinite ? got == want : (got & 0x7FFFFFFF) > infinite;
       nonfinite_ += same ? 1 : 0;
@@ -114,46 +123,65 @@ class FloatScreen {
     const double error = magnitude(same_bits<float>(got) - estimate.value);
     const int unit = greater(exponent_of(size * (1 + two_to(-24 - guard_bits))), -126) - 23;
     const double ulp = error * two_to(-unit);
-    const Allowance allowed = allowance(ruler, [x](int) { return x; });
-    const double in_ulp = (got == want ? greater(allowed.ulp, 0.5) : allowed.ulp) * two_to(unit);
-    const double most = greater(greater(in_ulp, allowed.absolute), allowed.relative * size);
-    if (!(error + 2 * estimate.error < most) || estimate.error > tolerated_doubt * two_to(unit)) {
-      return false;
+    const double doubt = estimate.error * two_to(-unit);
+    if (doubt > tolerated_doubt) return false;
+    // A result that is surely the correctly rounded one needs no bound.
+    if (got != want || ulp + doubt >= 0.5) {
+      const Allowance allowed =
+          allowance(ruler, [operand](int) -> double { return same_bits<float>(operand); });
+      if (!(ulp + 2 * doubt < allowed.ulp) &&
+          !(error + 2 * estimate.error < greater(allowed.absolute, allowed.relative * size))) {
+        return false;
+      }
+      const u32 steps = greater(got, want) - lesser(got, want);
+      if (steps > steps_) tally_.ulp = {static_cast<double>(steps_ = steps), operand};
     }
-    const u32 steps = greater(got, want) - lesser(got, want);
-    if (ulp > worst_) tally_.worst = {worst_ = ulp, index_of(x)};
-    if (error > absolute_) tally_.absolute = {absolute_ = error, index_of(x)};
-    if (steps > steps_) tally_.ulp = {static_cast<double>(steps_ = steps), index_of(x)};
-    if (error > relative_ * size && is_normal(want)) {
-      tally_.relative.merge({error / size, index_of(x)});
-      relative_ = tally_.relative.value;
+    if (ulp > worst_) tally_.worst = {worst_ = ulp, operand};
+    if (error > absolute_) tally_.absolute = {absolute_ = error, operand};
+    if (error > relative_ * size && is_normal(want) && error / size > relative_) {
+      tally_.relative = {relative_ = error / size, operand};
     }
     ++checked_;
     return true;
   }
 
-  HIPSWEEP_INLINE void reload() {
-    worst_ = tally_.worst.value;
-    absolute_ = tally_.absolute.value;
-    relative_ = tally_.relative.value;
-    steps_ = static_cast<u32>(lesser(tally_.ulp.value, 4e9));
+  // The filter's integers are exact.
+  HIPSWEEP_INLINE bool takes_integer(const Ruler& ruler, u64 got, Estimate estimate) {
+    const Format& format = ruler.result;
+    if (format.is_floating() || format.sign_bit == 0 || ruler.relaxed != 0 || estimate.error != 0) {
+      return false;
+    }
+    const double limit = two_to(format.width - 1);
+    if (magnitude(estimate.value) > limit) {
+      ++undefined_;
+      return true;
+    }
+    const bool same = magnitude(estimate.value) < limit &&
+                      static_cast<double>(static_cast<i64>(estimate.value)) == estimate.value &&
+                      static_cast<i64>(format.extended(got)) == static_cast<i64>(estimate.value);
+    checked_ += same ? 1 : 0;
+    return same;
   }
+
   HIPSWEEP_INLINE void finish() {
     tally_.checked += checked_;
-    tally_.nonfinite += nonfinite_;
+    tally_.digest += digest_;
+    if (nonfinite_ != 0) tally_.nonfinite += nonfinite_;
+    if (undefined_ != 0) tally_.undefined += undefined_;
   }
 
  private:
-  HIPSWEEP_INLINE static bool is_normal(u64 bits) { return ((bits >> 23) & 0xFF) - 1 < 0xFE; }
-  HIPSWEEP_INLINE static u64 index_of(double x) { return same_bits<u32>(static_cast<float>(x)); }
+  HIPSWEEP_INLINE static bool is_normal(u32 bits) { return ((bits >> 23) & 0xFF) - 1 < 0xFE; }
 
   Tally& tally_;
-  double worst_ = 0;
-  double absolute_ = 0;
-  double relative_ = 0;
-  u32 steps_ = 0;
+  double worst_;
+  double absolute_;
+  double relative_;
+  u32 steps_;
   u32 checked_ = 0;
   u32 nonfinite_ = 0;
+  u32 undefined_ = 0;
+  u64 digest_ = 0;
 };
 
 }  // namespace hipsweep

@@ -83,7 +83,7 @@ struct Tally {
   HIPSWEEP_INLINE void merge(const Tally& other) {
     checked += other.checked;
     undefined += other.undefined;
-    if (other.differing == 0 && other.digest == 0) return;
+    if (other.differing == 0 && other.digest == 0 && other.wrong == 0) return;
     nonfinite += other.nonfinite;
     worst.merge(other.worst);
     differing += other.differing;

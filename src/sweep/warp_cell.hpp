@@ -6,14 +6,10 @@
 
 namespace hipsweep::cell {
 
-#if defined(HIPSWEEP_TARGET_NVIDIA)
-using Mask = unsigned;
-#else
-using Mask = unsigned long long;
-#endif
-
 #if !defined(HIPSWEEP_TARGET_HOST)
-HIPSWEEP_CALL bool takes_part(Mask mask) { return (mask >> (threadIdx.x % warpSize) & 1) != 0; }
+HIPSWEEP_CALL bool takes_part(unsigned long long mask) {
+  return (mask >> (threadIdx.x % warpSize) & 1) != 0;
+}
 
 HIPSWEEP_ENTRY(warp_size) { *static_cast<int*>(result) = warpSize; }
 #endif

@@ -190,7 +190,7 @@ function plot(errors) {
 // A family's own keys, such as an atomic's outcome counts, are shown as they are.
 const SHOWN_BY_NAME = new Set(`verdict known new checked wrong unexplained undefined differing exhaustive
   examples unexplained_examples stale reason rule approximate result_type expected_type iso_type type_known
-  max_ulp max_abs max_rel ulp_by_input back_end depends_on_hardware hardware hidden_faults`.split(/\s+/));
+  max_ulp max_abs max_rel worst nonfinite ulp_by_input back_end depends_on_hardware hardware hidden_faults`.split(/\s+/));
 
 function inWords(value) {
   if (value === null || typeof value !== "object") return value?.toLocaleString("en") ?? "none";
@@ -215,6 +215,8 @@ function recordDetail(cell, record, position) {
     Wrong: record.wrong && `${number(record.wrong)}, of which ${number(record.unexplained)} unexplained`,
     "Not the reference's bits": record.differing && number(record.differing),
     "Undefined, so not judged": record.undefined && number(record.undefined),
+    "Infinite or NaN, so in no error": record.nonfinite && number(record.nonfinite),
+    "Worst error": record.worst && `${record.worst.ulp} ULP from the exact value, at ${record.worst.values.join(", ")} (${record.worst.in.join(", ")})`,
     "Largest ULP error": largest(record.max_ulp),
     "Largest absolute error": largest(record.max_abs),
     "Largest relative error": largest(record.max_rel),

@@ -6,7 +6,7 @@ It reads only the specification or a bundle's index, so it needs no set-up, buil
 import argparse
 
 from driver.build.folder import open_build
-from driver.cli.options import add_toolchain_options
+from driver.cli.options import add_own_option, add_toolchain_options
 from driver.common.patterns import select
 from driver.toolchain import places
 from generator.specification import load
@@ -17,6 +17,7 @@ HELP = "print the ids of the cells, one a line"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("patterns", nargs="*", metavar="PATTERN", help="a glob or prefix of ids")
     parser.epilog = "example: hipsweep list 'arith/__hfma*' convert/ctor"
+    add_own_option(parser)
     add_toolchain_options(parser)
 
 

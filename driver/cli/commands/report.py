@@ -1,11 +1,11 @@
-"""`hipsweep report`: an HTML page, JUnit XML and a Markdown summary of some result files."""
+"""`hipsweep report`: an HTML page, JUnit XML and Markdown tables of some result files."""
 
 import argparse
 from pathlib import Path
 
 from driver.results import files, report
 
-HELP = "write an HTML report, JUnit XML and a Markdown summary"
+HELP = "write an HTML report, JUnit XML, a Markdown summary and the accuracy table"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
         example = telling_example(record)
         # Beside a known fault, a simpler input might show that one and lose the new one.
         has_one_kind = record["unexplained"] in (0, record["wrong"])
-        if example and has_one_kind and subject.row["kind"] != "atomic":
+        if example and has_one_kind and subject.row["kind"] not in ("atomic", "warp"):
             constants = [operand.get("values", []) for operand in subject.row["operands"]]
             first_wrong = functools.partial(_first_wrong, runner, request)
             example = simplify.simplest(example, subject.operands, constants, first_wrong)
@@ -82,6 +82,8 @@ def _program(subject: Subject, record: Record, example: Example | None) -> str:
         return program.for_type(subject, record)
     if example and subject.row["kind"] == "atomic":
         return program.for_atomic(subject, example)
+    if example and subject.row["kind"] == "warp":
+        return program.for_warp(subject, record, example)
     if example:
         return program.for_value(subject, record, example)
     if record["verdict"] != "pass":

@@ -44,6 +44,7 @@ std::vector<FaultModel> read_fault_models(const Finding& finding, const Json& ma
     model.required_facts |= facts::bit(named<Condition>(name).value());
   }
   model.max_ulp = bound.value("max_ulp", 0U);
+  model.max_abs = bound.value("max_abs", 0.0);
   model.holds_zeros = bound.contains("max_share");
   model.only_lane = bound.value("lane", model.only_lane);
   if (bound.contains("exponents")) {

@@ -99,6 +99,7 @@ class ValueRun {
         Pipeline plain = unmodelled();
         if (!gives_recorded_bits(finding, signature_, evaluator(plain))) continue;
       }
+      if (finding.model.contains("max_abs")) finding.reject("bound.max_abs is not for " + cell_.id);
       if (finding.model.contains("wrong_set") &&
           (finding.model.contains("value") || finding.model.contains("max_ulp"))) {
         finding.reject("bound.wrong_set gives the bits of " + cell_.id +

@@ -172,6 +172,8 @@ class WarpRun {
             {"want", text(result, want)},
             {"index", index},
             {"lane", lane},
+            {"argument", warp.argument[lane]},
+            {"width", warp.width},
             {"mask", hex(warp.mask, size_ / 4)},
             {"text", "lane " + std::to_string(lane) + " of mask " + hex(warp.mask, size_ / 4) +
                          ", with " + text(signature_.operands[0], warp.value[lane]) + shuffle +
