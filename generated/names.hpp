@@ -568,12 +568,14 @@ struct Names<Condition> {
 enum class WarpFault : u16 {
   matches_by_value,
   reduces_truth_values,
+  does_not_wrap_the_lane,
 };
 template <>
 struct Names<WarpFault> {
   static constexpr const char* all[] = {
       "matches_by_value",
       "reduces_truth_values",
+      "does_not_wrap_the_lane",
   };
 };
 

@@ -64,7 +64,10 @@ std::optional<u64> warp_reference(Reference reference, const Format& format, con
     case W::shuffle_down:
     case W::shuffle_xor: {
       const int source = source_of(function, warp, lane);
-      return warp.has(source) ? std::optional(warp.value[source]) : std::nullopt;
+      if (!warp.has(source)) return std::nullopt;
+      if (fault != WarpFault::does_not_wrap_the_lane) return warp.value[source];
+      const int unwrapped = (lane - lane % warp.width + warp.argument[lane]) & (warp.size() - 1);
+      return warp.has(unwrapped) ? warp.value[unwrapped] : 0;
     }
     case W::vote_all: return votes == warp.mask ? 1 : 0;
     case W::vote_any: return votes != 0 ? 1 : 0;

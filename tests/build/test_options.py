@@ -32,7 +32,7 @@ def test_version_and_help(hipsweep):
         (["--target=emu", "--compiler", "no-such-cc"], "no compiler 'no-such-cc'"),
         (["--target=emu", "--compiler", "sh"], "neither clang nor nvcc"),
         (["--target=emu", "--flags", "-fno-such-flag"], "unknown argument: '-fno-such-flag'"),
-        (["--flags", "-ffast-math"], "-ffast-math allows fast math"),
+        (["--flags", "-mdaz-ftz"], "-mdaz-ftz flushes more than float"),
         (["--flags", "'-O1"], "no closing quotation"),
         (["--matrix", "absent.toml"], "absent.toml: no such file"),
         (["--known", "absent.toml"], "absent.toml: no such file"),
@@ -58,19 +58,32 @@ def test_an_absent_target_is_refused_before_any_set_up(hipsweep, refused, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "given",
+    ("given", "allowed"),
     [
-        "-O2 -Ofast",
-        "--use_fast_math",
-        "--ftz true",
-        "-prec-div=false",
-        "-fgpu-flush-denormals-to-zero",
-        "-Xclang -fdenormal-fp-math-f32=preserve-sign,preserve-sign",
-        "-Xcompiler=-O2,-ffinite-math-only",
+        ("-O2 -Ofast", "no_nans no_infinities either_zero divides approximates reassociates"),
+        ("-ffast-math -fno-finite-math-only", "either_zero divides approximates reassociates"),
+        ("-ffast-math -fno-fast-math", ""),
+        ("--use_fast_math", "flushes divides approximates"),
+        ("--ftz true", "flushes"),
+        ("-prec-div=false", "divides"),
+        ("-fgpu-flush-denormals-to-zero", "flushes"),
+        ("-Xclang -fdenormal-fp-math-f32=preserve-sign,preserve-sign", "flushes"),
+        ("-Xcompiler=-O2,-ffinite-math-only", "no_nans no_infinities"),
     ],
 )
-def test_flags_that_change_the_contract_are_refused(given):
-    with pytest.raises(UsageError, match="rules would not hold"):
+def test_a_flag_relaxes_what_it_names(given, allowed):
+    flags.check(given)
+    assert flags.relaxations(given) == allowed.split()
+
+
+def test_a_reference_keeps_only_the_flags_that_relax_nothing():
+    given = "-DN=4 -Xclang -menable-no-nans -ffast-math --ftz true -I 'a b'"
+    assert flags.without_relaxing(given) == ["-DN=4", "-I", "a b"]
+
+
+@pytest.mark.parametrize("given", ["-fdenormal-fp-math=preserve-sign", "-O2 -mno-amdgpu-ieee"])
+def test_a_flag_with_no_contract_is_refused(given):
+    with pytest.raises(UsageError, match="no rule covers"):
         flags.check(given)
 
 

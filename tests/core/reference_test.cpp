@@ -97,6 +97,26 @@ TEST_CASE("integer operations on every 8-bit pair, and samples of 64 bits") {
   }
 }
 
+TEST_CASE("the integer intrinsics, on patterns and on small counts") {
+  Random random(7, 0);
+  for (const R op : every(is_bitwise)) {
+    for (const bool is_signed : {false, true}) {
+      const Format word = integer_format(32, is_signed);
+      Rule rule = rule_for(op, 3, word, word);
+      if (op == R::nth_set) rule.operand[2] = int32;
+      const auto draw = [&] {
+        return random.coin() ? draw_any(random, word) : random.between(-2, 40) & word.mask();
+      };
+      for (int i = 0; i < 5000; ++i) require_agreement(rule, {draw(), draw(), draw()});
+    }
+  }
+  const Format word = integer_format(32, false);
+  CHECK(want(rule_for(R::select_bytes, 3, word, word), 0x33221100, 0x77665544, 0x7150) ==
+        0x77115500);
+  CHECK(want(rule_for(R::funnel_left_clamped, 3, word, word), 0x12, 0x34, 40) == 0x12);
+  CHECK(want(rule_for(R::nth_set, 3, int32, int32), 0b101100, 3, 2) == 5);
+}
+
 TEST_CASE("arithmetic on hard cases of the wide formats, in every mode") {
   for (const Format& format : {half, bf16, binary32(), binary64()}) {
     for (const Rounding mode : modes) {
