@@ -103,6 +103,10 @@ Value* lower_integer_operation(Builder& builder, Instruction& operation) {
   if (operation.isIntDivRem()) guard_divisor(builder, cast<BinaryOperator>(operation));
   if (is_contained({Intrinsic::ctlz, Intrinsic::cttz, Intrinsic::abs}, intrinsic_of(operation))) {
     operation.setOperand(1, builder.getFalse());  // no input is poison
+    // x86 makes the magnitude of a difference that cannot overflow into max - min.
+    if (auto* operand = dyn_cast<Instruction>(operation.getOperand(0))) {
+      operand->dropPoisonGeneratingFlags();
+    }
   }
   return nullptr;
 }
