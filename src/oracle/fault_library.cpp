@@ -300,6 +300,10 @@ void add_fault(FaultModel& m, Fault fault) {
     case keeps_infinity: m.keeps_infinity = true; return;
     case gives_a_truth_value: m.miswriting = Miswriting::truth_of_sum; return;
     case repeats_the_first_lane: m.repeats_first_lane = true; return;
+    case approximates:
+      m.approximates = true;
+      m.rule.relaxed |= relaxed::approximating;
+      return;
     case flushes_operands: m.flushes_operands = true; return;
     case flushes_the_result: m.flushes_result = true; return;
   }

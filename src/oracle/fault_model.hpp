@@ -4,6 +4,7 @@
 
 #include "oracle/amd_sequences.hpp"
 #include "oracle/mismatch.hpp"
+#include "oracle/relaxed_result.hpp"
 
 namespace hipsweep {
 
@@ -48,6 +49,7 @@ struct FaultModel {
   bool holds_zeros;  // `max_ulp` does not cover a right result of zero
   bool flushes_operands;
   bool flushes_result;
+  bool approximates;            // as `rule` allows under its flags
   bool repeats_first_lane;      // of the first operand, in every lane
   bool repeats_second_operand;  // in place of the first
   bool repeats_first_operand;   // in place of the second
@@ -280,10 +282,14 @@ HIPSWEEP_INLINE bool explains(const FaultModel& model, const Rule& rule, const C
     return false;
   }
   if (model.gives == Gives::anything) return true;
+  if (model.approximates) return is_right_when_relaxed(model.rule, calls, mismatch);
   const Expectation result = predicted(model, rule, calls, mismatch.call, mismatch.lane);
   if ((result.facts & facts::undefined) != 0) return false;
   const u64 got = mismatch.got | (model.strays_vary ? model.stray_bits[mismatch.lane % 2] : 0);
-  if (got == result.want || got == result.alternative) return true;
+  if (got == result.want || got == result.alternative ||
+      as_read(rule.relaxed, rule.result, got) == as_read(rule.relaxed, rule.result, result.want)) {
+    return true;
+  }
   if (model.holds_zeros && (found & facts::zero_result) != 0) return false;
   // A zero of the wrong sign, or a mishandled infinity, is no error of rounding.
   return model.max_ulp != 0 && (found & (facts::other_zero | facts::infinite_operand)) == 0 &&

@@ -148,7 +148,7 @@ HIPSWEEP_INLINE bool is_in_domain(const Ruler& ruler, const Point& point) {
 }
 
 // Whether the flags leave this input open.
-HIPSWEEP_INLINE bool is_left_open(const Ruler& ruler, const Point& point, u64 got, u64 want) {
+HIPSWEEP_INLINE bool is_left_open(const Ruler& ruler, const Point& point, u64 want) {
   if (ruler.relaxed == 0) return false;
   for (int k = 0; k < ruler.coordinates; ++k) {
     const Format& format = ruler.operand[k];
@@ -159,10 +159,17 @@ HIPSWEEP_INLINE bool is_left_open(const Ruler& ruler, const Point& point, u64 go
       return true;
     }
   }
-  const bool is_least_normal = (want & ~ruler.result.sign_bit) == u64{1} << 23;
-  return is_assumed_away(ruler.relaxed, ruler.result, want) ||
-         (may_flush(ruler.relaxed, ruler.result, is_least_normal ? want - 1 : want) &&
-          ruler.result.is_zero(got));
+  return is_assumed_away(ruler.relaxed, ruler.result, want);
+}
+
+// Whether a result within the bound could be subnormal, and so be flushed.
+HIPSWEEP_INLINE bool may_vanish(const Ruler& ruler, const Allowance& allowed, u64 want) {
+  const Format& format = ruler.result;
+  if (!may_flush(ruler.relaxed, format, 1) || !is_finite(format, want) || format.is_zero(want)) {
+    return false;
+  }
+  const double least = magnitude(number(format, want)) * (1 - allowed.relative);
+  return least <= number(format, 1) * (two_to(format.fraction_bits) + allowed.ulp);
 }
 
 HIPSWEEP_OUTLINE Outcome assess(const Ruler& ruler, const Point& point, u64 got,
@@ -170,11 +177,12 @@ HIPSWEEP_OUTLINE Outcome assess(const Ruler& ruler, const Point& point, u64 got,
   const Format& format = ruler.result;
   const u64 want = measure.expected.want;
   if ((measure.expected.facts & facts::undefined) != 0 || !is_in_domain(ruler, point) ||
-      is_left_open(ruler, point, got, want)) {
+      is_left_open(ruler, point, want)) {
     return {false, false, false, 0};
   }
   const Allowance allowed =
       allowance(ruler, [&](int k) { return number(ruler.operand[k], point.at[k]); });
+  if (format.is_zero(got) && may_vanish(ruler, allowed, want)) return {false, false, false, 0};
   Outcome outcome{true, false, is_finite(format, got) && is_finite(format, want), unbounded};
   if (allowed.ulp != 0) outcome.share = measure.ulp / allowed.ulp;
   if (allowed.absolute != 0)

@@ -16,6 +16,7 @@ inline constexpr u32 either_zero = 8;
 inline constexpr u32 divides = 16;
 inline constexpr u32 approximates = 32;
 inline constexpr u32 reassociates = 64;
+inline constexpr u32 approximating = divides | approximates | reassociates;
 }  // namespace relaxed
 
 HIPSWEEP_INLINE bool is_assumed_away(u32 allowed, const Format& format, u64 bits) {
@@ -27,6 +28,11 @@ HIPSWEEP_INLINE bool is_assumed_away(u32 allowed, const Format& format, u64 bits
 HIPSWEEP_INLINE bool may_flush(u32 allowed, const Format& format, u64 bits) {
   return (allowed & relaxed::flushes) != 0 && format.min_exponent == binary32().min_exponent &&
          format.is_subnormal(bits);
+}
+
+// The bits as any arithmetic that follows may read them.
+HIPSWEEP_INLINE u64 as_read(u32 allowed, const Format& format, u64 bits) {
+  return may_flush(allowed, format, bits) ? format.flushed(bits) : bits;
 }
 
 }  // namespace hipsweep

@@ -69,7 +69,8 @@ HIPSWEEP_OUTLINE bool has_open_term(const Rule& rule, Arguments in) {
                round_to(rule.working, multiply(term[0], term[1]), rule.rounding).bits);
 }
 
-// A reciprocal and a product, which fail where the reciprocal is no normal number.
+// A reciprocal and a product, which fail where the reciprocal is no normal number, or where the
+// product may overflow.
 HIPSWEEP_INLINE bool is_approximate(const Rule& rule, Arguments in, u64 got, u64 want) {
   const Reference reference = rule.reference;
   const Format& format = rule.working;
@@ -85,6 +86,10 @@ HIPSWEEP_INLINE bool is_approximate(const Rule& rule, Arguments in, u64 got, u64
         rule.arity == 2 ? decode(rule.operand[1], in.b) : decode(rule.operand[0], in.a);
     if (divisor.is_finite_nonzero() &&
         (divisor.exponent < format.min_exponent || divisor.exponent >= -format.min_exponent)) {
+      return true;
+    }
+    if ((want & ~rule.result.sign_bit) + approximate_ulp > rule.result.largest &&
+        !rule.result.is_nan(want) && !rule.result.is_infinite(want) && rule.result.is_nan(got)) {
       return true;
     }
   }
@@ -112,6 +117,15 @@ HIPSWEEP_OUTLINE bool is_left_open(const Rule& rule, const Calls& calls, const M
   return false;
 }
 
+// A flushed subnormal is a zero, and may be the other one.
+HIPSWEEP_OUTLINE u32 facts_when_flushed(const Rule& rule, const Mismatch& mismatch) {
+  const u64 got = as_read(rule.relaxed, rule.result, mismatch.got);
+  const u64 want = as_read(rule.relaxed, rule.result, mismatch.expected.want);
+  const bool are_zeros =
+      rule.result.is_floating() && rule.result.is_zero(got) && rule.result.is_zero(want);
+  return are_zeros && got != want ? facts::other_zero : 0;
+}
+
 // Whether the result is right once subnormals are flushed, zeros lose their sign, or a quotient
 // is approximated, as far as the flags allow each.
 HIPSWEEP_OUTLINE bool is_right_when_relaxed(const Rule& rule, const Calls& calls,
@@ -119,13 +133,12 @@ HIPSWEEP_OUTLINE bool is_right_when_relaxed(const Rule& rule, const Calls& calls
   const Format& format = rule.result;
   const u64 got = mismatch.got;
   const bool either_zero = (rule.relaxed & relaxed::either_zero) != 0;
+  const Arguments given = calls.arguments(mismatch.call, mismatch.lane);
   for (int flushing = 0; flushing < 1 << rule.arity; ++flushing) {
     const auto arguments = [&](int lane) {
       const Arguments in = calls.arguments(mismatch.call, lane);
       const auto read = [&](int k, u64 bits) {
-        const bool flushes =
-            (flushing >> k & 1) != 0 && may_flush(rule.relaxed, rule.operand[k], bits);
-        return flushes ? rule.operand[k].flushed(bits) : bits;
+        return (flushing >> k & 1) != 0 ? as_read(rule.relaxed, rule.operand[k], bits) : bits;
       };
       return Arguments{read(0, in.a), read(1, in.b), read(2, in.c)};
     };
@@ -136,7 +149,9 @@ HIPSWEEP_OUTLINE bool is_right_when_relaxed(const Rule& rule, const Calls& calls
     const bool is_tiny = detail::opens(rule.relaxed & relaxed::flushes, format, want);
     if (got == want || got == expected.alternative || (expected.facts & facts::undefined) != 0 ||
         is_assumed_away(rule.relaxed, format, want) ||
-        (is_tiny && got == (want & format.sign_bit)) ||
+        ((is_tiny || (flushing != 0 && format.is_zero(want))) &&
+         as_read(rule.relaxed, format, got) == (want & format.sign_bit) &&
+         (is_tiny || got == given.a || got == given.b)) ||
         (either_zero && format.is_zero(got) && (is_tiny || format.is_zero(want))) ||
         (either_zero && format.is_infinite(want) && got == (want ^ format.sign_bit) &&
          rule.operand[rule.arity - 1].is_zero(rule.arity == 1 ? in.a : in.b)) ||

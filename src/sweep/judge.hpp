@@ -59,7 +59,8 @@ HIPSWEEP_OUTLINE Judgement judge_mismatch(const Judge& judge, const Mismatch& mi
     judgement.expected.alternative = mismatch.got;
     return judgement;
   }
-  const u32 found = facts_of(rule, judge.calls, mismatch);
+  u32 found = facts_of(rule, judge.calls, mismatch);
+  if (rule.relaxed != 0) found |= facts_when_flushed(rule, mismatch);
   judgement.expected.facts = found;
   if (rule.max_ulp != 0 && (found & facts::other_zero) == 0 &&
       ulp_distance(rule.result, mismatch.got, mismatch.expected.want) <= rule.max_ulp) {

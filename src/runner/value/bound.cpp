@@ -63,6 +63,9 @@ std::vector<FaultModel> read_fault_models(const Finding& finding, const Json& ma
   for (const auto& name : words(bound, "perhaps")) {
     add_fault(models.emplace_back(model), named<Fault>(name).value());
   }
+  if (model.gives == Gives::rule && may_flush(rule.relaxed, rule.operand[0], 1)) {
+    add_fault(models.emplace_back(model), Fault::flushes_operands);
+  }
   return models;
 }
 

@@ -146,8 +146,8 @@ Signature read_signature(const Json& manifest, const Json& described, bool on_nv
     signature.formula = row.at("formula");
   }
   // No flag flushes a bit cast, or lets a function that names its rounding approximate.
-  constexpr u32 approximating = relaxed::divides | relaxed::approximates | relaxed::reassociates;
-  signature.rule.relaxed = row.contains("names_its_rounding") ? relaxed & ~approximating : relaxed;
+  signature.rule.relaxed =
+      row.contains("names_its_rounding") ? relaxed & ~relaxed::approximating : relaxed;
   if (signature.rule.reference == Reference::bits) {
     signature.rule.relaxed &= ~relaxed::flushes;
   }
