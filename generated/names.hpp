@@ -460,6 +460,7 @@ enum class Fault : u16 {
   wraps_only_at_the_end,
   shifts_one_in_32_bits,
   wraps_the_difference,
+  approximates,
 };
 template <>
 struct Names<Fault> {
@@ -524,6 +525,7 @@ struct Names<Fault> {
       "wraps_only_at_the_end",
       "shifts_one_in_32_bits",
       "wraps_the_difference",
+      "approximates",
   };
 };
 

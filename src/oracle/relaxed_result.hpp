@@ -134,6 +134,8 @@ HIPSWEEP_OUTLINE bool is_right_when_relaxed(const Rule& rule, const Calls& calls
   const u64 got = mismatch.got;
   const bool either_zero = (rule.relaxed & relaxed::either_zero) != 0;
   const Arguments given = calls.arguments(mismatch.call, mismatch.lane);
+  const u64 read_got = as_read(rule.relaxed, format, got);
+  const bool is_passed_on = got == given.a || got == given.b;
   for (int flushing = 0; flushing < 1 << rule.arity; ++flushing) {
     const auto arguments = [&](int lane) {
       const Arguments in = calls.arguments(mismatch.call, lane);
@@ -149,9 +151,8 @@ HIPSWEEP_OUTLINE bool is_right_when_relaxed(const Rule& rule, const Calls& calls
     const bool is_tiny = detail::opens(rule.relaxed & relaxed::flushes, format, want);
     if (got == want || got == expected.alternative || (expected.facts & facts::undefined) != 0 ||
         is_assumed_away(rule.relaxed, format, want) ||
-        ((is_tiny || (flushing != 0 && format.is_zero(want))) &&
-         as_read(rule.relaxed, format, got) == (want & format.sign_bit) &&
-         (is_tiny || got == given.a || got == given.b)) ||
+        (is_tiny && read_got == (want & format.sign_bit)) ||
+        (is_passed_on && (read_got == want || read_got == expected.alternative)) ||
         (either_zero && format.is_zero(got) && (is_tiny || format.is_zero(want))) ||
         (either_zero && format.is_infinite(want) && got == (want ^ format.sign_bit) &&
          rule.operand[rule.arity - 1].is_zero(rule.arity == 1 ? in.a : in.b)) ||
