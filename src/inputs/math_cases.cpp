@@ -190,10 +190,14 @@ Point draw_point(Random& random, const Ruler& ruler) {
   return confined(random, ruler, point);
 }
 
-void Climb::offer(const Point& point, const Measure& measure, const Outcome& outcome) {
+void Climb::offer(const Ruler& ruler, const Point& point, const Measure& measure,
+                  const Outcome& outcome) {
   if (!outcome.judged || !outcome.finite) return;
   pools_[0].push_back({measure.ulp, point});
   if (!outcome.wrong) pools_[1].push_back({outcome.share, point});
+  if (ruler.result.is_floating() && ruler.result.is_subnormal(measure.expected.want)) {
+    pools_[2].push_back({measure.ulp, point});
+  }
 }
 
 void Climb::prune() {
@@ -208,7 +212,7 @@ void Climb::prune() {
 std::vector<Point> Climb::step(Random& random, const Ruler& ruler, std::size_t count) const {
   std::vector<Point> points;
   while (points.size() < count) {
-    const std::vector<Scored>& pool = pools_.at(points.size() % 2);
+    const std::vector<Scored>& pool = pools_.at(points.size() % pools_.size());
     if (pool.empty()) {
       points.push_back(draw_point(random, ruler));
       continue;

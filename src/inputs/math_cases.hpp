@@ -18,7 +18,8 @@ Point draw_point(Random& random, const Ruler& ruler);
 
 class Climb {
  public:
-  void offer(const Point& point, const Measure& measure, const Outcome& outcome);
+  void offer(const Ruler& ruler, const Point& point, const Measure& measure,
+             const Outcome& outcome);
   // Forgets all but the best.
   void prune();
   // Points beside the best so far.
@@ -30,8 +31,9 @@ class Climb {
     Point point;
   };
 
-  // By error in ULP, and by the share of its bound, which differ where a bound varies.
-  std::array<std::vector<Scored>, 2> pools_;
+  // By error in ULP; by the share of its bound, which differs where a bound varies; and among
+  // subnormal results, which are often rounded twice and which few draws give.
+  std::array<std::vector<Scored>, 3> pools_;
 };
 
 }  // namespace hipsweep

@@ -42,7 +42,8 @@ class Trial:
         if not unchanged["checked"]:
             return
         # Where the function is right and the model is not, the entry is wider than its fault.
-        if not cell.startswith("atomic/") and not self._is_part_of_another(entry, cell):
+        has_model = not cell.startswith(("atomic/", "warp/")) and "nonfinite" not in unchanged
+        if has_model and not self._is_part_of_another(entry, cell):
             record = self._run(cell, plant={"follow": name})
             if record["wrong"] > unchanged["wrong"]:
                 self._note(name, "whole model", record)
@@ -73,6 +74,8 @@ class Trial:
         cell = record["cell"]
         if cell.startswith("atomic/"):
             return [(each["index"], lane) for each in examples for lane in (0, 1)]
+        if "nonfinite" in record:  # a search has no parts, and begins with the hard cases
+            every = False
         for part in range(SLICES) if every else ():
             examples += self._run(cell, part=[part, SLICES])["examples"]
         return [(each["index"], each["lane"]) for each in examples if each.get("finding") == name]

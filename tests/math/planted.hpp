@@ -25,4 +25,20 @@ __device__ inline float reciprocal(_Float16 x) { return 1 / static_cast<float>(x
 
 __device__ inline double exact_reciprocal(double x) { return 1 / x; }
 
+__device__ inline float flushes_a_normal(float x, float y) {
+  return fabsf(x * y) < 0x1p-125F ? 0 : x * y;
+}
+
+__device__ inline double flushes_double(double x, double y) {
+  return fabs(x * y) < 0x1p-1022 ? 0 : x * y;
+}
+
+__device__ inline double tells_the_flag(double /*x*/) {
+#ifdef __FAST_MATH__
+  return 2;
+#else
+  return 1;
+#endif
+}
+
 }  // namespace planted

@@ -138,7 +138,7 @@ class MeasuredRun {
       tally_.digest += digest_of(ruler_.result, index, reading.got);
       tally_measure(tally_, ruler_.result, index, reading.got, reading.measure, reading.outcome,
                     reading.model);
-      climb_.offer(reading.point, reading.measure, reading.outcome);
+      climb_.offer(ruler_, reading.point, reading.measure, reading.outcome);
       const u64 rank = reading.model < 0 ? tally_.unexplained : tally_.wrong;
       if (tally_.worst.call == index ||
           (reading.outcome.wrong && rank <= FirstExamples::capacity)) {
