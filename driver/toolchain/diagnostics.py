@@ -49,6 +49,12 @@ def errors(output: str, unit_name: str) -> list[Error]:
     return found
 
 
+def first_in(output: str, folders: Iterable[str]) -> str | None:
+    """The whole line of the first error, if it lies in a file under one of these folders."""
+    found = _ERROR.search(output)
+    return found[0] if found and found[0].startswith(tuple(folders)) else None
+
+
 def crashed(output: str) -> bool:
     return _CRASH.search(output) is not None
 

@@ -30,6 +30,8 @@ _RUNTIME = "#include <hip/hip_runtime.h>\n"
 # nvcc parses _Float16 and __bf16, then stops at code generation and names no line.
 _NO_FLOAT16 = "unsupported float variant"
 _FLOAT16_COPY = 'extern "C" __global__ void copy(_Float16* p) { p[0] = p[1]; }\n'
+# The specification spells a user's own header by its whole path.
+_OWN_FOLDER = re.compile(r'#include "(/(?:.*/)?)')
 _HOLDS_FLOAT16 = re.compile(r"[/.](f16|bf16builtin)\b")
 
 
@@ -178,6 +180,9 @@ class Probe:
 
     def _require_control(self) -> None:
         if not self._control_compiles and (failure := self._attempt([])):
+            folders = _OWN_FOLDER.findall(self._unit.text([]))
+            if theirs := diagnostics.first_in(failure.output, folders):
+                raise BrokenBuild(f"your own header does not compile: {theirs}")
             raise BrokenBuild(f"the control does not compile: {self._gist(failure)}")
         self._control_compiles = True
 
@@ -245,8 +250,7 @@ def main() -> int:
             probe = Probe(build_dir, source, Path(scratch))
             built = json.dumps({"cells": probe.outcomes()}, indent=1)
             more = [__file__, diagnostics.__file__, unit.__file__]
-            # The specification spells a user's own header by its whole path.
-            if '#include "/' in source.read_text(encoding="utf-8"):
+            if _OWN_FOLDER.search(source.read_text(encoding="utf-8")):
                 more.append(str(places.stamp(build_dir, "includes")))
             module.install(probe.recipe, source.with_suffix(".module"), depfile, more)
             probe.build_plain(source.with_suffix(".plain.module"))
