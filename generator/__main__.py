@@ -11,7 +11,7 @@ from pathlib import Path
 from driver.common import ROOT
 from driver.common.errors import UsageError
 from driver.common.releases import PLATFORMS
-from generator import specification, units
+from generator import specification, tables, units
 
 _COMMITTED = ROOT / "generated"
 
@@ -48,6 +48,7 @@ def _run(args: argparse.Namespace) -> int:
     # A build needs the header alone to be current.
     files = render.names_header() if args.command == "render" else render.committed_files(loaded)
     if args.command == "update":
+        _tell_of_new_types(loaded)
         for name in render.write(files, _COMMITTED):
             print(f"wrote generated/{name}")
     elif stale := render.stale(files, _COMMITTED):
@@ -57,6 +58,15 @@ def _run(args: argparse.Namespace) -> int:
     elif args.command == "render":
         render.write(render.build_files(loaded), args.out)
     return 0
+
+
+def _tell_of_new_types(loaded: specification.Specification) -> None:
+    listed = _COMMITTED / "cells.txt"
+    before = listed.read_text(encoding="utf-8").split() if listed.exists() else []
+    seen = set().union(*map(tables.types_of, before))
+    for name in loaded.catalog.types if before else ():
+        if name not in seen:
+            print(f"{tables.joined(loaded, name)}; `./hipsweep run --type {name}` tests it")
 
 
 def _audit(loaded: specification.Specification, args: argparse.Namespace) -> int:

@@ -35,6 +35,18 @@ def coverage_markdown(specification: Specification) -> str:
     return "\n".join(sections)
 
 
+def types_of(cell_id: str) -> set[str]:
+    return set(cell_id.split("/")[2].split(".")) - {"to"}
+
+
+def joined(specification: Specification, name: str) -> str:
+    """Which families have cells of a type, and which have none."""
+    counts = Counter(cell.family for cell in specification.cells if name in types_of(cell.id))
+    others = dict.fromkeys(it.family for it in specification.cells if it.family not in counts)
+    inside = ", ".join(f"{family} ({cells:,})" for family, cells in counts.items()) or "no family"
+    return f"{name} has cells in {inside}" + (f"; none in {', '.join(others)}" if others else "")
+
+
 def _grid(ids: Iterable[str]) -> _Grid:
     grid: _Grid = defaultdict(lambda: defaultdict(set))
     for cell_id in ids:

@@ -31,8 +31,9 @@ def hipsweep(tmp_path_factory):
             text=True,
             timeout=timeout,
         )
-        # Whether a command waits depends on the suite that runs beside this one.
-        done.stderr = re.sub(r"(?m)^hipsweep: waiting for another command .*\n", "", done.stderr)
+        # Whether a command waits, or takes long, depends on the suite that runs beside this one.
+        timely = r"(?m)^hipsweep: (waiting for another command|running:) .*\n"
+        done.stderr = re.sub(timely, "", done.stderr)
         return done
 
     return run

@@ -108,6 +108,8 @@ def _dispatch(argv: list[str]) -> int:
     name, args = parse_command(argv)
     if getattr(args, "own", False):
         importlib.import_module("driver.cli.options").narrow_to_own(args)
+    if getattr(args, "type", None):
+        importlib.import_module("driver.cli.options").narrow_to_type(args)
     status: int = _load(name).run(args)
     return status
 

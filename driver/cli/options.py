@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from driver.common.errors import UsageError
+from driver.common.errors import UsageError, check_choice
 from driver.common.patterns import select
 from driver.results.bounds import LEVELS
 from driver.toolchain import places, targets
-from generator import specification
+from generator import specification, tables
 
 
 def add_toolchain_options(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +43,7 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
 def add_selection_options(parser: argparse.ArgumentParser) -> None:
     """The options that say what a run checks and how its findings count."""
     add = parser.add_argument
-    add("patterns", nargs="*", metavar="PATTERN", help="globs or prefixes of ids (default: all)")
+    add("patterns", nargs="*", metavar="PATTERN", help="globs, prefixes or names (default: all)")
     add_own_option(parser)
     add_input_options(parser)
     add_strict_option(parser)
@@ -51,6 +51,7 @@ def add_selection_options(parser: argparse.ArgumentParser) -> None:
 
 def add_own_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--own", action="store_true", help="only the cells that --matrix adds")
+    parser.add_argument("--type", metavar="NAME", help="only the cells that have this type")
 
 
 def narrow_to_own(args: argparse.Namespace) -> None:
@@ -64,14 +65,29 @@ def narrow_to_own(args: argparse.Namespace) -> None:
     args.patterns = select(own, args.patterns)
 
 
+def narrow_to_type(args: argparse.Namespace) -> None:
+    """Turns `--type` into the ids that it stands for, and says where the type is lacking."""
+    loaded = specification.load([args.matrix] if args.matrix else [])
+    check_choice("--type", "type", args.type, loaded.catalog.types)
+    places.say(tables.joined(loaded, args.type))
+    if not (typed := [it.id for it in loaded.cells if args.type in tables.types_of(it.id)]):
+        raise UsageError(f"no cell has the type '{args.type}'; give it a group or an entry")
+    chosen = set(select((cell.id for cell in loaded.cells), args.patterns))
+    args.patterns = [cell for cell in typed if cell in chosen]
+    if not args.patterns:
+        raise UsageError(f"none of the chosen cells has the type '{args.type}'")
+
+
 def add_input_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--level", choices=LEVELS, default="quick", help="how many inputs (default: quick)")
     add("--seed", type=whole_number(0, 2**63 - 1), default=1, help="of the samples (default: 1)")
 
 
-def add_strict_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--strict", action="store_true", help="exit 1 on known findings too")
+def add_strict_option(
+    parser: argparse.ArgumentParser, text: str = "exit 1 on known findings too"
+) -> None:
+    parser.add_argument("--strict", action="store_true", help=text)
 
 
 def add_jobs_option(parser: argparse.ArgumentParser) -> None:

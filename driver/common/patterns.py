@@ -1,4 +1,4 @@
-"""Cell patterns: shell-style globs in which `*` also crosses `/`, or prefixes of ids."""
+"""Cell patterns: shell-style globs in which `*` also crosses `/`, prefixes of ids, or names."""
 
 import fnmatch
 import re
@@ -36,7 +36,12 @@ def select(ids: Iterable[str], patterns: Sequence[str]) -> list[str]:
 
 def _matches(ids: Sequence[str], pattern: str) -> list[str]:
     whole_parts = list(filter(matcher(pattern).match, ids))
-    return whole_parts or [cell for cell in ids if cell.startswith(pattern)]
+    named = [cell for cell in ids if fnmatch.fnmatchcase(_name(cell), pattern)]
+    return whole_parts or [cell for cell in ids if cell.startswith(pattern)] or named
+
+
+def _name(cell: str) -> str:
+    return cell.partition("/")[2].partition("/")[0]
 
 
 def require(ids: Collection[str], cell: str) -> None:
@@ -45,5 +50,6 @@ def require(ids: Collection[str], cell: str) -> None:
         raise UsageError(f"no cell is named '{cell}'{_hint(cell, ids)}")
 
 
-def _hint(name: str, ids: Iterable[str]) -> str:
-    return nearest(name, ids) or "; `hipsweep list` shows the ids"
+def _hint(name: str, ids: Collection[str]) -> str:
+    names = ids if "/" in name else {*ids, *map(_name, ids)}
+    return nearest(name, names) or "; `hipsweep list` shows the ids"

@@ -1,8 +1,8 @@
 """A Markdown summary of runs for a CI job's page: the totals, what is new, and the known causes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from driver.results import describe
+from driver.results import describe, diff
 from driver.results.files import Run
 from driver.results.markdown import code, table, text
 from driver.results.records import VERDICTS, is_new, tally
@@ -36,9 +36,22 @@ def _section(run: Run) -> list[str]:
         lines += ["### New", "", *table(["Cell", "Verdict", "Details"], rows)]
         if len(new) > _NEW_SHOWN:
             lines += [f"The HTML report has {len(new) - _NEW_SHOWN:,} more.", ""]
+    if since := diff.since_baseline(run):
+        lines += _changes(since)
     if fixed := describe.fixed(run):
         lines += ["### Fixed", "", *(f"- {text(line)}" for line in fixed), ""]
     if causes := describe.causes(run):
         rows = [[text(each.cause), str(len(each.cells)), code(each.in_a_line())] for each in causes]
         lines += ["### Known findings", "", *table(["Cause", "Cells", "Example"], rows)]
     return lines
+
+
+def _changes(since: diff.Since) -> Iterator[str]:
+    yield from (f"{text(since.title)}.", "")
+    for title, changes in since.groups.items():
+        yield from (f"### {title}: {describe.count(len(changes), 'cell')}", "")
+        if changes:
+            rows = [[code(change.cell), text(str(change))] for change in changes[:_NEW_SHOWN]]
+            yield from table(["Cell", "Change"], rows)
+        if len(changes) > _NEW_SHOWN:
+            yield from (f"The HTML report has {len(changes) - _NEW_SHOWN:,} more.", "")

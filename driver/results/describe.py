@@ -18,7 +18,7 @@ from driver.results.records import (
     tally,
     telling_example,
 )
-from driver.toolchain import targets
+from driver.toolchain import catalog, targets
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,16 @@ def setting(header: Header) -> str:
 def replay_options(header: Header) -> str:
     """What follows `hipsweep run CELL` to run a cell again as this run did."""
     inputs = ["--level", str(header.get("level")), "--seed", str(header.get("seed"))]
-    return shlex.join([*inputs, *header.get("options", [])])
+    return f"{shlex.join([*inputs, *header.get('options', [])])}{default_options(header)}"
+
+
+def default_options(header: Header) -> str:
+    """What the run left to defaults, which are others on another machine or in a later release."""
+    given, target = header.get("options", []), targets.of(header)
+    words = ["--arch", header["arch"]] if header.get("arch") and "--arch" not in given else []
+    if target.platform == "amd" and not target.uses_rocm and "--hip" not in given:
+        words += ["--hip", header["hip"]] if header.get("hip") in catalog.RELEASES else []
+    return f" {shlex.join(map(str, words))}".rstrip()
 
 
 def where_it_ran(header: Header) -> str:
@@ -181,7 +190,9 @@ def details(record: Record, header: Header) -> list[str]:
     if record.get("depends_on_hardware"):
         lines.append(f"depends on the hardware: {on_other_hardware(record)}")
     again = f"./hipsweep run {shlex.quote(record['cell'])} {replay_options(header)}"
-    lines.append(f"replay: {(example or {}).get('replay') or again}")
+    if example and example.get("replay"):
+        again = example["replay"] + default_options(header)
+    lines.append(f"replay: {again}")
     if (
         example
         and example["in"]
@@ -189,12 +200,12 @@ def details(record: Record, header: Header) -> list[str]:
         and not record["cell"].startswith(("atomic/", "warp/"))
     ):
         words = [record["cell"], *map(str, example["in"]), *header.get("options", [])]
-        lines.append(f"trace: ./hipsweep eval {shlex.join(words)} --trace")
+        lines.append(f"trace: ./hipsweep eval {shlex.join(words)}{default_options(header)} --trace")
     for entry in record.get("findings", []):
         is_shown = not example or _explains(entry["cause"], record, example)
         lines.append(f"known cause{'' if is_shown else ' of other results'}: {entry['cause']}")
     lines += [
-        f"stale entry '{name}': its witness no longer shows the fault; remove or narrow the entry"
+        f"stale entry '{name}': its witness no longer shows the fault; `accept` retires it"
         for name in record.get("stale", [])
     ]
     lines += [f"fixed: the known finding '{name}'" for name in record.get("fixed", [])]

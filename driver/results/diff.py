@@ -3,10 +3,11 @@
 Any two toolchains compare, across vendors too, if they were given the same inputs.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from driver.common.errors import UsageError
-from driver.results import files
+from driver.results import describe, files
 from driver.results.files import Run
 from driver.results.records import COMPARED, VERDICTS, Record, is_finding
 
@@ -17,6 +18,7 @@ NO_LONGER_SUPPORTED = "No longer supported"
 OTHER_VERDICT = "Another kind of finding"
 OTHER_BITS = "Same verdict, other bits"
 RAN_ONCE = "Ran in only one"
+REGRESSIONS = "Regressions"
 KINDS = (
     REGRESSED,
     NO_LONGER_SUPPORTED,
@@ -34,6 +36,13 @@ class Change:
     cell: str
     old: Record
     new: Record
+
+    def __str__(self) -> str:
+        sides = (
+            it["verdict"] + (f" ({it['wrong']:,} wrong)" if it["wrong"] else "")
+            for it in (self.old, self.new)
+        )
+        return f"{self.kind}: {' -> '.join(sides)}"
 
     @property
     def is_worse(self) -> bool:
@@ -82,6 +91,36 @@ def compare(old: Run, new: Run) -> Comparison:
         only_old=sorted(old.records.keys() - new.records.keys()),
         only_new=sorted(new.records.keys() - old.records.keys()),
     )
+
+
+def set_baselines(runs: Sequence[Run]) -> None:
+    """A run follows the last one before it of its architecture; the second of two, the first."""
+    for position, run in enumerate(runs):
+        arch = run.header.get("arch")
+        earlier = [it for it in runs[:position] if len(runs) == 2 or it.header.get("arch") == arch]
+        run.baseline = earlier[-1] if earlier else None
+
+
+@dataclass(frozen=True)
+class Since:
+    """What changed since a run's baseline, or why the two cannot be compared."""
+
+    title: str
+    groups: dict[str, list[Change]]
+
+
+def since_baseline(run: Run) -> Since | None:
+    if not run.baseline:
+        return None
+    try:
+        changes = compare(run.baseline, run).changes
+    except UsageError as error:
+        return Since(f"Not compared: {error}", {})
+    groups: dict[str, list[Change]] = {REGRESSIONS: [], "Fixes": [], "Other changes": []}
+    for change in changes:
+        other = "Fixes" if change.kind == FIXED else "Other changes"
+        groups[REGRESSIONS if change.is_worse else other].append(change)
+    return Since(f"Since {describe.toolchain(run.baseline.header)}", groups)
 
 
 def _kind(old: Record, new: Record) -> str | None:

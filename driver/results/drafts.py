@@ -54,6 +54,12 @@ def lists(run: Run, kind: str, cells: Iterable[str], every_id: Iterable[str]) ->
         }
 
 
+def retirements(run: Run, stale: Iterable[str]) -> Iterator[Table]:
+    narrowed = {key: value for key, value in _toolchain(run.header).items() if key != "platform"}
+    for name in sorted(stale):
+        yield {"id": name, **narrowed, "reason": "Its witness passes with this toolchain."}
+
+
 def to_toml(kind: str, table: Table) -> str:
     import tomli_w  # Late, since no other command may need it.
 

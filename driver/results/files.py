@@ -49,13 +49,18 @@ _IN_WORDS = {
 
 @dataclass
 class Run:
-    """A result file's contents. `witnesses` holds an example for each known finding's id."""
+    """A result file's contents. `witnesses` holds an example for each known finding's id.
+
+    A report lists what changed since `baseline`; with `is_gated`, a change for the worse fails.
+    """
 
     path: Path
     header: Header
     records: dict[str, Record] = field(default_factory=dict)
     witnesses: dict[str, Example] = field(default_factory=dict)
     complete: bool = False
+    baseline: "Run | None" = None
+    is_gated: bool = False
 
     def close(self, witnesses: dict[str, Example], back_end: Iterable[str]) -> None:
         """`back_end` names the cells whose new finding emu does not share."""

@@ -1,6 +1,6 @@
 """JUnit XML for CI: a suite for each run and family, and a test case for each cell.
 
-Anything new fails, a known finding passes and is shown, and a cell that did not run is skipped.
+A cell fails if it makes the exit status 1. Any other finding is shown, and an idle cell skipped.
 """
 
 import itertools
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from driver.results import describe
+from driver.results import describe, diff
 from driver.results.files import Run
 from driver.results.records import Record, is_finding, is_new
 
@@ -20,11 +20,19 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 def render(runs: Sequence[Run]) -> str:
     root = Element("testsuites", name="hipsweep")
     for run in runs:
+        since = diff.since_baseline(run) if run.is_gated else None
+        worse = {it.cell: it for it in since.groups.get(diff.REGRESSIONS, [])} if since else {}
         by_family = itertools.groupby(sorted(run.records), key=lambda cell: cell.partition("/")[0])
         for family, cells in by_family:
             name = f"{describe.toolchain(run.header)}: {family}"
             suite = SubElement(root, "testsuite", name=name)
-            suite.extend([_case(run, run.records[cell], name) for cell in cells])
+            suite.extend([_case(run, run.records[cell], name, worse.get(cell)) for cell in cells])
+            _add_counts(suite)
+        if not any(record["checked"] or _fails(run, record) for record in run.records.values()):
+            name = describe.toolchain(run.header)
+            suite = SubElement(root, "testsuite", name=name)
+            case = SubElement(suite, "testcase", classname=name, name="the run")
+            SubElement(case, "failure", message="nothing was compared")
             _add_counts(suite)
     _add_counts(root)
     ElementTree.indent(root)
@@ -32,14 +40,18 @@ def render(runs: Sequence[Run]) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
 
 
-def _case(run: Run, record: Record, suite: str) -> Element:
+def _fails(run: Run, record: Record) -> bool:
+    return is_new(record) or (bool(run.header.get("strict")) and is_finding(record))
+
+
+def _case(run: Run, record: Record, suite: str, worse: diff.Change | None) -> Element:
     seconds = f"{record.get('seconds', 0):.3f}"
     case = Element("testcase", classname=suite, name=record["cell"], time=seconds)
     verdict = record["verdict"]
-    if is_new(record) or is_finding(record):
+    if worse or is_new(record) or is_finding(record):
         details = "\n".join(describe.details(record, run.header))
-        if is_new(record):
-            message = f"{describe.status(record)}: {describe.outcome(record)}"
+        if worse or _fails(run, record):
+            message = f"{worse or describe.status(record)}: {describe.outcome(record)}"
             SubElement(case, "failure", type=verdict, message=message).text = details
         else:
             SubElement(case, "system-out").text = f"known {verdict}\n{details}"

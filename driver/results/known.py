@@ -9,7 +9,7 @@ import json
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ LISTS = {
 _REQUIRED: dict[str, dict[str, type]] = {
     "finding": {"id": str, **_SHARED, "cause": str, "witness": dict, "bound": dict},
     **dict.fromkeys(LISTS, _SHARED | {"reason": str}),
+    "retire": {"id": str, "reason": str},
 }
 _RANGE = ("since", "mended", "versioned_by")
 _OPTIONAL: dict[str, type] = dict.fromkeys(standing.NARROWED_BY, list) | dict.fromkeys(
@@ -47,17 +48,25 @@ _KIND_NAMES: dict[type, str] = {
 
 @dataclass(frozen=True)
 class Known:
-    """The checked tables of some files. Each also has `source`, the name of its file."""
+    """The checked tables of some files. Each also has its file's `path`, and name as `source`."""
 
     findings: list[Table]
     unsupported: list[Table]
     not_run: list[Table]
+    retire: list[Table]
+
+    def from_file(self, path: Path) -> "Known":
+        """The tables that this file holds."""
+        tables = (getattr(self, kind.name) for kind in fields(self))
+        return Known(*([it for it in each if it["path"] == path.resolve()] for each in tables))
 
     def for_toolchain(
         self, toolchain: Mapping[str, Any], *, fixes_are_new: bool = True
     ) -> dict[str, Any]:
         keys = ("id", "cells", "cause", "witness", "bound", "source")
         on_emu = {entry["cause"] for entry in self.findings if standing.shows_on_emu(entry)}
+        retired = {each["id"] for each in self.retire if standing.is_narrowed_to(each, toolchain)}
+        standing_entries = [entry for entry in self.findings if entry["id"] not in retired]
         findings = [
             {key: entry[key] for key in keys}
             | how
@@ -66,7 +75,7 @@ class Known:
                 if standing.is_back_ends(entry) and entry["cause"] not in on_emu
                 else {}
             )
-            for entry in self.findings
+            for entry in standing_entries
             if (how := standing.finding_standing(entry, toolchain, fixes_are_new=fixes_are_new))
         ]
         tables = [each for each in self.unsupported if standing.lists_cells(each, toolchain)]
@@ -76,7 +85,7 @@ class Known:
             "findings": findings,
             "hidden": {
                 each["id"]: each["cells"]
-                for each in self.findings
+                for each in standing_entries
                 if standing.is_hidden(each, toolchain)
             },
             "unsupported": [glob for entry in tables for glob in entry["cells"]] or None,
@@ -91,6 +100,13 @@ class Known:
             for pattern in dict.fromkeys([*entry["cells"], *witnessed]):
                 if pattern not in ids and not fnmatch.filter(ids, pattern):
                     yield f"{entry['source']}: no cell matches '{pattern}'{nearest(pattern, ids)}"
+
+    def idle_retirements(self) -> Iterator[str]:
+        """No error, since a later hipsweep may have dropped the entry itself."""
+        ids = [entry["id"] for entry in self.findings]
+        for entry in self.retire:
+            if (name := entry["id"]) not in ids:
+                yield f"{entry['source']}: no finding '{name}' to retire{nearest(name, ids)}"
 
 
 def load(site_file: Path | None = None) -> Known:
@@ -115,8 +131,8 @@ def load_files(paths: Iterable[Path]) -> Known:
                     if other := sources.get(entry["id"]):
                         raise UsageError(f"{path}: the id {name} is taken in {other}; rename one")
                     sources[entry["id"]] = path
-                tables[kind].append({**entry, "source": path.name})
-    return Known(tables["finding"], tables["unsupported"], tables["not_run"])
+                tables[kind].append({**entry, "source": path.name, "path": path.resolve()})
+    return Known(*tables.values())
 
 
 def _parse(path: Path) -> dict[str, list[Table]]:
@@ -134,11 +150,14 @@ def _with_inherited(place: str, entry: Table, earlier: list[Table]) -> Table:
         return entry
     by_id = {each["id"]: each for each in earlier if "id" in each}
     check_choice(place, "earlier finding", str(entry["like"]), by_id)
-    own = ("id", "mended", "source")
+    own = ("id", "mended", "source", "path")
     return {key: value for key, value in by_id[entry["like"]].items() if key not in own} | entry
 
 
 def _check(place: str, kind: str, entry: Table) -> None:
+    if kind == "retire":
+        _check_keys(place, entry, _REQUIRED[kind], dict.fromkeys(standing.NARROWED_BY, list))
+        return
     _check_keys(place, entry, _REQUIRED[kind], _OPTIONAL)
     check_choice(place, "platform", entry["platform"], PLATFORMS)
     for target in entry.get("targets", []):

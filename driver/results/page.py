@@ -9,26 +9,58 @@ from string import Template
 from typing import Any
 
 from driver.common import ROOT
-from driver.results import describe
+from driver.results import describe, diff, glance
 from driver.results.files import Run
 from driver.results.records import VERDICTS, Record, is_new
 from driver.toolchain import targets
 
 _TEMPLATES = ROOT / "templates/report"
+_SCRIPTS = [f"{name}.js" for name in ("data", "address", "tables", "plot", "detail", "views")]
 
 # The page has these from elsewhere or has no use for them. Empty values are left out too.
 _NOT_SHOWN = ("cell", "findings", "drafted", "share", "digest", "seconds")
 
 
 def render(runs: Sequence[Run]) -> str:
-    data = json.dumps([_run(run) for run in runs], separators=(",", ":"))
+    ids = sorted({cell for run in runs for cell in run.records})
+    facts = {"ids": ids, "verdicts": VERDICTS, "types": _types(), "glance": _glance(ids)}
+    data = json.dumps(facts | {"runs": [_run(run) for run in runs]}, separators=(",", ":"))
     page, style, script = (
-        (_TEMPLATES / f"report.{kind}").read_text(encoding="utf-8")
-        for kind in ("html", "css", "js")
+        "".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in names)
+        for names in (["report.html"], ["report.css"], _SCRIPTS)
     )
     # With no `<` in it, nothing that the data says can end its script element.
-    script = script.replace("__VERDICTS__", json.dumps(VERDICTS))
     return Template(page).substitute(style=style, script=script, data=data.replace("<", "\\u003c"))
+
+
+def _types() -> dict[str, Any]:
+    return {
+        name: {"spelling": entry.get("plain", {}).get("x1"), **entry["format"]}
+        for name, entry in glance.types().items()
+    }
+
+
+def _glance(ids: list[str]) -> list[dict[str, Any]]:
+    """The tables, with each cell as its position among the ids."""
+    position = {cell: number for number, cell in enumerate(ids)}
+    return [
+        {
+            "title": table.title,
+            "columns": table.columns,
+            "rows": [
+                [name, [[position[cell] for cell in row.get(it, ())] for it in table.columns]]
+                for name, row in table.rows.items()
+            ],
+        }
+        for table in glance.tables(ids)
+    ]
+
+
+def _since(run: Run) -> dict[str, Any] | None:
+    if not (since := diff.since_baseline(run)):
+        return None
+    groups = {name: {it.cell: str(it) for it in each} for name, each in since.groups.items()}
+    return {"title": since.title, "groups": groups}
 
 
 def _run(run: Run) -> dict[str, Any]:
@@ -41,6 +73,8 @@ def _run(run: Run) -> dict[str, Any]:
         "totals": describe.totals(run.records.values()),
         "emulated": targets.of(header).emulated,
         "replay": describe.replay_options(header),
+        "defaults": describe.default_options(header),
+        "since": _since(run),
         "causes": [
             {
                 "id": cause.id,

@@ -69,7 +69,10 @@ _is_outcome = _object_of(
     verdict=VERDICTS.__contains__, wrong=_is_number, example=_or_null(is_example)
 )
 _EXAMPLES = (_list_of(is_example), "a list of examples, each with `in`, `got` and `want`")
-_LARGEST = (_or_null(_object_of(value=_is_error, index=_is_number)), "a `value` and its `index`")
+_LARGEST = (
+    _or_null(_object_of(value=_is_error, index=_is_number, values=_or_null(_list_of(_is_text)))),
+    "a `value` and its `index`",
+)
 _FORMS: dict[str, tuple[Test, str]] = {
     **dict.fromkeys(("examples", "unexplained_examples"), _EXAMPLES),
     **dict.fromkeys(("max_ulp", "max_abs", "max_rel"), _LARGEST),

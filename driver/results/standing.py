@@ -100,6 +100,11 @@ def _suits(entry: Table, toolchain: Toolchain) -> bool:
         return False
     if "targets" not in entry and not _target(toolchain).device_code:
         return False
+    return is_narrowed_to(entry, toolchain)
+
+
+def is_narrowed_to(entry: Table, toolchain: Toolchain) -> bool:
+    """Whether each list that narrows the entry admits this toolchain."""
     return all(
         any(fnmatchcase(value, glob) for value in _values(toolchain, field) for glob in entry[key])
         for key, field in NARROWED_BY.items()

@@ -37,6 +37,9 @@ class Judge:
     def about(self, cell: str) -> list[Table]:
         return [entry for matcher, entry in self._entries if matcher.match(cell)]
 
+    def is_listed_unsupported(self, cell: str) -> bool:
+        return bool(self._unsupported and self._unsupported.match(cell))
+
     def to_try(self, cell: str) -> list[Table]:
         """The fault models and witnesses for a request to run a cell."""
         tried = []
@@ -92,7 +95,9 @@ class Judge:
         if missed := evidence.get("missed_witnesses"):
             record["missed_witnesses"] = self.record(missed, level, seed)
         for entry in entries if "digest" in record else ():
-            if (entry["bound"].get("level"), entry["bound"].get("seed")) == (level, seed):
+            inputs = entry["bound"].get("level"), entry["bound"].get("seed")
+            # An enumeration is the same at every level and seed.
+            if "digest" in entry["bound"] and (record["exhaustive"] or inputs == (level, seed)):
                 drafted = _named(entry) | {"digest": entry["bound"]["digest"]}
                 record.setdefault("drafted", []).append(drafted)
         if capped := [each for each in explaining if "max_share" in each["bound"]]:

@@ -1,6 +1,6 @@
 """Shows how far a run is and how long it has left, on one line of a terminal's stderr.
 
-In a pipe it is quiet, but for the one estimate that an `extreme` run owes its user.
+In a pipe it writes that line now and then, so that a CI job does not look dead.
 """
 
 import os
@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 
 _SECONDS_BEFORE_ESTIMATE = 2.0
+_SECONDS_BETWEEN_LINES = 30.0
 
 
 @dataclass(frozen=True)
@@ -39,22 +40,25 @@ class Progress:
     def __init__(self, *, announce: bool):
         self._announce = announce
         self._live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        self._start = time.monotonic()
+        self._start = self._last_line = time.monotonic()
 
     def show(self, position: Position) -> None:
-        left = seconds_left(position, time.monotonic() - self._start)
+        now = time.monotonic()
+        left = seconds_left(position, now - self._start)
         if self._announce and left is not None:
             self._announce = False
             self.clear()
             print(f"This run expects to take about {duration(left)}.", file=sys.stderr, flush=True)
-        if not self._live:
-            return
         work = position.work_done + position.work_left
         line = f"{position.finished:,}/{position.cells:,} cells"
         line += f", {position.work_done / work:.0%}" if work else ""
         line += f", {position.new:,} new" if position.new else ""
         line += f", about {duration(left)} left" if left is not None else ""
-        print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
+        if self._live:
+            print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
+        elif now - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = now
+            print(f"hipsweep: running: {line}", file=sys.stderr, flush=True)
 
     def clear(self) -> None:
         if self._live:

@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing, suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -105,6 +105,7 @@ class Sweep:
             "cells": len(self._chosen),
             "selection": files.fingerprint(self._chosen),
             "known": files.fingerprint([*bounds, *(listed["unsupported"] or []), *idle]),
+            **({"strict": True} if self._args.strict else {}),
             "started": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         }
 
@@ -133,7 +134,9 @@ def _digits(bits: str) -> str:
 def _warn_of_strays(site_file: Path, built: Iterable[str]) -> None:
     """No error, since the file may also serve the cells of another `--matrix`."""
     ids = {*built, *places.CELL_LIST.read_text(encoding="utf-8").split()}
-    for line in islice(known.load_files([site_file]).strays(ids), _STRAYS_SHOWN):
+    every = known.load(site_file)
+    lines = chain(every.idle_retirements(), every.from_file(site_file).strays(ids))
+    for line in islice(lines, _STRAYS_SHOWN):
         places.say(line)
 
 

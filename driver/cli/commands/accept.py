@@ -47,14 +47,17 @@ def run(args: argparse.Namespace) -> int:
     kinds = ["unsupported"] if args.unsupported else known.LISTS
     tables = [(k, table) for k in kinds for table in drafts.lists(result, k, cells, every_id)]
 
+    stale = {name for cell in cells for name in result.records[cell].get("stale", [])}
+    tables += [("retire", table) for table in drafts.retirements(result, stale)]
+
     if args.out and args.out.is_file():
-        present = known.load_files([args.out])
+        present = known.load(args.out).from_file(args.out)
         causes = {entry["id"]: entry["cause"] for entry in present.findings}
         for entry in findings:
             if args.cause not in (drafts.NO_CAUSE_YET, causes.get(entry["id"], args.cause)):
                 raise UsageError(f"{args.out} has the entry '{entry['id']}'; edit its cause there")
         findings = [entry for entry in findings if entry["id"] not in causes]
-        source = {"source": args.out.name}
+        source = {"source": args.out.name, "path": args.out.resolve()}
         tables = [(k, table) for k, table in tables if table | source not in getattr(present, k)]
     entries = [drafts.to_toml("finding", entry) for entry in findings]
     entries += [drafts.to_toml(kind, table) for kind, table in tables]
@@ -63,12 +66,11 @@ def run(args: argparse.Namespace) -> int:
     else:
         print("\n".join(entries), end="")
 
-    patterns = count(sum(len(table["cells"]) for _, table in tables), "pattern")
+    patterns = count(sum(len(table.get("cells", ())) for _, table in tables), "pattern")
     todo = "; give each its cause" if findings and args.cause == drafts.NO_CAUSE_YET else ""
     sort = "unsupported or not-run" if any(k == "not_run" for k, _ in tables) else "unsupported"
     note = f"Drafted {patterns} of {sort} cells and {count(len(findings), 'finding')}{todo}."
     print(note, file=sys.stderr)
-    stale = {name for cell in cells for name in result.records[cell].get("stale", [])}
     if stale:
-        print(f"Stale, to remove or narrow by hand: {', '.join(sorted(stale))}", file=sys.stderr)
+        print(f"Retired for this toolchain, as stale: {', '.join(sorted(stale))}", file=sys.stderr)
     return 0

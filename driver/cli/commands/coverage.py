@@ -6,9 +6,11 @@ The audit runs under a Python that has libclang's bindings, which need not be th
 import argparse
 import subprocess
 import sys
+from pathlib import Path
 
 from driver.build.folder import set_up
 from driver.cli.options import add_toolchain_options
+from driver.results import describe, files, glance, known
 from driver.toolchain import places, resolve, system
 from driver.toolchain.model import request_of
 from generator.specification import load
@@ -21,6 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check", action="store_true", help="show only totals and gaps, and exit 1 on a gap"
     )
+    text = "show only the first tables, with the verdicts of this result file"
+    parser.add_argument("--from", dest="results", type=Path, metavar="FILE", help=text)
     parser.epilog = "example: hipsweep coverage --check --hip 5.7.1"
     add_toolchain_options(parser)
 
@@ -28,8 +32,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     own = [args.matrix] if args.matrix else []
     specification = load(own)
+    ids = [cell.id for cell in specification.cells]
+    if args.results:
+        result = files.read(args.results)
+        print(f"# {describe.toolchain(result.header)}, as in {args.results}\n")
+        print(glance.as_text(ids, {it: each["verdict"] for it, each in result.records.items()}))
+        return 0
     toolchain = set_up(request_of(args), [*system.COMPILER, system.LIBCLANG])
     if not args.check:
+        listed = known.load(args.known).for_toolchain(toolchain.as_dict())
+        print(f"# {toolchain.release} for {toolchain.arch}, by the known findings\n")
+        print(glance.as_text(ids, glance.expected_verdicts(ids, listed)), end="\n\n")
         print(coverage_markdown(specification))
     print(f"# Audit of {toolchain.release} for {toolchain.arch}\n")
     sys.stdout.flush()

@@ -65,10 +65,12 @@ def run(args: argparse.Namespace) -> int:
     for path, sweep in sweeps.items():
         print(f"\nGoing on from {path}" if path.exists() else "", flush=True)
         runs.append(sweep.run(path, "", resume=True))
+        runs[-1].header["strict"] = args.strict  # a resumed file has its first attempt's
+        runs[-1].baseline, runs[-1].is_gated = baselines.get(path), True
         summary.print_summary(runs[-1])
     report.write(runs, args.out)
     print(f"Report:  {args.out / report.PAGE}")
-    return _conclude(runs, baselines, strict=args.strict)
+    return _conclude(runs, strict=args.strict)
 
 
 def _for_each_arch(args: argparse.Namespace) -> list[argparse.Namespace]:
@@ -127,13 +129,13 @@ def _goes_on(path: Path, header: Header) -> bool:
         return False
 
 
-def _conclude(runs: list[Run], baselines: dict[Path, Run], *, strict: bool) -> int:
+def _conclude(runs: list[Run], *, strict: bool) -> int:
     reasons = []
     for result in runs:
         arch = result.header["arch"]
         if summary.exit_status(result, strict=strict):
             reasons.append(f"{'a finding' if strict else 'something new'} on {arch}")
-        if baseline := baselines.get(result.path):
+        if baseline := result.baseline:
             changes = diff.compare(baseline, result).changes
             worse = [change for change in changes if change.is_worse]
             print(styled(f"\n{arch}, against {describe.toolchain(baseline.header)}", "bold"))

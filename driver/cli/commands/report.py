@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from driver.results import files, report
+from driver.cli import options
+from driver.results import diff, files, report
 
 HELP = "write an HTML report, JUnit XML, a Markdown summary and the accuracy table"
 
@@ -11,11 +12,15 @@ HELP = "write an HTML report, JUnit XML, a Markdown summary and the accuracy tab
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example: ./hipsweep report old.jsonl new.jsonl --out report"
     add = parser.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE", help="result files, shown side by side")
+    add("files", nargs="+", type=Path, metavar="FILE", help="result files, the oldest first")
     add("--out", type=Path, required=True, metavar="DIR", help=f"gets {', '.join(report.FORMS)}")
+    options.add_strict_option(parser, "fail known findings too in the JUnit file")
 
 
 def run(args: argparse.Namespace) -> int:
     runs = [files.read(path) for path in args.files]
+    diff.set_baselines(runs)
+    for each in runs if args.strict else ():
+        each.header["strict"] = True
     print(*report.write(runs, args.out), sep="\n")
     return 0

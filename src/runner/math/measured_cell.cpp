@@ -47,6 +47,10 @@ class MeasuredRun {
     }
     measure_the_largest();
     enter_tally(record_, tally_, modelled_, signature_);
+    name_largest_inputs(record_, [&](u64 index) {
+      const Point point = point_at(index);
+      return meter_.shown(meter_.read({&point, 1}).front());
+    });
     record_.details["nonfinite"] = tally_.nonfinite;
     record_.examples = examples_json(tally_.examples);
     record_.unexplained_examples = examples_json(tally_.unexplained_examples);
@@ -140,7 +144,8 @@ class MeasuredRun {
                     reading.model);
       climb_.offer(ruler_, reading.point, reading.measure, reading.outcome);
       const u64 rank = reading.model < 0 ? tally_.unexplained : tally_.wrong;
-      if (tally_.worst.call == index ||
+      const std::array largest{tally_.worst, tally_.ulp, tally_.absolute, tally_.relative};
+      if (std::ranges::count(largest, index, &LargestError::call) != 0 ||
           (reading.outcome.wrong && rank <= FirstExamples::capacity)) {
         notable_[index] = reading.point;
       }

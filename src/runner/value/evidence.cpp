@@ -26,6 +26,17 @@ std::vector<std::string> operand_texts(const Batch& batch, u32 call) {
   return texts;
 }
 
+std::vector<std::string> operand_values(const Batch& batch, u32 call) {
+  const std::vector<Parameter>& operands = batch.signature().operands;
+  std::vector<std::string> values;
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    for (const u64 bits : batch.operand(call, k)) {
+      values.push_back(decimal(operands[k].format, bits));
+    }
+  }
+  return values;
+}
+
 Batch witness_call(const Finding& finding, const Signature& signature, const Evaluator& evaluate) {
   Batch batch(signature, 1);
   try {
@@ -56,17 +67,18 @@ void enter_tally(Record& record, const Tally& tally, std::span<const Finding* co
                          {"digest", hex(tally.digest, 16)}});
 }
 
+void name_largest_inputs(Record& record, const std::function<Batch(u64)>& call_at) {
+  for (const char* key : {"max_ulp", "max_abs", "max_rel"}) {
+    Json& error = record.details.at(key);
+    if (!error.is_null()) error["values"] = operand_values(call_at(error.at("index")), 0);
+  }
+}
+
 Json worst_json(const Batch& batch, u32 call, LargestError error) {
   const Signature& signature = batch.signature();
-  std::vector<std::string> values;
-  for (std::size_t k = 0; k < signature.operands.size(); ++k) {
-    for (const u64 bits : batch.operand(call, k)) {
-      values.push_back(decimal(signature.operands[k].format, bits));
-    }
-  }
   return {{"ulp", figure_json(error.value)},
           {"in", operand_texts(batch, call)},
-          {"values", values},
+          {"values", operand_values(batch, call)},
           {"got", bits_text(signature.result, batch.got(call))},
           {"index", error.call}};
 }

@@ -22,6 +22,9 @@ inline std::span<const Example> listed(const FirstExamples& examples) {
 void enter_tally(Record& record, const Tally& tally, std::span<const Finding* const> modelled,
                  const Signature& signature);
 
+// Adds the operands' values to each largest error. `call_at` gives the one call of an index.
+void name_largest_inputs(Record& record, const std::function<Batch(u64)>& call_at);
+
 // The record's `worst`, which this call shows.
 Json worst_json(const Batch& batch, u32 call, LargestError error);
 

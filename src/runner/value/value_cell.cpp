@@ -39,6 +39,8 @@ class ValueRun {
     look_at_examples();
     record_.exhaustive = plan_.exhaustive;
     enter_tally(record_, tally_, modelled_, signature_);
+    name_largest_inputs(record_,
+                        [&](u64 index) { return pipeline_.inspect(plan_, std::array{index}); });
     record_.details["differing"] = tally_.differing;
     if (tally_.wrong != 0 && has_wrong_set(signature_)) {
       record_.details["wrong_set"] = hex(all_results().digest, 16);
