@@ -1,19 +1,21 @@
 """The summary that ends a run or a merge, and the exit status that goes with it.
 
-Known findings are grouped by cause; new ones come last, where the eye lands, and in full.
+Known causes come first, by impact; new findings come last, where the eye lands, and in full.
 """
 
 from collections import Counter
-from operator import itemgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 
 from driver.cli.terminal import styled, wrapped
 from driver.common.errors import UsageError
-from driver.results import accuracy, describe
+from driver.results import accuracy, describe, impact
 from driver.results.describe import count
 from driver.results.files import Run
 from driver.results.records import Record, is_finding, is_known_finding, is_new
 
 _CAUSES_IN_FULL = 8
+_CAUSES_SHOWN = 10
 _ERRORS_IN_FULL = 8
 _NEW_IN_FULL = 6
 _NEW_GROUPS = 12
@@ -104,13 +106,20 @@ def _why_nothing(run: Run) -> str:
 def _print_known(causes: list[describe.Cause]) -> None:
     if causes:
         print(styled(f"\nKnown findings: {count(len(causes), 'cause')}", "yellow"))
-    for cause in causes:
-        cells, example = count(len(cause.cells), "cell"), cause.in_a_line()
-        if len(causes) > _CAUSES_IN_FULL:
-            print(f"  {cause.id} ({cells}): {example}")
-        else:
-            print(wrapped(f"{cause.cause} ({cells})", "  "))
-            print(f"      {example}")
+    shown = causes[:_CAUSES_SHOWN]
+    for name, group in groupby(causes, key=attrgetter("impact")):
+        members = list(group)
+        hidden = [cause for cause in members if cause not in shown]
+        more = f": {count(len(hidden), 'cause')}" if hidden == members else ""
+        print(styled(impact.WORDS[name], "bold") + more)
+        for cause in members[: len(members) - len(hidden)]:
+            if len(causes) > _CAUSES_IN_FULL:
+                print(f"  {cause.id} ({cause.extent()}): {cause.in_a_line()}")
+            else:
+                print(wrapped(f"{cause.cause} ({cause.extent()})", "  "))
+                print(f"      {cause.in_a_line()}")
+        if hidden and not more:
+            print(f"  and {len(hidden):,} more, which the report shows")
 
 
 def _print_list(title: str, style: str, lines: list[str]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from driver.results import describe, diff
+from driver.results import describe, diff, impact
 from driver.results.files import Run
 from driver.results.markdown import code, table, text
 from driver.results.records import VERDICTS, is_new, tally
@@ -41,8 +41,12 @@ def _section(run: Run) -> list[str]:
     if fixed := describe.fixed(run):
         lines += ["### Fixed", "", *(f"- {text(line)}" for line in fixed), ""]
     if causes := describe.causes(run):
-        rows = [[text(each.cause), str(len(each.cells)), code(each.in_a_line())] for each in causes]
-        lines += ["### Known findings", "", *table(["Cause", "Cells", "Example"], rows)]
+        rows = [
+            [text(it.cause), impact.WORDS[it.impact], it.extent(), code(it.in_a_line())]
+            for it in causes
+        ]
+        head = ["Cause", "Impact", "Extent", "Example"]
+        lines += ["### Known findings", "", *table(head, rows)]
     return lines
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from driver.results import impact
 from driver.results.files import Header, Run
 from driver.results.records import (
     Example,
@@ -31,6 +32,16 @@ class Cause:
     example_cell: str
     example: Example | None
     back_end: bool
+    impact: str
+    share: float  # of the inputs tried, in the cell where that is largest
+    is_shared: bool  # that cell has other causes, whose wrong results count too
+
+    def extent(self) -> str:
+        cells = count(len(self.cells), "cell")
+        if not self.share or self.impact == impact.WRONG_TYPE:
+            return cells
+        most = "up to " if self.is_shared or self.cells[1:] else ""
+        return f"{cells}, {most}{float(f'{self.share * 100:.2g}'):g}% of inputs"
 
     def in_a_line(self) -> str:
         return self._case() + (" (in the back end)" if self.back_end else "")
@@ -46,7 +57,7 @@ class Cause:
 
 
 def causes(run: Run) -> list[Cause]:
-    """The known findings that showed in a run, those with the most cells first."""
+    """The known findings that showed in a run, the worst first."""
     groups: dict[str, dict[str, Record]] = {}
     firsts: dict[str, dict[str, Any]] = {}
     for _, record in sorted(run.records.items()):
@@ -64,8 +75,18 @@ def causes(run: Run) -> list[Cause]:
         for cell, record in by_cell.items():
             cases += [(cell, it) for it in record["examples"] if _explains(cause, record, it)]
         cell, example = cases[0] if cases else (min(by_cell), None)
-        found.append(Cause(first["id"], cause, list(by_cell), cell, example, "back_end" in first))
-    return sorted(found, key=lambda group: (-len(group.cells), group.id))
+        entries = [it for record in by_cell.values() for it in record.get("findings", [])]
+        worst = impact.worst([None, *(it.get("impact") for it in entries if it["cause"] == cause)])
+        most = max(by_cell.values(), key=_explained_share)
+        extent = worst, _explained_share(most), len(most.get("findings", [])) > 1
+        found.append(
+            Cause(first["id"], cause, list(by_cell), cell, example, "back_end" in first, *extent)
+        )
+    return sorted(found, key=lambda it: (impact.rank(it.impact), -it.share, it.id))
+
+
+def _explained_share(record: Record) -> float:
+    return float((record["wrong"] - record["unexplained"]) / max(record["checked"], 1))
 
 
 def _explains(cause: str, record: Record, example: Example) -> bool:

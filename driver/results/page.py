@@ -9,7 +9,7 @@ from string import Template
 from typing import Any
 
 from driver.common import ROOT
-from driver.results import describe, diff, glance
+from driver.results import describe, diff, glance, impact
 from driver.results.files import Run
 from driver.results.records import VERDICTS, Record, is_new
 from driver.toolchain import targets
@@ -80,6 +80,9 @@ def _run(run: Run) -> dict[str, Any]:
                 "id": cause.id,
                 "cause": cause.cause,
                 "cells": cause.cells,
+                "rank": [impact.rank(cause.impact), -cause.share],
+                "impact": impact.WORDS[cause.impact],
+                "extent": cause.extent(),
                 "example": cause.in_a_line(),
             }
             for cause in describe.causes(run)

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from driver.results import impact
+
 Record = dict[str, Any]
 Example = dict[str, Any]
 
@@ -99,7 +101,9 @@ def from_share(record: Record) -> Record:
 
 
 def united(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    by_id = {entry["id"]: entry for entry in entries}
+    """One entry for each id, with the worst of its impacts."""
+    worst_last = sorted(entries, key=lambda entry: -impact.rank(entry.get("impact")))
+    by_id = {entry["id"]: entry for entry in worst_last}
     return [by_id[name] for name in sorted(by_id)]
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from driver.results import bounds
+from driver.results import bounds, impact
 from driver.results.bounds import Table
 from driver.results.records import (
     COMPARED,
@@ -76,12 +76,15 @@ class Judge:
         record: Record = {"cell": cell, "verdict": None, "known": False, "new": False}
         record |= {key: value for key, value in evidence.items() if key not in _EVIDENCE}
         entries = self.about(cell)
-        explaining = [each for each in entries if each["id"] in evidence.get("explained_by", ())]
+        impacts = dict(evidence.get("explained_by", {}))
+        explaining = [each for each in entries if each["id"] in impacts]
         gone = [each for each in entries if each["id"] in evidence.get("right_witnesses", ())]
 
         def weighed(kind: str, seen: Collection[str], looked: bool) -> bool:
             found, lacking = self.weigh(cell, kind, seen, looked) if entries else ([], [])
             explaining.extend(found)
+            symptom = impact.CRASH if kind == "verdict" else impact.WRONG_TYPE
+            impacts.update((each["id"], symptom) for each in found)
             gone.extend(lacking)
             return bool(found)
 
@@ -107,7 +110,9 @@ class Judge:
         hidden = sorted(name for name, matcher in self._hidden.items() if matcher.match(cell))
         if hidden and record["checked"]:
             record["hidden_faults"] = hidden
-        record["findings"] = united([_named(entry) for entry in explaining])
+        record["findings"] = united(
+            [_named(it) | {"impact": impacts[it["id"]]} for it in explaining]
+        )
         record["stale"] = []
         record |= passing(gone)
         if record["verdict"] == "unsupported":

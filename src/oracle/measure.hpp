@@ -3,6 +3,7 @@
 #pragma once
 
 #include "oracle/fault_model.hpp"
+#include "oracle/impact.hpp"
 #include "oracle/relaxation.hpp"
 
 namespace hipsweep {
@@ -198,6 +199,13 @@ HIPSWEEP_OUTLINE Outcome assess(const Ruler& ruler, const Point& point, u64 got,
     outcome.wrong = measure.is_held || format.is_nan(got) || !(outcome.share <= 1);
   }
   return outcome;
+}
+
+HIPSWEEP_OUTLINE Impact impact_of(const Ruler& ruler, const Point& point, u64 got,
+                                  const Measure& measure) {
+  Ordinariness operands{};
+  for (int k = 0; k < ruler.coordinates; ++k) operands.add(ruler.operand[k], point.at[k]);
+  return operands.impact(ruler.result, got, measure.expected);
 }
 
 // The first of the models that covers a wrong result, or -1.

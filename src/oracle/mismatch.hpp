@@ -18,6 +18,11 @@ HIPSWEEP_INLINE u64 ulp_distance(const Format& format, u64 a, u64 b) {
   return greater(rank(a), rank(b)) - lesser(rank(a), rank(b));
 }
 
+// The lanes in one operand of a reference that takes whole vectors.
+HIPSWEEP_INLINE int packed_lanes(const Rule& rule, int operand) {
+  return operand == 2 && rule.reference != Reference::cmadd ? 1 : rule.packed_lanes;
+}
+
 struct Mismatch {
   u32 call;
   int lane;

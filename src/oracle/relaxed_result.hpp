@@ -47,8 +47,7 @@ HIPSWEEP_OUTLINE bool has_open_term(const Rule& rule, Arguments in) {
   for (int k = 0; k < rule.arity; ++k) {
     const Format& format = rule.operand[k];
     if (is_whole(rule.reference)) {
-      const int lanes = k == 2 && rule.reference != Reference::cmadd ? 1 : rule.packed_lanes;
-      for (int lane = 0; lane < lanes; ++lane) {
+      for (int lane = 0; lane < packed_lanes(rule, k); ++lane) {
         if (opens(allowed, format, lane_of(format, operand[k], lane))) return true;
       }
       continue;

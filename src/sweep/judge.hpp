@@ -34,8 +34,9 @@ struct Judge {
 struct Judgement {
   Expectation expected;
   bool wrong;
-  bool diverges;  // wrong only by CUDA's documents
-  int model;      // the first fault model that explains it, or -1
+  bool diverges;       // wrong only by CUDA's documents
+  int model;           // the first fault model that explains it, or -1
+  Impact impact = {};  // if it is wrong
 };
 
 HIPSWEEP_INLINE bool is_also_right(const Judge& judge, const Mismatch& mismatch) {
@@ -71,6 +72,7 @@ HIPSWEEP_OUTLINE Judgement judge_mismatch(const Judge& judge, const Mismatch& mi
   for (int model = 0; model < judge.model_count && judgement.model < 0; ++model) {
     if (explains(judge.models[model], rule, judge.calls, mismatch, found)) judgement.model = model;
   }
+  judgement.impact = impact_of(rule, judge.calls, mismatch);
   return judgement;
 }
 
@@ -100,7 +102,8 @@ HIPSWEEP_OUTLINE void tally_mismatch(Tally& tally, const Judge& judge, const Mis
   if (is_also_right(judge, mismatch)) return;
   tally_errors(tally, judge.rule.result, mismatch.got, mismatch.expected.want, index);
   const Judgement judgement = judge_mismatch(judge, mismatch);
-  if (judgement.wrong) tally.count_wrong(example, judgement.model, judgement.diverges);
+  if (!judgement.wrong) return;
+  tally.count_wrong(example, judgement.model, judgement.impact, judgement.diverges);
 }
 
 }  // namespace hipsweep

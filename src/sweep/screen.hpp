@@ -37,10 +37,12 @@ HIPSWEEP_INLINE u64 digest_of(const Format& format, u64 index, u64 got) {
 }
 
 // Accounts for one result of a measured cell, but for its digest.
-HIPSWEEP_INLINE void tally_measure(Tally& tally, const Format& format, u64 index, u64 got,
-                                   const Measure& measure, const Outcome& outcome, int model) {
+HIPSWEEP_INLINE void tally_measure(Tally& tally, const Ruler& ruler, const Point& point, u64 index,
+                                   u64 got, const Measure& measure, const Outcome& outcome,
+                                   int model) {
   ++(outcome.judged ? tally.checked : tally.undefined);
   if (!outcome.judged) return;
+  const Format& format = ruler.result;
   const u64 want = measure.expected.want;
   if (!outcome.finite) {
     ++tally.nonfinite;
@@ -52,7 +54,9 @@ HIPSWEEP_INLINE void tally_measure(Tally& tally, const Format& format, u64 index
       tally.relative.merge({measure.relative, index});
     }
   }
-  if (outcome.wrong) tally.count_wrong({Position::of(index, 0), got}, model, false);
+  if (!outcome.wrong) return;
+  const Impact impact = model >= 0 ? impact_of(ruler, point, got, measure) : Impact{};
+  tally.count_wrong({Position::of(index, 0), got}, model, impact, false);
 }
 
 // The general path. It returns false for a close call, which it leaves uncounted.
@@ -87,7 +91,7 @@ HIPSWEEP_OUTLINE bool screen_slowly(Tally& tally, const Screen& screen, u64 oper
       return false;
     }
   }
-  tally_measure(tally, ruler.result, operand, got, measure, outcome, model);
+  tally_measure(tally, ruler, {{operand}}, operand, got, measure, outcome, model);
   return true;
 }
 

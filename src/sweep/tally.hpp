@@ -2,7 +2,7 @@
 // Merging is commutative and associative, so the total does not depend on how work was divided.
 #pragma once
 
-#include "numeric/bits.hpp"
+#include "oracle/impact.hpp"
 
 namespace hipsweep {
 
@@ -59,7 +59,7 @@ struct Tally {
   u64 unexplained;
   u64 nonfinite;  // of a measured cell: results left out of its errors
   u64 digest;
-  u32 explaining;  // a bit for each fault model that explained a result
+  u32 explaining[impact_count];  // a bit for each fault model that explained such a result
   LargestError ulp;
   LargestError worst;  // of a measured cell, from the exact value
   LargestError absolute;
@@ -68,12 +68,12 @@ struct Tally {
   FirstExamples unexplained_examples;
 
   // `model` is the fault model that explains it, or -1.
-  HIPSWEEP_INLINE void count_wrong(Example example, int model, bool diverges) {
+  HIPSWEEP_INLINE void count_wrong(Example example, int model, Impact impact, bool diverges) {
     ++wrong;
     failing += diverges ? 0 : 1;
     examples.offer(example);
     if (model >= 0) {
-      explaining |= 1U << model;
+      explaining[static_cast<int>(impact)] |= 1U << model;
     } else {
       ++unexplained;
       unexplained_examples.offer(example);
@@ -91,7 +91,7 @@ struct Tally {
     failing += other.failing;
     unexplained += other.unexplained;
     digest += other.digest;
-    explaining |= other.explaining;
+    for (int k = 0; k < impact_count; ++k) explaining[k] |= other.explaining[k];
     ulp.merge(other.ulp);
     absolute.merge(other.absolute);
     relative.merge(other.relative);

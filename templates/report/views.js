@@ -11,18 +11,20 @@ function changes({ title, groups }, position, group) {
 function findings(group) {
   const fresh = group.filter((cell) => cell.records.some((record) => record?.new));
   const pairs = group.flatMap((cell) => cell.causes.map((cause) => ({ cell, cause })));
-  const causes = [...groupBy(pairs, (pair) => pair.cause.cause).values()].sort((a, b) => b.length - a.length);
+  pairs.sort(({ cause: a }, { cause: b }) => a.rank[0] - b.rank[0] || a.rank[1] - b.rank[1]);
+  const causes = [...groupBy(pairs, (pair) => pair.cause.cause).values()];
   const section = (shared) => {
     const members = [...new Set(shared.map((pair) => pair.cell))];
-    const { cause, example } = shared[0].cause;
+    const { cause, example, extent } = shared[0].cause;
     const toggle = ({ target }) => target.children.length === 1 && target.append(...list(members));
     return html("details", { class: "cause", toggle }, html("summary", {}, marks(members), " ", cause, " ",
-      html("span", { class: "faint" }, `(${count(members.length, "cell")})`), html("code", {}, example)));
+      html("span", { class: "faint" }, `(${extent})`), html("code", {}, example)));
   };
   return [
     runs.map((run, position) => run.since && changes(run.since, position, group)),
     html("h2", {}, `New, by the known findings: ${count(fresh.length, "cell")}`), list(fresh),
-    html("h2", {}, `Known: ${count(causes.length, "cause")}`), causes.map(section),
+    html("h2", {}, `Known: ${count(causes.length, "cause")}`),
+    [...groupBy(causes, ([pair]) => pair.cause.impact)].map(([impact, some]) => [html("h3", {}, impact), some.map(section)]),
   ];
 }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from driver.common import faults
+from driver.results import describe, files
 
 ROOT = Path(__file__).resolve().parents[2]
 EMU = ("--target", "emu")
@@ -95,6 +96,19 @@ def test_quick_reports_a_known_finding(records, cell):
     record = records[cell]
     assert (record["verdict"], record["known"], record["unexplained"]) == (verdict, True, 0)
     assert entry in [finding["id"] for finding in record["findings"]]
+
+
+def test_causes_are_ranked_by_the_impact_that_the_run_measured(records):
+    run = files.Run(Path(), {}, records)
+    ranked = {cause.id: cause.impact for cause in describe.causes(run)}
+    expected = {
+        "bf162-high-lane-always-true": "ordinary-value",
+        "half-to-integer-truncates": "ordinary-value",
+        "integer-to-half-rounds-to-nearest": "ordinary-last-bits",
+        "fp8-oversized-shift": "extreme-value",
+        "half-max-ignores-sign-of-zero": "special",
+    }
+    assert [item for item in ranked.items() if item[0] in expected] == list(expected.items())
 
 
 def test_every_half_is_tried_on_its_way_to_int(records):

@@ -52,7 +52,7 @@ def test_junit_fails_only_what_is_new(report):
 def test_markdown_keeps_text_as_text(report):
     summary = (report / "summary.md").read_text(encoding="utf-8")
     assert "**2 cells with something new**" in summary and "emulated" in summary
-    assert "| It truncates. | 1 | `__half2int_rn(0x0007) gives 0x0001, want 0x0002` |" in summary
+    assert "| It truncates. | Impact not measured | 1 cell, 1% of inputs | `__half2int" in summary
     assert r"&lt;/script&gt;&lt;img src=x&gt; &amp; \`\|\`" in summary
 
 

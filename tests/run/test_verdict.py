@@ -26,8 +26,8 @@ def judged(evidence, *bounds, passing="stale", unsupported=None):
 @pytest.mark.parametrize(
     ("evidence", "bound", "known"),
     [
-        (WRONG | {"explained_by": ["e"]}, MODEL, True),
-        (WRONG | {"explained_by": ["e"], "unexplained": 1}, MODEL, False),
+        (WRONG | {"explained_by": {"e": "special"}}, MODEL, True),
+        (WRONG | {"explained_by": {"e": "special"}, "unexplained": 1}, MODEL, False),
         (UNEXPLAINED, DRAFT, True),
         (UNEXPLAINED, DRAFT | {"seed": 2}, False),
         (UNEXPLAINED, DRAFT | {"digest": "0x8"}, False),
@@ -36,8 +36,8 @@ def judged(evidence, *bounds, passing="stale", unsupported=None):
         ({"verdict": "timeout", "checked": 0}, {"verdict": "crash"}, False),
         ({"verdict": "crash", "checked": 0, "traps": True}, {"verdict": "trap"}, True),
         ({"verdict": "crash", "checked": 0}, {"verdict": "trap"}, False),
-        (WRONG | {"explained_by": ["e"]}, {"max_ulp": 1, "max_share": 0.25}, True),
-        (WRONG | {"explained_by": ["e"]}, {"max_ulp": 1, "max_share": 0.2}, False),
+        (WRONG | {"explained_by": {"e": "special"}}, {"max_ulp": 1, "max_share": 0.25}, True),
+        (WRONG | {"explained_by": {"e": "special"}}, {"max_ulp": 1, "max_share": 0.2}, False),
         (TYPED, {"result_type": "float"}, True),
         (TYPED, {"result_type": "int"}, False),
         (UNEXPLAINED | TYPED, {"result_type": "float"}, False),

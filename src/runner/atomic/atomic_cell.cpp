@@ -71,7 +71,11 @@ void AtomicRun::count(AtomicFault fault, u64 wrong) {
   if (!known_faults.contains(fault)) {
     record.unexplained += wrong;
   } else if (wrong != 0) {
-    record.explained_by.insert(known_faults[fault]);
+    // Of the other faults, one needs a subnormal, and the rest change only the sign of a zero.
+    record.explain(known_faults[fault], fault == AtomicFault::returns_new ? Impact::ordinary_value
+                                        : fault == AtomicFault::flushes_the_sum
+                                            ? Impact::extreme_value
+                                            : Impact::special);
   }
 }
 

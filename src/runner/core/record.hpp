@@ -2,9 +2,12 @@
 // A kind adds keys of its own through `details`.
 #pragma once
 
+#include <algorithm>
+#include <map>
 #include <set>
 #include <string>
 
+#include "oracle/impact.hpp"
 #include "runner/core/json.hpp"
 
 namespace hipsweep {
@@ -19,11 +22,19 @@ struct Record {
   std::string reason = {};
   Json examples = Json::array();
   Json unexplained_examples = Json::array();
-  std::set<std::string> explained_by = {};     // the findings whose models gave a wrong result
-  std::set<std::string> right_witnesses = {};  // the findings whose witness passes
+  std::map<std::string, Impact> explained_by = {};  // each finding's worst wrong result
+  std::set<std::string> right_witnesses = {};       // the findings whose witness passes
   Json details = Json::object();
 
+  void explain(const std::string& finding, Impact impact) {
+    explained_by[finding] = std::max(explained_by[finding], impact);
+  }
+
   Json json() const {
+    Json impacts = Json::object();
+    for (const auto& [finding, impact] : explained_by) {
+      impacts[finding] = impact_names[static_cast<int>(impact)];
+    }
     Json all{{"cell", cell},
              {"verdict", verdict},
              {"checked", checked},
@@ -32,7 +43,7 @@ struct Record {
              {"exhaustive", exhaustive},
              {"examples", examples},
              {"unexplained_examples", unexplained_examples},
-             {"explained_by", explained_by},
+             {"explained_by", impacts},
              {"right_witnesses", right_witnesses}};
     if (!reason.empty()) all["reason"] = reason;
     all.update(details);

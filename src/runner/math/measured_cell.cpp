@@ -140,8 +140,8 @@ class MeasuredRun {
     for (const Reading& reading : meter_.read(points)) {
       const u64 index = tally_.checked + tally_.undefined;
       tally_.digest += digest_of(ruler_.result, index, reading.got);
-      tally_measure(tally_, ruler_.result, index, reading.got, reading.measure, reading.outcome,
-                    reading.model);
+      tally_measure(tally_, ruler_, reading.point, index, reading.got, reading.measure,
+                    reading.outcome, reading.model);
       climb_.offer(ruler_, reading.point, reading.measure, reading.outcome);
       const u64 rank = reading.model < 0 ? tally_.unexplained : tally_.wrong;
       const std::array largest{tally_.worst, tally_.ulp, tally_.absolute, tally_.relative};

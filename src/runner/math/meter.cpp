@@ -146,7 +146,8 @@ std::vector<Reading> Meter::read(std::span<const Point> points, std::span<const 
 void Meter::enter(Batch& batch, u32 call, const Reading& reading) const {
   signature_.result.buffer(batch.results.data()).store(call, 0, reading.got);
   batch.judgements[call] = {reading.outcome.judged ? reading.measure.expected : not_judged(),
-                            reading.outcome.wrong, false, reading.model};
+                            reading.outcome.wrong, false, reading.model,
+                            impact_of(ruler_, reading.point, reading.got, reading.measure)};
   batch.errors.resize(batch.count());
   batch.errors[call] = reading.outcome.finite ? reading.measure.ulp : NAN;
 }

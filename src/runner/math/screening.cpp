@@ -105,7 +105,7 @@ class Screening {
     for (const CloseCall& call : calls) {
       const Point point{{call.operand}};
       const Reading reading = meter_.read({&point, 1}, {&call.got, 1}).front();
-      tally_measure(total_, screen_.ruler.result, call.operand, call.got, reading.measure,
+      tally_measure(total_, screen_.ruler, point, call.operand, call.got, reading.measure,
                     reading.outcome, reading.model);
     }
   }

@@ -57,7 +57,10 @@ void enter_tally(Record& record, const Tally& tally, std::span<const Finding* co
   record.wrong = tally.wrong;
   record.unexplained = tally.unexplained;
   for (std::size_t model = 0; model < modelled.size(); ++model) {
-    if (((tally.explaining >> model) & 1) != 0) record.explained_by.insert(modelled[model]->id);
+    for (int impact = 0; impact < impact_count; ++impact) {
+      if (((tally.explaining[impact] >> model) & 1) == 0) continue;
+      record.explain(modelled[model]->id, static_cast<Impact>(impact));
+    }
   }
   record.details.update({{"undefined", tally.undefined},
                          {"max_ulp", error_json(tally.ulp)},
@@ -132,10 +135,10 @@ void try_witnesses(Record& record, std::span<const Finding> findings, u64 first_
     if (!judgement.diverges) missed.verdict = "fail";
     missed.examples.push_back(example);
     if (judgement.model >= 0) {
-      missed.explained_by.insert(examiner.modelled[judgement.model]->id);
+      missed.explain(examiner.modelled[judgement.model]->id, judgement.impact);
     } else if (finding.model.is_null() &&
                finding.witness.value("got", Json()) == example.at("got")) {
-      missed.explained_by.insert(finding.id);
+      missed.explain(finding.id, judgement.impact);
     } else {
       ++missed.unexplained;
       missed.unexplained_examples.push_back(example);

@@ -141,7 +141,11 @@ class WarpRun {
     ++record_.wrong;
     digest_ += mix(mix(index + golden_step) ^ got);
     const Finding* const finding = explanation(warp, lane, got);
-    if (finding != nullptr) record_.explained_by.insert(finding->id);
+    if (finding != nullptr) {
+      // Equal values have equal bits, but for NaNs and zeros.
+      const bool is_special = finding->model.at("gives") == name_of(WarpFault::matches_by_value);
+      record_.explain(finding->id, is_special ? Impact::special : Impact::ordinary_value);
+    }
     if (finding == nullptr) ++record_.unexplained;
     for (Json* list : {&record_.examples, &record_.unexplained_examples}) {
       if (list->size() < FirstExamples::capacity &&
