@@ -37,9 +37,15 @@ __device__ __noinline__ int spaces_of(const void* pointer) {
 #endif
 }
 
+// The builtin takes only int. The optimiser makes these forms of it.
+__device__ uint64_t first_pair(uint64_t) __asm("llvm.amdgcn.readfirstlane.i64");
+__device__ float first_float(float) __asm("llvm.amdgcn.readfirstlane.f32");
+__device__ double first_double(double) __asm("llvm.amdgcn.readfirstlane.f64");
+
 struct Seen {
   int count, all, any, none, lane, rotated, butterfly, first, spaces;
-  uint64_t divergent, rejoined, in_loop;
+  uint64_t divergent, rejoined, in_loop, pair;
+  double sum;
 };
 
 __global__ void meet(Seen* results) {
@@ -57,6 +63,8 @@ __global__ void meet(Seen* results) {
   if (threadIdx.x % 2 == 1) {
     seen.divergent = __ballot(1);
     seen.first = __builtin_amdgcn_readfirstlane(threadIdx.x);
+    seen.pair = first_pair(threadIdx.x * 0x100000003ULL);
+    seen.sum = first_float(threadIdx.x + 0.5F) + first_double(threadIdx.x + 0x1p-40);
   }
   __builtin_amdgcn_wave_barrier();
   seen.rejoined = __ballot(seen.lane < 3);
@@ -78,7 +86,9 @@ void votes_and_shuffles() {
     CHECK(seen.lane == item % width && seen.butterfly == (item ^ 1) && seen.rejoined == 7);
     CHECK(seen.rotated == (item == 99 ? 0 : start + (item + 1) % width));
     CHECK(seen.in_loop == (item % 2 == 1 ? odd : active));
-    if (item % 2 == 1) CHECK(seen.divergent == odd && seen.first == start + 1);
+    if (item % 2 == 0) continue;
+    CHECK(seen.divergent == odd && seen.first == start + 1);
+    CHECK(seen.pair == seen.first * 0x100000003ULL && seen.sum == 2 * seen.first + 0.5 + 0x1p-40);
   }
 }
 
