@@ -26,9 +26,9 @@ _BASE = {"common", "generator", "toolchain", "results"}
 IMPORTS = {
     "generator": {"common"},
     "toolchain": {"common"},
-    **dict.fromkeys(("results", "repro", "lowering", "build"), _BASE),
+    **dict.fromkeys(("results", "repro", "lowering", "scan", "build"), _BASE),
     "run": {*_BASE, "build"},
-    "cli": {*_BASE, "repro", "lowering", "build", "run"},
+    "cli": {*_BASE, "repro", "lowering", "scan", "build", "run"},
 }
 
 # The references must stand without the code under test and without the test framework.

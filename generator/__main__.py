@@ -64,8 +64,8 @@ def _tell_of_new_types(loaded: specification.Specification) -> None:
     listed = _COMMITTED / "cells.txt"
     before = listed.read_text(encoding="utf-8").split() if listed.exists() else []
     seen = set().union(*map(tables.types_of, before))
-    for name in loaded.catalog.types if before else ():
-        if name not in seen:
+    for name, element in loaded.catalog.types.items() if before else ():
+        if name not in seen and element.spellings:
             print(f"{tables.joined(loaded, name)}; `./hipsweep run --type {name}` tests it")
 
 

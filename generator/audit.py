@@ -13,9 +13,10 @@ from driver.common.errors import UsageError
 from driver.common.patterns import matcher
 from generator.audit_rules import AuditRules
 from generator.cells import Cell
-from generator.clang_ast import BrokenPrologue, Overload, ParsedSource
+from generator.clang_ast import BrokenPrologue, Overload, ParsedSource, probe_function
 from generator.specification import Specification
 from generator.types import Header
+from generator.workarounds import FAMILY
 
 _BUILTIN = "(builtin)"
 _WHOLE = "(the whole header)"
@@ -39,7 +40,7 @@ def audit(specification: Specification, platform: str, arguments: Sequence[str])
     rules = specification.audit_rules
     patterns = dict.fromkeys(pattern for subject in rules.subjects for pattern in subject.cells)
     wanted = re.compile("|".join(matcher(pattern).pattern for pattern in patterns))
-    cells = [cell for cell in specification.cells if wanted.match(cell.id)]
+    cells = [it for it in specification.cells if wanted.match(it.id) and it.family != FAMILY]
     asked = [subject.headers for subject in rules.subjects] + [cell.headers for cell in cells]
     headers = dict.fromkeys(h for group in asked for h in group if h.platform == platform)
     macros = dict.fromkeys(name for subject in rules.subjects for name in subject.defines)
@@ -78,7 +79,9 @@ class _Reader:
         lines: list[tuple[str, Header | None]] = [("#include <type_traits>", None)]
         lines += [(line, None) for line in runtime]
         lines += [(line, header) for header in headers for line in header.directive.split("\n")]
-        functions = [_function(number, cell, self._platform) for number, cell in enumerate(cells)]
+        functions = [
+            probe_function(number, cell.probe(self._platform)) for number, cell in enumerate(cells)
+        ]
         try:
             prologue = "".join(f"{line}\n" for line, _ in lines)
             self._gather(ParsedSource(prologue, functions, self._arguments), cells, functions)
@@ -153,8 +156,3 @@ def _classify(overload: Overload, cell: str | None, rules: AuditRules) -> Line:
         if exclusion.holds(overload.signature):
             return Line("excluded", overload, exclusion.reason)
     return Line("missing", overload, "")
-
-
-def _function(number: int, cell: Cell, platform: str) -> str:
-    parameters, statements = cell.probe(platform)
-    return f"__device__ void probe_{number}({', '.join(parameters)}) {{ {' '.join(statements)} }}"

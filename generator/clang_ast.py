@@ -1,6 +1,6 @@
 """Reads clang's AST through libclang: the functions that headers declare, and which a cell calls.
 
-Only the audit imports it, so only `hipsweep coverage` needs python3-clang.
+Only `coverage` and `scan` import it, so only they need python3-clang.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -13,7 +13,7 @@ from clang import cindex  # type: ignore[import]
 from driver.common.errors import UsageError
 
 _SOURCE = "audit.hip"
-_VISIT_IMPLICIT_ATTRIBUTES = 0x2000  # A constexpr function is __device__ implicitly.
+VISIT_IMPLICIT_ATTRIBUTES = 0x2000  # A constexpr function is __device__ implicitly.
 _ALL_ERRORS = ("-w", "-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fno-spell-checking")
 
 _Kind = cindex.CursorKind
@@ -79,7 +79,7 @@ class ParsedSource:
                 _SOURCE,
                 args=[*arguments, *_ALL_ERRORS],
                 unsaved_files=[(_SOURCE, prologue + "\n".join(functions))],
-                options=_VISIT_IMPLICIT_ATTRIBUTES,
+                options=VISIT_IMPLICIT_ATTRIBUTES,
             )
         except cindex.TranslationUnitLoadError:
             raise UsageError(f"libclang refuses the options {' '.join(arguments)}") from None
@@ -109,11 +109,15 @@ class ParsedSource:
         return next((path.parent for path in paths if path.name == file), None)
 
     def probes(self) -> Iterator[Probe]:
-        """The functions that compile, numbered from 0, with their direct calls."""
+        """The functions that compile, with their direct calls."""
+        return (Probe(line, list(self._calls_in(each))) for line, each in self.functions())
+
+    def functions(self) -> Iterator[tuple[int, Any]]:
+        """The cursors of those that compile, numbered from 0."""
         for cursor in self._unit.cursor.get_children():
             line = cursor.location.line
             if _file_name(cursor) == _SOURCE and line not in self._failed:
-                yield Probe(line - self._first_line, list(self._calls_in(cursor)))
+                yield line - self._first_line, cursor
 
     def _calls_in(self, function: Any) -> Iterator[Overload]:
         for node in function.walk_preorder():
@@ -139,6 +143,12 @@ class ParsedSource:
         """An old header may call a builtin that this clang has dropped; its declarations stand."""
         cursor = cindex.Cursor.from_location(self._unit, location)
         return cursor is not None and cursor.kind == _Kind.OVERLOADED_DECL_REF
+
+
+def probe_function(number: int, probe: tuple[Sequence[str], Sequence[str]]) -> str:
+    """A cell's probe, on one line."""
+    parameters, statements = probe
+    return f"__device__ void probe_{number}({', '.join(parameters)}) {{ {' '.join(statements)} }}"
 
 
 def _functions_in(cursor: Any) -> Iterator[Any]:

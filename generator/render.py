@@ -12,7 +12,7 @@ import jinja2
 
 from driver.common import ROOT, faults
 from driver.common.errors import UsageError
-from generator import atomic, references, units
+from generator import atomic, references, units, workarounds
 from generator.families import FAMILIES
 from generator.specification import Specification
 from generator.tables import coverage_markdown
@@ -29,12 +29,13 @@ def build_files(specification: Specification, templates: Path = TEMPLATES) -> di
     every = units.partition(specification.cells)
     files = {"index.json": _json(units.index(every))}
     for unit in every:
-        template = FAMILIES[unit.family].template
+        family = FAMILIES.get(unit.family)
+        template = family.template if family else workarounds.TEMPLATE
         files[f"{unit.name}.hip"] = _render(environment, template, unit=unit)
         files[f"{unit.name}.json"] = _json(units.manifest(unit, specification))
-    for family in dict.fromkeys(unit.family for unit in every):
-        members = [unit for unit in every if unit.family == family]
-        files[f"cases_{family}.cpp"] = _render(environment, "units/cases.cpp.j2", units=members)
+    for name in dict.fromkeys(unit.family for unit in every):
+        members = [unit for unit in every if unit.family == name]
+        files[f"cases_{name}.cpp"] = _render(environment, "units/cases.cpp.j2", units=members)
     return files
 
 

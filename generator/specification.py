@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from driver.common import ROOT
-from generator import audit_rules, catalog, references
+from generator import audit_rules, catalog, references, workarounds
 from generator.cells import Cell
 from generator.families import FAMILIES
 from generator.table import Table
@@ -21,6 +21,7 @@ class Specification:
     catalog: catalog.Catalog
     cells: Sequence[Cell]  # by family, then as written
     audit_rules: audit_rules.AuditRules
+    workarounds: Sequence[workarounds.Workaround]
 
 
 def source_files(extra: Sequence[Path] = (), root: Path = ROOT) -> list[Path]:
@@ -32,8 +33,9 @@ def source_files(extra: Sequence[Path] = (), root: Path = ROOT) -> list[Path]:
 def load(extra: Sequence[Path] = (), root: Path = ROOT) -> Specification:
     files = [Table.read(file) for file in source_files(extra, root)]
     for file in files:
-        # A reference needs C++, so only the project's own files add one.
-        own = [references.SECTION] if file.file.parent == root / "matrix" else []
+        # These need C++, so only the project's own files add one.
+        is_projects = file.file.parent == root / "matrix"
+        own = [references.SECTION, workarounds.FAMILY] if is_projects else []
         file.allow((*catalog.SECTIONS, *FAMILIES, *audit_rules.SECTIONS, *own))
     names = catalog.read_catalog(files)
 
@@ -61,4 +63,6 @@ def load(extra: Sequence[Path] = (), root: Path = ROOT) -> Specification:
                     f"duplicate id {cell.id}, also made by {first.entry.place()}; "
                     "tell them apart by name or variant",
                 )
-    return Specification(names, list(cells.values()), audit_rules.read_audit_rules(files))
+    mending = workarounds.read(files)
+    cells |= {cell.id: cell for cell in workarounds.cells(mending, cells, names)}
+    return Specification(names, list(cells.values()), audit_rules.read_audit_rules(files), mending)

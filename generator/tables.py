@@ -6,6 +6,7 @@ Made from the cells' ids alone, so they show what is asked of every toolchain.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from generator.families import FAMILIES
 from generator.specification import Specification
 
 _INTRODUCTION = """\
@@ -42,7 +43,7 @@ def types_of(cell_id: str) -> set[str]:
 def joined(specification: Specification, name: str) -> str:
     """Which families have cells of a type, and which have none."""
     counts = Counter(cell.family for cell in specification.cells if name in types_of(cell.id))
-    others = dict.fromkeys(it.family for it in specification.cells if it.family not in counts)
+    others = [family for family in FAMILIES if family not in counts]
     inside = ", ".join(f"{family} ({cells:,})" for family, cells in counts.items()) or "no family"
     return f"{name} has cells in {inside}" + (f"; none in {', '.join(others)}" if others else "")
 

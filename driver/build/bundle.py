@@ -21,6 +21,8 @@ _SOURCES = (
     "LICENSE",
     "generated/cells.txt",
     "matrix/**/*.toml",
+    "matrix/known/impacts.json",
+    "src/workarounds/*",
     "templates/**/*",
     "driver/**/*.py",
     "generator/*.py",

@@ -21,9 +21,17 @@ from driver.toolchain import places, system
 
 DEFAULT_COMMAND = "run"
 
+_PACKAGES = {
+    "jinja2": system.JINJA2,
+    "markupsafe": system.JINJA2,
+    "tomli_w": system.TOMLI_W,
+    "clang": system.LIBCLANG,
+}
+
 EXAMPLES = """\
 examples:
   hipsweep qualify                             the whole job: set up, run, report
+  hipsweep scan kernel.hip                     which of your calls have known faults
   hipsweep                                     the whole matrix at the quick level
   hipsweep run 'convert/__half2int_*'          some cells; * also crosses /
   hipsweep run arith/__hadd/half.half/x1 --level full
@@ -53,7 +61,7 @@ def main(argv: list[str]) -> int:
     except UsageError as error:
         return _refuse(str(error))
     except ModuleNotFoundError as error:
-        if error.name not in ("jinja2", "markupsafe", "tomli_w"):
+        if error.name not in _PACKAGES:
             return _own_fault(error)
         return _restart_with(error.name, argv)
     except BrokenPipeError:
@@ -167,7 +175,7 @@ def _overview() -> str:
 
 def _restart_with(module: str, argv: list[str]) -> int:
     """Runs the command again under the Python that has a module, which it installs if need be."""
-    package = system.TOMLI_W if module == "tomli_w" else system.JINJA2
+    package = _PACKAGES[module]
     try:
         system.ensure([package])
     except UsageError as error:

@@ -120,6 +120,8 @@ def _print_known(causes: list[describe.Cause]) -> None:
                 print(f"      {cause.in_a_line()}")
         if hidden and not more:
             print(f"  and {len(hidden):,} more, which the report shows")
+    if causes:
+        print("`hipsweep explain CELL` gives a workaround, and `scan FILE` your affected calls.")
 
 
 def _print_list(title: str, style: str, lines: list[str]) -> None:

@@ -1,14 +1,17 @@
 """Writes docs/findings.md from the known findings: what each release broke, kept and fixed.
 
-Run `python3 -m driver.results.findings_page` after editing matrix/known/.
+Run `python3 -m driver.results.findings_page` after editing matrix/known/. Given result files, it
+first keeps the impacts that they measured.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from driver.common import ROOT
-from driver.common.releases import CLANG_OF, DEVICE_LIBS_OF, TRIAGED
-from driver.results import describe, known, standing
+from driver.common.releases import TRIAGED
+from driver.results import causes, describe, files, known
+from driver.results.causes import Cause
 from driver.results.known import Known, Table
 from driver.results.markdown import code, table, text
 
@@ -19,7 +22,8 @@ _OPENING = """\
 <!-- Generated from matrix/known/ by `python3 -m driver.results.findings_page`. Do not edit. -->
 # Known findings
 
-The faults found in each release, by cause, set against the release before it on this page. What a
+The faults found in each release, by cause, set against the release before it on this page. The worst
+[impact](accuracy.md#impact) comes first; `./hipsweep explain ID` gives [a cause's workaround](your-code.md). What a
 release *broke* includes the faults of functions that it added. A witness is one call and the wrong
 bits that it gave; `./hipsweep eval CELL OPERAND... --hip RELEASE` replays it and prints the right
 bits too. Findings in HIP on AMD come from the `isa`, `emu` and `host` targets and from the
@@ -27,34 +31,29 @@ compiler's output: none has been run on an AMD GPU. HIP 5 is built with clang 19
 with clang 22. A cause that holds with `isa` and not with `emu` lies [in the back end](isa.md).
 """
 
-Causes = dict[str, list[Table]]
+Held = dict[Cause, list[Table]]
 
 
 def render(entries: Known) -> str:
+    every = causes.every(entries)
     lines = [_OPENING]
     for platform in ("amd", "nvidia"):
         releases = TRIAGED[platform, "hip"]
-        causes = [_causes(entries, platform, release) for release in releases]
+        held = [_held(every, platform, release) for release in releases]
         for position in reversed(range(len(releases))):
-            before = causes[position - 1] if position else None
-            lines += _section(releases[position], causes[position], before)
+            before = held[position - 1] if position else None
+            lines += _section(releases[position], held[position], before)
+    lines.append("## Legal but lossy calls\n")
+    lines += _table({cause: list(cause.entries) for cause in every if cause.is_lossy})
     return "\n".join(lines)
 
 
-def _causes(entries: Known, platform: str, release: str) -> Causes:
-    versions = {
-        "hip": release,
-        "device_libs_version": DEVICE_LIBS_OF.get(release),
-        "compiler": CLANG_OF.get(release),
-    }
-    by_cause: Causes = defaultdict(list)
-    for entry in entries.findings:
-        if entry["platform"] == platform and standing.holds_with(entry, versions):
-            by_cause[entry["cause"]].append(entry)
-    return by_cause
+def _held(every: Sequence[Cause], platform: str, release: str) -> Held:
+    groups = {cause: cause.entries_in(platform, release) for cause in every if not cause.is_lossy}
+    return {cause: group for cause, group in groups.items() if group}
 
 
-def _section(release: str, now: Causes, before: Causes | None) -> Iterator[str]:
+def _section(release: str, now: Held, before: Held | None) -> Iterator[str]:
     """A fault is kept if its cause is, or if an entry is `like` one of the release before."""
     yield f"## {text(describe.release({'hip': release}))}: {describe.count(len(now), 'cause')}\n"
     if before is None:
@@ -68,21 +67,21 @@ def _section(release: str, now: Causes, before: Causes | None) -> Iterator[str]:
     }
     gone = before.keys() - set().union(*heirs.values())
     parts = {
-        "fixed": {cause: before[cause] for cause in gone},
         "broke": {cause: now[cause] for cause in now if not heirs[cause]},
         "kept": {cause: now[cause] for cause in now if heirs[cause]},
+        "fixed": {cause: before[cause] for cause in gone},
     }
-    for verb, causes in parts.items():
-        yield f"### What {release} {verb}: {describe.count(len(causes), 'cause')}\n"
-        yield from _table(causes)
+    for verb, held in parts.items():
+        yield f"### What {release} {verb}: {describe.count(len(held), 'cause')}\n"
+        yield from _table(held)
 
 
-def _table(causes: Causes) -> list[str]:
-    rows = sorted(_row(cause, group) for cause, group in causes.items())
-    return table(["Cells", "Cause", "Witness"], rows) if rows else []
+def _table(held: Held) -> list[str]:
+    rows = [_row(cause, held[cause]) for cause in sorted(held, key=lambda cause: cause.rank)]
+    return table(["Impact", "Cause", "Cells", "Witness"], rows) if rows else []
 
 
-def _row(cause: str, group: list[Table]) -> list[str]:
+def _row(cause: Cause, group: list[Table]) -> list[str]:
     patterns = list(dict.fromkeys(pattern for entry in group for pattern in entry["cells"]))
     cells = [code(pattern) for pattern in patterns[:_PATTERNS_SHOWN]]
     if len(patterns) > _PATTERNS_SHOWN:
@@ -91,18 +90,13 @@ def _row(cause: str, group: list[Table]) -> list[str]:
     shown = code(witness["cell"])
     if witness.get("in") and "got" in witness:
         shown += f"<br>{code(' '.join(witness['in']))} gives {code(witness['got'])}"
-    return ["<br>".join(cells), text(cause + _narrowing(group)), shown]
-
-
-def _narrowing(group: list[Table]) -> str:
-    """The targets, architectures, compilers and flags to which a cause is held, if it is."""
-    limits = [
-        ", ".join(sorted({value for entry in group for value in entry[key]})) or f"no {key}"
-        for key in ("targets", "archs", "compilers", "flags")
-        if all(entry.get(key, ["*"]) != ["*"] for entry in group)
-    ]
-    return f" (With {'; '.join(limits)}.)" if limits else ""
+    harm = cause.harm + (f"<br>{cause.measured['extent']}" if cause.measured else "")
+    limits = causes.narrowing(group)
+    why = text(cause.text + (f" (With {limits}.)" if limits else ""))
+    return [harm, f"{code(cause.id)}<br>{why}", "<br>".join(cells), shown]
 
 
 if __name__ == "__main__":
+    if sys.argv[1:]:
+        causes.save_impacts(known.load(), (files.read(Path(name)) for name in sys.argv[1:]))
     PAGE.write_text(render(known.load()), encoding="utf-8")

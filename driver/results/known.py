@@ -19,6 +19,7 @@ from driver.common.releases import PLATFORMS, TRIAGED, order
 from driver.common.toml_file import read_toml
 from driver.results import bounds, standing
 from driver.toolchain import targets
+from generator import workarounds
 
 PROJECT_FOLDER = ROOT / "matrix" / "known"
 
@@ -34,6 +35,7 @@ _REQUIRED: dict[str, dict[str, type]] = {
     "finding": {"id": str, **_SHARED, "cause": str, "witness": dict, "bound": dict},
     **dict.fromkeys(LISTS, _SHARED | {"reason": str}),
     "retire": {"id": str, "reason": str},
+    "lossy": {"id": str, **_SHARED, "cause": str, "witness": dict},
 }
 _RANGE = ("since", "mended", "versioned_by")
 _OPTIONAL: dict[str, type] = dict.fromkeys(standing.NARROWED_BY, list) | dict.fromkeys(
@@ -54,6 +56,7 @@ class Known:
     unsupported: list[Table]
     not_run: list[Table]
     retire: list[Table]
+    lossy: list[Table]
 
     def from_file(self, path: Path) -> "Known":
         """The tables that this file holds."""
@@ -65,8 +68,7 @@ class Known:
     ) -> dict[str, Any]:
         keys = ("id", "cells", "cause", "witness", "bound", "source")
         on_emu = {entry["cause"] for entry in self.findings if standing.shows_on_emu(entry)}
-        retired = {each["id"] for each in self.retire if standing.is_narrowed_to(each, toolchain)}
-        standing_entries = [entry for entry in self.findings if entry["id"] not in retired]
+        standing_entries = self._unretired(self.findings, toolchain)
         findings = [
             {key: entry[key] for key in keys}
             | how
@@ -88,14 +90,25 @@ class Known:
                 for each in standing_entries
                 if standing.is_hidden(each, toolchain)
             },
-            "unsupported": [glob for entry in tables for glob in entry["cells"]] or None,
-            "traced_unsupported": [glob for entry in traced for glob in entry["cells"]],
-            "not_run": [glob for entry in idle for glob in entry["cells"]],
+            "unsupported": _with_workarounds(tables) or None,
+            "traced_unsupported": _with_workarounds(traced),
+            "not_run": _with_workarounds(idle),
         }
+
+    def in_force(self, toolchain: Mapping[str, Any]) -> list[Table]:
+        """The findings and the lossy calls that hold, or may hold, with a toolchain."""
+        entries = self._unretired([*self.findings, *self.lossy], toolchain)
+        return [
+            it for it in entries if standing.finding_standing(it, toolchain, fixes_are_new=False)
+        ]
+
+    def _unretired(self, entries: list[Table], toolchain: Mapping[str, Any]) -> list[Table]:
+        retired = {each["id"] for each in self.retire if standing.is_narrowed_to(each, toolchain)}
+        return [entry for entry in entries if entry["id"] not in retired]
 
     def strays(self, ids: Collection[str]) -> Iterator[str]:
         """A line for each pattern or witness that names none of these cells."""
-        for entry in [*self.findings, *self.unsupported, *self.not_run]:
+        for entry in [*self.findings, *self.unsupported, *self.not_run, *self.lossy]:
             witnessed = [entry["witness"]["cell"]] if "witness" in entry else []
             for pattern in dict.fromkeys([*entry["cells"], *witnessed]):
                 if pattern not in ids and not fnmatch.filter(ids, pattern):
@@ -103,10 +116,16 @@ class Known:
 
     def idle_retirements(self) -> Iterator[str]:
         """No error, since a later hipsweep may have dropped the entry itself."""
-        ids = [entry["id"] for entry in self.findings]
+        ids = [entry["id"] for entry in [*self.findings, *self.lossy]]
         for entry in self.retire:
             if (name := entry["id"]) not in ids:
                 yield f"{entry['source']}: no finding '{name}' to retire{nearest(name, ids)}"
+
+
+def _with_workarounds(tables: Iterable[Table]) -> list[str]:
+    """A workaround's cell has the types of the vendor's, and so may be lacking where that is."""
+    globs = [glob for entry in tables for glob in entry["cells"]]
+    return [*globs, *map(workarounds.renamed, globs)]
 
 
 def load(site_file: Path | None = None) -> Known:
@@ -127,7 +146,7 @@ def load_files(paths: Iterable[Path]) -> Known:
                 place = f"{path}: {kind} {name}"
                 entry = _with_inherited(place, entry, tables[kind])
                 _check(place, kind, entry)
-                if kind == "finding":
+                if "cause" in entry:
                     if other := sources.get(entry["id"]):
                         raise UsageError(f"{path}: the id {name} is taken in {other}; rename one")
                     sources[entry["id"]] = path
@@ -165,6 +184,10 @@ def _check(place: str, kind: str, entry: Table) -> None:
     _check_releases(place, entry)
     if kind == "finding":
         _check_evidence(place, entry)
+    if kind == "lossy":
+        _check_keys(
+            f"{place}: witness", entry["witness"], {"cell": str, "in": list, "got": str}, {}
+        )
 
 
 def _check_releases(place: str, entry: Table) -> None:

@@ -28,14 +28,14 @@ class Judge:
     """`listed` is what `Known.for_toolchain` gives."""
 
     def __init__(self, listed: Mapping[str, Any]) -> None:
-        self._entries = [(_matcher(entry["cells"]), entry) for entry in listed["findings"]]
-        self._unsupported = listed["unsupported"] and _matcher(listed["unsupported"])
-        self._traced = _matcher(listed.get("traced_unsupported", []))
-        self._not_run = _matcher(listed.get("not_run", []))
-        self._hidden = {name: _matcher(globs) for name, globs in listed.get("hidden", {}).items()}
+        self._entries = [(matcher(entry["cells"]), entry) for entry in listed["findings"]]
+        self._unsupported = listed["unsupported"] and matcher(listed["unsupported"])
+        self._traced = matcher(listed.get("traced_unsupported", []))
+        self._not_run = matcher(listed.get("not_run", []))
+        self._hidden = {name: matcher(globs) for name, globs in listed.get("hidden", {}).items()}
 
     def about(self, cell: str) -> list[Table]:
-        return [entry for matcher, entry in self._entries if matcher.match(cell)]
+        return [entry for cells, entry in self._entries if cells.match(cell)]
 
     def is_listed_unsupported(self, cell: str) -> bool:
         return bool(self._unsupported and self._unsupported.match(cell))
@@ -107,7 +107,7 @@ class Judge:
             record["capped"] = [_named(it) | {"share": it["bound"]["max_share"]} for it in capped]
         if self._not_run.match(cell) or evidence.get("beyond_device"):
             record["may_not_run"] = True
-        hidden = sorted(name for name, matcher in self._hidden.items() if matcher.match(cell))
+        hidden = sorted(name for name, cells in self._hidden.items() if cells.match(cell))
         if hidden and record["checked"]:
             record["hidden_faults"] = hidden
         record["findings"] = united(
@@ -194,6 +194,7 @@ def _named(entry: Table) -> Table:
     return {key: entry[key] for key in ("id", "cause", "back_end") if key in entry}
 
 
-def _matcher(globs: Iterable[str]) -> re.Pattern[str]:
+def matcher(globs: Iterable[str]) -> re.Pattern[str]:
+    """For an entry's globs, which match whole ids."""
     either = "|".join(fnmatch.translate(glob.replace("[^", "[!")) for glob in globs)
     return re.compile(either or "(?!)")

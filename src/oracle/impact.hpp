@@ -44,7 +44,11 @@ struct Ordinariness {
     constexpr u32 edges = facts::out_of_range | facts::infinite_result | facts::subnormal_result;
     const bool is_near = format.is_floating() && !format.is_infinite(got) &&
                          ulp_distance(format, got, expected.want) <= (format.width < 32 ? 1 : 16);
-    if ((found & edges) != 0 || (has_float ? has_extreme_float : has_extreme_integer)) {
+    // A directed rounding stops there in place of overflowing.
+    const bool is_largest =
+        format.is_floating() && (expected.want & ~format.sign_bit) == format.largest;
+    if ((found & edges) != 0 || is_largest ||
+        (has_float ? has_extreme_float : has_extreme_integer)) {
       return is_near ? Impact::extreme_last_bits : Impact::extreme_value;
     }
     return is_near ? Impact::ordinary_last_bits : Impact::ordinary_value;

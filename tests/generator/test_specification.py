@@ -126,7 +126,7 @@ MISTAKES = [
     (entry(signature="float x64, float -> float"), "lanes are 1 to 32, not '64'"),
     (entry(signature="half x2, half x2 -> half"), "the result's lanes do not fit"),
     (entry(signature="half x2 as long, half -> half x2"), "differ in size"),
-    (entry(signature="float -> float", reference="sin"), "floats of 16 bits or fewer"),
+    (entry(signature="float -> float", reference="sin"), "belongs to a [[math]] entry"),
     (entry(signature="half x2 -> half", reference="bits", route=[2]), "from 0 to 1"),
     (entry(signature="int, int -> int", constant="b"), "types.int.constants"),
     (entry('T = "@halfs"'), "for.T: unknown group or list 'halfs'; did you mean 'halves'?"),

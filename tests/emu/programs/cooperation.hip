@@ -63,8 +63,12 @@ __global__ void meet(Seen* results) {
   if (threadIdx.x % 2 == 1) {
     seen.divergent = __ballot(1);
     seen.first = __builtin_amdgcn_readfirstlane(threadIdx.x);
-    seen.pair = first_pair(threadIdx.x * 0x100000003ULL);
-    seen.sum = first_float(threadIdx.x + 0.5F) + first_double(threadIdx.x + 0x1p-40);
+    // Or the optimiser would read the thread's number, and compute these from it.
+    const volatile uint64_t pair = threadIdx.x * 0x100000003ULL;
+    const volatile float narrow = threadIdx.x + 0.5F;
+    const volatile double wide = threadIdx.x + 0x1p-40;
+    seen.pair = first_pair(pair);
+    seen.sum = first_float(narrow) + first_double(wide);
   }
   __builtin_amdgcn_wave_barrier();
   seen.rejoined = __ballot(seen.lane < 3);

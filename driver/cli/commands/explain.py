@@ -1,0 +1,134 @@
+"""`hipsweep explain`: all that is known of a cause, or of the causes that bear on some cells."""
+
+import argparse
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from driver.cli.terminal import styled, wrapped
+from driver.common.errors import UsageError, nearest
+from driver.common.patterns import select
+from driver.common.releases import ARCHITECTURES
+from driver.results import causes, describe, known, standing
+from driver.results.causes import Cause
+from driver.results.describe import count
+from driver.results.known import Table
+from driver.results.verdict import matcher
+from driver.toolchain import places, targets
+from driver.toolchain.catalog import RELEASES
+from generator import workarounds
+
+HELP = "say what a known fault does, where, and what to call instead"
+
+_IN_FULL = 3
+_CELLS_SHOWN = 4
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "examples:\n  ./hipsweep explain half-to-integer-truncates\n  ./hipsweep explain __hfma2"
+    )
+    parser.add_argument("id", metavar="ID", help="a cause's id, a cell, or a pattern of cells")
+    parser.add_argument("--known", metavar="FILE", type=Path, help="known findings of your own")
+
+
+def run(args: argparse.Namespace) -> int:
+    every = causes.every(known.load(args.known))
+    ids = places.CELL_LIST.read_text(encoding="utf-8").split()
+    by_id = {entry["id"]: cause for cause in every for entry in cause.entries}
+    if args.id in by_id:
+        print(*_in_full(by_id[args.id], ids), sep="\n")
+        return 0
+    try:
+        cells = select(ids, [args.id])
+    except UsageError as error:
+        hint = nearest(args.id, by_id)
+        raise UsageError(f"no cause is named '{args.id}'{hint or f', and {error}'}") from None
+    found = [cause for cause in every if any(map(matcher(cause.patterns).match, cells))]
+    print(f"{count(len(cells), 'cell')}, with {count(len(found), 'known cause')}")
+    for cause in found:
+        print("", *(_in_brief(cause) if found[_IN_FULL:] else _in_full(cause, ids)), sep="\n")
+    if found[_IN_FULL:]:
+        print("\nGive `explain` one of these ids for its witness and a report.")
+    return 0
+
+
+def _in_brief(cause: Cause) -> Iterator[str]:
+    yield styled(cause.id, "bold")
+    yield wrapped(cause.text, "  ")
+    extent = f" ({cause.measured['extent']})" if cause.measured else ""
+    yield _row("Impact", cause.harm + extent)
+    yield _row("Releases", _releases(cause))
+    yield _row("Workaround", cause.remedy)
+
+
+def _in_full(cause: Cause, ids: list[str]) -> Iterator[str]:
+    yield from _in_brief(cause)
+    if cause.workaround:
+        if "hipfix" in cause.remedy:
+            yield _row("Header", str(workarounds.HEADER_FILE))
+        yield _row("Proved by", _some(cause.workaround.proof(ids)))
+    if limits := causes.narrowing(cause.entries):
+        yield _row("Only with", limits)
+    yield _row("Cells", _some(list(filter(matcher(cause.patterns).match, ids))))
+    if cause.measured:
+        yield _row("Measured on", cause.measured["on"])
+
+    held = [(release, group) for release, group in cause.releases().items() if group]
+    release, group = held[-1] if held else ("", cause.entries)
+    entry = next((each for each in group if "in" in each["witness"]), group[0])
+    witness, options = entry["witness"], _options(entry, release)
+    case = cause.measured.get("case") or witness["cell"]
+    if not cause.measured and "in" in witness:
+        case += f" of {', '.join(witness['in'])} gives {witness['got']}"
+    yield _row("Witness", case)
+    if "lowering" in entry.get("targets", []):
+        command = ["lowering", witness["cell"]]
+    elif "in" in witness and not witness["cell"].startswith(("atomic/", "warp/")):
+        command = ["eval", witness["cell"], *witness["in"]]
+    else:
+        command = ["run", witness["cell"]]
+    yield f"  {'Replay':13}./hipsweep {shlex.join([*command, *options])}"
+    if not cause.is_lossy:
+        yield styled("\nFor a report upstream", "bold")
+        yield wrapped(f"{witness['cell'].split('/')[1]}: {cause.harm.lower()}", "  ")
+        yield wrapped(f"{cause.text} Example: {case}. Releases: {_releases(cause)}.", "  ")
+        if entry["platform"] == "amd" and cause.measured:
+            yield wrapped(f"Seen without a GPU, on hipsweep's target {cause.measured['on']}.", "  ")
+        if command[0] != "lowering":
+            repro = shlex.join(["repro", witness["cell"], *options])
+            yield f"  Attach the program from: ./hipsweep {repro}"
+
+
+def _row(label: str, text: str) -> str:
+    return f"  {label:13}{wrapped(text, ' ' * 15).lstrip()}"
+
+
+def _some(cells: list[str]) -> str:
+    more = f", and {len(cells) - _CELLS_SHOWN:,} more" if cells[_CELLS_SHOWN:] else ""
+    return ", ".join(cells[:_CELLS_SHOWN]) + more
+
+
+def _releases(cause: Cause) -> str:
+    releases = {describe.release({"hip": name}): group for name, group in cause.releases().items()}
+    have = ", ".join(name for name, group in releases.items() if group) or "none that is triaged"
+    lack = ", ".join(name for name, group in releases.items() if not group)
+    return have + (f"; not {lack}" if lack else "")
+
+
+def _options(entry: Table, release: str) -> list[str]:
+    """A whole toolchain on which the entry holds."""
+    flags = entry.get("flags", [""])[0].replace("*", " ").split()
+    more = (
+        [f"--flags={' '.join(it if it[0] == '-' else f'--{it}' for it in flags)}"] if flags else []
+    )
+    if entry["platform"] == "nvidia":
+        return ["--target", "nvidia", *more]
+    order = (targets.EMULATOR, targets.SIMULATOR, "host", "amd")
+    target = next((it for it in order if it in entry.get("targets", order)), targets.SIMULATOR)
+    only_archs = {"archs": entry.get("archs", ["*"])}
+    archs = ("gfx90a", *ARCHITECTURES, "gfx700")
+    arch = next((it for it in archs if standing.is_narrowed_to(only_archs, {"arch": it})), None)
+    words = [] if "lowering" in entry.get("targets", []) else ["--target", target]
+    words += ["--arch", arch] if arch and target != "host" else []
+    return [*words, *(["--hip", release] if release in RELEASES else []), *more]

@@ -1,0 +1,149 @@
+"""The causes of the known findings and the lossy calls, each with its impact, releases and remedy.
+
+An impact is that which a run measured; matrix/known/impacts.json keeps them.
+"""
+
+import functools
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from driver.common.releases import CLANG_OF, DEVICE_LIBS_OF, TRIAGED
+from driver.results import describe, impact, standing
+from driver.results.files import Run
+from driver.results.known import PROJECT_FOLDER, Known, Table
+from driver.results.verdict import matcher
+from driver.toolchain import targets
+from generator import workarounds
+from generator.table import Table as Document
+
+IMPACTS = PROJECT_FOLDER / "impacts.json"
+LOSSY = "Legal, but it loses precision"
+
+# A GPU shows the faults that are listed for any of these.
+_DEVICE_CODE = ("amd", targets.SIMULATOR, "lowering")
+
+
+@dataclass(frozen=True)
+class Cause:
+    id: str  # of its first entry
+    text: str = field(compare=False)
+    entries: Sequence[Table] = field(compare=False)
+    measured: Mapping[str, Any] = field(compare=False)  # `impact`, `share`, `extent`, `case`, `on`
+    workaround: workarounds.Workaround | None = field(compare=False)
+
+    @property
+    def is_lossy(self) -> bool:
+        return "bound" not in self.entries[0]
+
+    @property
+    def rank(self) -> tuple[int, float, str]:
+        return impact.rank(self.measured.get("impact")), -self.measured.get("share", 0), self.id
+
+    @property
+    def harm(self) -> str:
+        return LOSSY if self.is_lossy else impact.WORDS[impact.worst([self.measured.get("impact")])]
+
+    @property
+    def remedy(self) -> str:
+        return self.workaround.advice if self.workaround else "No workaround is listed."
+
+    @property
+    def patterns(self) -> list[str]:
+        return list(dict.fromkeys(pattern for entry in self.entries for pattern in entry["cells"]))
+
+    def warning(self, archs: Iterable[str]) -> str:
+        return f"{self.harm}, on {', '.join(archs)}. {self.text} {self.remedy}"
+
+    def entries_in(self, platform: str, release: str) -> list[Table]:
+        versions = {
+            "hip": release,
+            "device_libs_version": DEVICE_LIBS_OF.get(release),
+            "compiler": CLANG_OF.get(release),
+        }
+        return [
+            it
+            for it in self.entries
+            if it["platform"] == platform and standing.holds_with(it, versions)
+        ]
+
+    def releases(self) -> dict[str, list[Table]]:
+        """Each triaged release of its platform, oldest first, with the entries that hold in it."""
+        platform = self.entries[0]["platform"]
+        return {each: self.entries_in(platform, each) for each in TRIAGED[platform, "hip"]}
+
+
+def narrowing(entries: Sequence[Table]) -> str:
+    """The targets, architectures, compilers and flags to which all these entries are held."""
+    return "; ".join(
+        ", ".join(sorted({value for entry in entries for value in entry[key]}))
+        for key in ("targets", "archs", "compilers", "flags")
+        if all(entry.get(key, ["*"]) != ["*"] for entry in entries)
+    )
+
+
+def every(known: Known) -> list[Cause]:
+    """The worst first."""
+    groups: dict[str, list[Table]] = defaultdict(list)
+    for entry in [*known.findings, *known.lossy]:
+        groups[entry["cause"]].append(entry)
+    impacts, remedies = _impacts(), _workarounds()
+    found = [
+        Cause(
+            group[0]["id"],
+            text,
+            group,
+            impacts.get(group[0]["id"], {}),
+            remedies.get(group[0]["id"]),
+        )
+        for text, group in groups.items()
+    ]
+    return sorted(found, key=lambda cause: cause.rank)
+
+
+class Lookup:
+    """The causes that bear on a cell's device code under one toolchain."""
+
+    def __init__(self, known: Known, toolchain: Mapping[str, Any]) -> None:
+        by_text = {cause.text: cause for cause in every(known)}
+        entries = {
+            it["id"]: it
+            for target in _DEVICE_CODE
+            for it in known.in_force({**toolchain, "target": target})
+        }
+        self._matchers = [(matcher(it["cells"]), by_text[it["cause"]]) for it in entries.values()]
+        self._found: dict[str, set[Cause]] = {}
+
+    def causes_of(self, cell: str) -> set[Cause]:
+        if cell not in self._found:
+            self._found[cell] = {cause for pattern, cause in self._matchers if pattern.match(cell)}
+        return self._found[cell]
+
+
+def save_impacts(known: Known, runs: Iterable[Run]) -> None:
+    """Keeps each cause's worst in these runs, and what was kept of the causes that they lack."""
+    ids = {cause.text: cause.id for cause in every(known)}
+    seen = [(cause, run) for run in runs for cause in describe.causes(run) if cause.cause in ids]
+    kept = {name: value for name, value in _impacts().items() if name in ids.values()}
+    for cause, run in sorted(seen, key=lambda it: (-impact.rank(it[0].impact), len(it[0].cells))):
+        kept[ids[cause.cause]] = {
+            "impact": cause.impact,
+            "share": float(f"{cause.share:.2g}"),
+            "extent": cause.extent(),
+            "case": cause.in_a_line(),
+            "on": describe.toolchain(run.header),
+        }
+    lines = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in sorted(kept.items()))
+    IMPACTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+def _impacts() -> dict[str, Table]:
+    return dict(json.loads(IMPACTS.read_text(encoding="utf-8")))
+
+
+@functools.cache
+def _workarounds() -> dict[str, workarounds.Workaround]:
+    listed = workarounds.read([Document.read(PROJECT_FOLDER.parent / "workarounds.toml")])
+    return {name: workaround for workaround in listed for name in workaround.mends}

@@ -1,0 +1,109 @@
+"""Workarounds: what to call in place of a faulty function, and the cells that prove it.
+
+Such a cell is a vendor's cell with another call, so it is held to the very same rule.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from string import Template
+
+from driver.common import ROOT
+from driver.common.errors import UsageError
+from driver.common.patterns import select
+from driver.common.releases import PLATFORMS
+from generator.catalog import Catalog
+from generator.cells import Cell
+from generator.table import Table
+from generator.types import Header
+from generator.value import ValueCell
+
+FAMILY = "workaround"
+HEADER = "workarounds/hipfix.hpp"
+HEADER_FILE = ROOT / "src" / HEADER
+TEMPLATE = "units/warp_unit.hip.j2"  # which serves any other value cell too
+
+
+@dataclass(frozen=True)
+class Workaround:
+    entry: Table
+    mends: Sequence[str]  # ids of known findings and of lossy calls
+    advice: str
+    calls: Mapping[str, str]  # for each pattern of cells, the call that takes their place
+    instead: Sequence[str]  # the cells of sound functions of the vendor's
+
+    def proof(self, ids: Collection[str]) -> list[str]:
+        """The cells that must pass."""
+        return select(ids, [*map(renamed, self.calls), *self.instead])
+
+
+def renamed(pattern: str) -> str:
+    """The id, or the glob, of the workaround of a vendor's cell."""
+    return f"{FAMILY}/{pattern.replace('/', '.', 1)}"
+
+
+def read(files: Sequence[Table]) -> list[Workaround]:
+    found = []
+    for entry in (entry for file in files for entry in file.tables(FAMILY)):
+        entry.allow(("mends", "advice", "calls", "instead"))
+        calls, instead = entry.table("calls"), entry.array("instead", str)
+        if not calls.values and not instead:
+            raise entry.error("calls", "missing; a workaround needs a cell that proves it")
+        texts = {pattern: calls.get(pattern, str) for pattern in calls}
+        advice = " ".join(entry.get("advice", str).split())
+        found.append(Workaround(entry, entry.array("mends", str), advice, texts, instead))
+    return found
+
+
+def cells(
+    workarounds: Sequence[Workaround], vendors: Mapping[str, Cell], catalog: Catalog
+) -> Iterator[ValueCell]:
+    by_family: dict[str, list[str]] = {}
+    folders = {each.entry.file.parent for each in workarounds}
+    for cell in vendors.values():
+        if cell.entry.file.parent in folders:
+            by_family.setdefault(cell.family, []).append(cell.id)
+    for workaround in workarounds:
+        for pattern, call in workaround.calls.items():
+            try:
+                ids = select(by_family.get(pattern.partition("/")[0], ()), [pattern])
+            except UsageError as error:
+                raise workaround.entry.error("calls", str(error)) from None
+            yield from (_cell(workaround.entry, vendors[each], call, catalog) for each in ids)
+
+
+def _cell(entry: Table, origin: Cell, call: str, catalog: Catalog) -> ValueCell:
+    if not isinstance(origin, ValueCell):
+        raise entry.error("calls", f"{origin.id} is no value cell; name a sound one in `instead`")
+    calls = {}
+    for platform in PLATFORMS:
+        words = _words(origin, platform)
+        for name in Template(call).get_identifiers():
+            entry.check_choice("calls", name, words, "placeholder")
+        calls[platform] = catalog.respell(Template(call).substitute(words), platform)
+    return replace(
+        origin,
+        id=renamed(origin.id),
+        entry=entry,
+        batch="all",
+        headers=(*origin.headers, *(Header(HEADER, platform) for platform in PLATFORMS)),
+        calls=calls,
+        rules={key: value for key, value in origin.rules.items() if key != "tuned"},
+    )
+
+
+def _words(origin: ValueCell, platform: str) -> dict[str, str]:
+    def rule(key: str, default: str) -> str:
+        value = origin.rules.get(key, default)
+        return str(value[platform] if isinstance(value, dict) else value)
+
+    source = origin.source(platform)
+    return {
+        "R": source.result,
+        "from": origin.operands[0].element.name.removeprefix("ocp"),
+        "to": origin.result.element.name.removeprefix("ocp"),
+        "reference": rule("reference", ""),
+        "rounding": rule("rounding", "rn"),
+        "overflow": "sat" if rule("overflow", "default") == "saturate" else "nosat",
+        "statements": " ".join(source.statements),
+        "call": source.value,
+    }
