@@ -47,7 +47,8 @@ def read() -> Mapping[str, Reference]:
     return found
 
 
-def of_kinds(*kinds: str) -> list[str]:
+@cache
+def of_kinds(*kinds: str) -> Sequence[str]:
     return [name for name, each in read().items() if not set(kinds).isdisjoint(each.kinds)]
 
 

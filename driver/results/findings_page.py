@@ -22,8 +22,9 @@ _OPENING = """\
 <!-- Generated from matrix/known/ by `python3 -m driver.results.findings_page`. Do not edit. -->
 # Known findings
 
-The faults found in each release, by cause, set against the release before it on this page. The worst
-[impact](accuracy.md#impact) comes first; `./hipsweep explain ID` gives [a cause's workaround](your-code.md). What a
+The faults found in each release, by cause, set against the release before it on this page. The
+worst [impact](accuracy.md#impact) comes first, and `./hipsweep explain ID` gives a cause's
+[workaround](your-code.md#workarounds). What a
 release *broke* includes the faults of functions that it added. A witness is one call and the wrong
 bits that it gave; `./hipsweep eval CELL OPERAND... --hip RELEASE` replays it and prints the right
 bits too. Findings in HIP on AMD come from the `isa`, `emu` and `host` targets and from the

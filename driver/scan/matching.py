@@ -3,6 +3,7 @@
 Only cells on the types and functions that the code uses are parsed, so no index need be kept.
 """
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -34,7 +35,9 @@ class Patterns:
         self._options = options
 
         names = {operation.name for operation in used}
-        named = [cell for cell in cells if _is_plain(cell) and _function(cell) in {*names, ""}]
+        named = [
+            it for it in cells if _is_plain(it) and (not _function(it) or _function(it) in names)
+        ]
         chosen = self._on_types(named, {it.type for each in used for it in each.operands})
         macros = sorted({f"-D{name}" for cell in chosen for name in cell.defines})
         probes = [
@@ -73,6 +76,7 @@ def _is_plain(cell: Cell) -> bool:
     return cell.family != workarounds.FAMILY and "const" not in cell.id.split("/")[4:]
 
 
+@functools.cache
 def _function(cell: Cell) -> str:
     """The function that a cell is about; nothing for an operator, a conversion or several steps."""
     name = cell.id.split("/")[1].removeprefix("std_")

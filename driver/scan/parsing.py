@@ -56,17 +56,26 @@ def parse(path: Path, options: Sequence[str], hip_root: str) -> Parsed:
     if errors := [it for it in unit.diagnostics if it.severity >= cindex.Diagnostic.Error]:
         missing = next((it for it in errors if "file not found" in it.spelling), None)
         hint = "; add its folder with -I" if missing else ""
+        hint += ", or hipify the source first" if missing and "'cuda" in missing.spelling else ""
         return Parsed(f"{(missing or errors[0]).format()}{hint}")
 
     is_vendors = vendor_test(hip_root)
     names = (Path(each.include.name).name for each in unit.get_includes())
     parsed = Parsed(included=frozenset(names))
+    in_templates = {}
     for cursor in unit.cursor.get_children():
         where = cursor.location
         if where.file and not _is_library(where) and not is_vendors(cursor):
             for function, is_template in _device_functions(cursor, False):
-                (parsed.templates if is_template else parsed.functions).add(place_of(function))
-                parsed.operations += Reader(function, is_vendors).found
+                if is_template:
+                    in_templates[place_of(function)] = function
+                else:
+                    parsed.functions.add(place_of(function))
+                    parsed.operations += Reader(function, is_vendors).found
+    # With no instantiation to read, those calls that depend on no type are still resolved.
+    parsed.templates = in_templates.keys() - parsed.functions
+    for place in parsed.templates:
+        parsed.operations += Reader(in_templates[place], is_vendors).found
     return parsed
 
 

@@ -12,11 +12,9 @@
 
 #define HIPFIX __host__ __device__ inline
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the vendors' own names
 struct __half;
 struct __hip_bfloat16;
 struct __nv_bfloat16;
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace hipfix {
 

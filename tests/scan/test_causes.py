@@ -1,0 +1,69 @@
+"""Each cause has a measured impact and a proved workaround, and `explain` gives both."""
+
+import re
+import shlex
+
+import pytest
+
+from driver.results import causes, known
+from driver.results.verdict import Judge, matcher
+from driver.toolchain.places import CELL_LIST
+from generator import specification, workarounds
+
+CELLS = CELL_LIST.read_text().split()
+KNOWN = known.load()
+CAUSES = causes.every(KNOWN)
+# Each would need a library in more than double precision.
+WITHOUT_A_WORKAROUND = {"jn-yn-cancel-at-their-zeros", "cuda-rnorm4d-misses-its-bound"}
+
+
+def test_each_cause_that_hits_finite_inputs_has_a_workaround():
+    finite = [cause for cause in CAUSES if cause.measured.get("impact") != "special"]
+    assert {cause.id for cause in finite if not cause.workaround} == WITHOUT_A_WORKAROUND
+
+
+def test_each_workaround_mends_a_cause_and_has_cells():
+    for workaround in specification.load().workarounds:
+        assert workaround.mends and set(workaround.mends) <= {cause.id for cause in CAUSES}
+        assert workaround.proof(CELLS)
+
+
+def test_no_known_finding_can_excuse_a_workaround():
+    own = [cell for cell in CELLS if cell.startswith(workarounds.FAMILY)]
+    judge = Judge({"findings": KNOWN.findings, "unsupported": None})
+    assert own and not any(map(judge.about, own))
+
+
+def test_each_cause_that_a_run_can_show_has_its_impact():
+    def can_be_shown(cause):
+        return any(set(it.get("targets", ["emu"])) - {"amd", "lowering"} for it in cause.entries)
+
+    lacking = [it.id for it in CAUSES if not it.is_lossy and can_be_shown(it) and not it.measured]
+    assert lacking == []
+
+
+@pytest.mark.parametrize("entry", KNOWN.lossy, ids=lambda entry: entry["id"])
+def test_a_lossy_call_is_legal_and_gives_its_recorded_bits(hipsweep, entry):
+    witness = entry["witness"]
+    assert all(any(map(matcher([pattern]).match, CELLS)) for pattern in entry["cells"])
+    done = hipsweep("eval", witness["cell"], *witness["in"], "--target", "emu")
+    assert done.stdout.split() == [witness["got"], witness["got"], "ok"]
+
+
+def test_a_cause_is_explained_and_its_command_replays_it(hipsweep):
+    text = hipsweep("explain", "bf16-constructor-rounds-twice").stdout
+    for part in ("The last bits", "HIP 6.4.3; not HIP 5.2.3", "hipfix::to<", "report upstream"):
+        assert part in text
+    replay = shlex.split(re.search(r"Replay +\./hipsweep (.*)", text)[1])
+    assert hipsweep(*replay).stdout.split()[-1] == "wrong"
+
+
+def test_a_name_lists_the_causes_of_its_cells(hipsweep):
+    text = hipsweep("explain", "__hfma2").stdout
+    assert "bf16-fma-is-widened" in text and "true-becomes-minus-one-in-half2" in text
+    assert "0 known causes" in hipsweep("explain", "arith/__hadd/half.half/x1").stdout
+
+
+def test_a_misspelt_cause_gets_a_hint(hipsweep):
+    done = hipsweep("explain", "half-to-integer-truncate")
+    assert done.returncode == 2 and "did you mean 'half-to-integer-truncates'" in done.stderr

@@ -1,0 +1,155 @@
+"""`scan`, as a user runs it. A comment that ends a line of these sources names its warnings."""
+
+import json
+import re
+
+import pytest
+
+KERNEL = """\
+#include <hip/hip_bf16.h>
+#include <hip/hip_fp16.h>
+#include <hip/hip_fp8.h>
+#include "mine.hpp"
+
+__global__ void plain(__half* h, __hip_bfloat162* b, int* n, float* f, signed char* c) {
+  n[0] = __half2int_rn(h[0]);  // half-to-integer-truncates
+  n[1] = __half2int_rz(h[0]);
+  h[1] = __hadd(h[0], h[2]);
+  h[2] = __float2half(f[0] + f[1]);
+  b[0] = __hgt2(b[1], b[2]);  // bf162-high-lane-always-true
+  n[2] = b[1] < b[2];  // bf162-order-reads-low-lane-twice
+  n[3] = max(h[0], 0);  // max-of-half-and-integer-is-int
+  n[4] = max(n[0], 0);
+  c[0] = static_cast<signed char>(h[0]);  // half-to-8-bits-does-not-clamp
+  n[5] = c[1] / c[2];  // narrow-quotient-is-cut-back
+  n[6] = n[1] / n[2];
+  float4 ones(f[0]);  // vector-of-one-scalar-fills-one-lane
+  __hip_bfloat16 rounded = n[0];  // int-to-bf16-is-lowered-through-float
+  __hip_bfloat16 zero = 0;
+  const float product = __fmul_rn(f[0], f[1]);
+  f[2] = __fadd_rn(product, f[2]);  // rn-intrinsics-fuse
+  f[3] = __fadd_rn(f[0], f[2]) + 1.0 / 3.0;
+  n[7] = ROUND(h[3]);  // half-to-integer-truncates
+#ifdef MORE
+  h[4] = __int2half_rd(n[0]);  // integer-to-half-rounds-to-nearest
+#endif
+  n[8] = __ockl_clz_u8(n[0]);
+}
+
+template <class T>
+__global__ void launched(T* p) { p[0] = p[1] <= p[2]; }  // half-le-negates-gt
+template <class T>
+__global__ void named(T* p, bool* r) { *r = p[1] >= p[2]; }  // half-le-negates-gt
+template __global__ void named<__half>(__half*, bool*);
+template <class T>
+__global__ void only_floats(T* p) { p[0] = p[1] <= p[2]; }
+template <class T>
+__device__ bool never_used(T a) { return a <= a; }
+
+template <__hip_saturation_t kHow>
+__device__ int narrow(float2 x) { return __hip_cvt_float2_to_fp8x2(x, kHow, __HIP_E4M3_FNUZ); }
+__device__ int wraps(float2 x) { return narrow<__HIP_NOSAT>(x); }
+__device__ int clamps(float2 x) {
+  constexpr auto kHow = __HIP_SATFINITE;
+  return __hip_cvt_float2_to_fp8x2(x, kHow, __HIP_E4M3_FNUZ);  // fp8x2-discards-the-clamp
+}
+
+double on_the_host(double a, double b) {
+  launched<<<1, 1>>>(static_cast<__half*>(nullptr));
+  only_floats<<<1, 1>>>(static_cast<float*>(nullptr));
+  auto each = [] __device__(__half h) { return __half2int_ru(h); };  // half-to-integer-truncates
+  return a / b;
+}
+"""
+SOUND = """\
+#include <hip/hip_fp16.h>
+__global__ void add(__half* h) { h[0] = __hadd(h[1], h[2]); }
+"""
+ROUNDS = "#include <hip/hip_fp16.h>\n__device__ int f(__half h) { return CALL(h); }\n"
+
+
+def warnings(done):
+    found = re.findall(r"(?m)^(.+?):(\d+):\d+: warning: .* \[([\w-]+)\]$", done.stdout)
+    return {(file, int(line), cause) for file, line, cause in found}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("my kernels")
+    (path / "include").mkdir()
+    (path / "include/mine.hpp").write_text("#define ROUND(h) __half2int_rd(h)\n")
+    (path / "kernel.hip").write_bytes(("\ufeff" + KERNEL.replace("\n", "\r\n")).encode())
+    (path / "sound.hip").write_text(SOUND)
+    (path / "rounds.cpp").write_text(ROUNDS)
+    return path
+
+
+@pytest.fixture(scope="module")
+def scanned(hipsweep, folder):
+    options = ["-I", "include", "-DMORE", "--hip", "7.2.4", "--arch", "gfx942"]
+    return hipsweep("scan", "kernel.hip", *options, "--sarif", "out.sarif", cwd=folder)
+
+
+def test_each_affected_call_and_no_other_gets_a_warning(scanned):
+    marks = (re.search(r"  // ([\w-]+)$", line) for line in KERNEL.splitlines())
+    expected = {("kernel.hip", line, mark[1]) for line, mark in enumerate(marks, 1) if mark}
+    assert (scanned.returncode, warnings(scanned)) == (1, expected), scanned.stderr
+
+
+def test_a_warning_has_the_place_the_architecture_and_the_workaround(scanned):
+    first = scanned.stdout.splitlines()[0]
+    assert first.startswith("kernel.hip:7:10: warning: A wrong value on ordinary inputs, on gfx942")
+    assert "hipfix::to<int>" in first
+
+
+def test_what_was_not_judged_is_counted(scanned):
+    assert re.search(r"\d+ calls affected, [1-9]\d* sound, 1 with no cell", scanned.stdout)
+    assert "No cell: __ockl_clz_u8" in scanned.stdout
+    assert "Never instantiated, so partly read: 1 template" in scanned.stdout
+
+
+def test_sarif_has_the_same_warnings(scanned, folder):
+    (run,) = json.loads((folder / "out.sarif").read_text())["runs"]
+    places = ((it["locations"][0]["physicalLocation"], it["ruleId"]) for it in run["results"])
+    found = {(at["artifactLocation"]["uri"], at["region"]["startLine"], id) for at, id in places}
+    assert found == warnings(scanned)
+    assert {rule["id"] for rule in run["tool"]["driver"]["rules"]} == {it[2] for it in found}
+
+
+def test_a_sound_file_exits_0(hipsweep, folder):
+    done = hipsweep("scan", "sound.hip", "--hip", "6.4.3", cwd=folder)
+    assert done.returncode == 0 and "0 calls affected, 1 sound, 0 with no cell" in done.stdout
+
+
+def test_a_missing_include_is_never_a_clean_bill(hipsweep, folder):
+    done = hipsweep("scan", "kernel.hip", "--hip", "7.2.4", cwd=folder)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "'mine.hpp' file not found; add its folder with -I" in done.stderr
+
+
+def test_a_database_gives_the_sources_their_options(hipsweep, folder):
+    (folder / "build").mkdir()
+    command = "clang++ -x hip --offload-arch=gfx1100 -D CALL=__half2int_rn -o r.o -c ../rounds.cpp"
+    entries = [
+        {"directory": str(folder / "build"), "file": "../rounds.cpp", "command": command},
+        {"directory": str(folder), "file": "absent.c", "arguments": ["cc", "-c", "absent.c"]},
+    ]
+    (folder / "build/compile_commands.json").write_text(json.dumps(entries))
+    done = hipsweep("scan", "-p", "build", "--hip", "7.2.4", cwd=folder)
+    assert warnings(done) == {("rounds.cpp", 2, "half-to-integer-truncates")}
+    assert "on gfx1100." in done.stdout and "leaving out 1 command" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "name a source file"),
+        (["absent.hip"], "absent.hip: no such file"),
+        (["-p", "include"], "compile_commands.json: no such file"),
+        (["-p", "sound.hip"], "is no compilation database"),
+        (["sound.hip", "--arch", "sm_90"], "--arch sm_90"),
+    ],
+)
+def test_bad_input_names_its_cause(hipsweep, folder, words, cause):
+    done = hipsweep("scan", *words, cwd=folder)
+    assert done.returncode == 2 and cause in done.stderr and done.stderr.count("\n") == 1
