@@ -65,6 +65,16 @@ SOUND = """\
 #include <hip/hip_fp16.h>
 __global__ void add(__half* h) { h[0] = __hadd(h[1], h[2]); }
 """
+EACH = """\
+#include <hip/hip_fp16.h>
+#ifdef __gfx1201__
+#error "no kernel for this one"
+#elif !defined(__gfx950__)
+__device__ int f(__half h) {
+  return __half2int_rn(h);
+}
+#endif
+"""
 ROUNDS = "#include <hip/hip_fp16.h>\n__device__ int f(__half h) { return CALL(h); }\n"
 
 
@@ -117,12 +127,20 @@ def test_sarif_has_the_same_warnings(scanned, folder):
 
 
 def test_a_sound_file_exits_0(hipsweep, folder):
-    done = hipsweep("scan", "sound.hip", "--hip", "6.4.3", cwd=folder)
+    done = hipsweep("scan", "sound.hip", "--hip", "6.4.3", "--arch", "gfx90a", cwd=folder)
     assert done.returncode == 0 and "0 calls affected, 1 sound, 0 with no cell" in done.stdout
 
 
+def test_each_architecture_is_judged_by_its_own_code(hipsweep, folder):
+    (folder / "each.hip").write_text(EACH)
+    done = hipsweep("scan", "each.hip", "--hip", "7.2.4", cwd=folder)
+    assert warnings(done) == {("each.hip", 6, "half-to-integer-truncates")}
+    assert "on gfx90a, gfx942, gfx1100." in done.stdout
+    assert "each.hip does not compile for gfx1201" in done.stdout
+
+
 def test_a_missing_include_is_never_a_clean_bill(hipsweep, folder):
-    done = hipsweep("scan", "kernel.hip", "--hip", "7.2.4", cwd=folder)
+    done = hipsweep("scan", "kernel.hip", "--hip", "7.2.4", "--arch", "gfx942", cwd=folder)
     assert (done.returncode, done.stdout) == (2, "")
     assert "'mine.hpp' file not found; add its folder with -I" in done.stderr
 

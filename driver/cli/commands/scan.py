@@ -69,7 +69,8 @@ def run(args: argparse.Namespace) -> int:
             draft.write_text(sarif.render(result), encoding="utf-8")
     if scanned := len(chosen) - len(result.errors):
         toolchain = toolchain_of((chosen[0].archs or ARCHITECTURES)[0])
-        print(*_summary(result, scanned, toolchain), sep="\n", flush=True)
+        archs = survey.by_age(result.archs)
+        print(*_summary(result, scanned, toolchain, archs), sep="\n", flush=True)
     for source, error in result.errors.items():
         places.say(f"{_short(source.path)} was not scanned: {error}")
     return 2 if result.errors else int(bool(result.warnings))
@@ -115,13 +116,16 @@ def _short(file: str | Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _summary(result: "Survey", files: int, toolchain: Toolchain) -> Iterator[str]:
+def _summary(result: "Survey", files: int, toolchain: Toolchain, archs: list[str]) -> Iterator[str]:
     judged = result.affected | result.matched
     unmatched = [name for call, name in result.unmatched.items() if call not in judged]
     sound = len(result.matched - result.affected)
     read = f"{count(files, 'file')}, {count(len(result.functions), 'device function')}"
     affected = f"{count(len(result.affected), 'call')} affected"
-    yield f"{read}, {toolchain.release}: {affected}, {sound} sound, {len(unmatched)} with no cell"
+    yield f"{read}, with {toolchain.release} for {', '.join(archs)}"
+    yield f"{affected}, {sound} sound, {len(unmatched)} with no cell"
+    for source, others in result.passed_over.items():
+        yield f"{_short(source.path)} does not compile for {', '.join(others)}; --arch shows why"
     if names := [name for name, _ in Counter(unmatched).most_common()]:
         more = f"; and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
         yield f"No cell: {'; '.join(names[:_NAMES_SHOWN])}{more}"
