@@ -25,6 +25,8 @@ def _print_accuracy(found: list[Change], *, every: bool) -> None:
     """The worst errors that changed, those that grew by the largest factor first."""
     moved = []
     for change in found:
+        if change.old["verdict"] != change.new["verdict"] and "worst" not in change.new:
+            continue  # its wrong results are shown above
         old, new = map(accuracy.worst_error, (change.old, change.new))
         if old is not None and new is not None and accuracy.figure(old) != accuracy.figure(new):
             moved.append(((old + 0.5) / (new + 0.5), change.cell, old, new, change.new))

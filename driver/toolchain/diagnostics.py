@@ -35,14 +35,14 @@ class Error:
 def errors(output: str, unit_name: str) -> list[Error]:
     name = re.escape(unit_name)
     # clang's form, nvcc's, and nvcc's for an instantiation.
-    line_number = re.compile(
-        rf"{name}:(\d+):|{name}\((\d+)\)|at line (\d+)(?: of .*{name})?$", re.M
-    )
+    line_number = re.compile(rf"{name}:(\d+):|{name}\((\d+)\)|at line (\d+) of .*{name}$", re.M)
     starts = list(_ERROR.finditer(output))
     found = []
     for start, end in zip(starts, [*(s.start() for s in starts[1:]), len(output)], strict=False):
         text = _WARNING.split(output[start.start() : end])[0] or start[0]
         text = re.sub(r"^In file included from .*", "", text, flags=re.M)
+        if unit_name in start[0]:  # nvcc leaves out the file where it is the error's own
+            text = re.sub(r"(?m)at line \d+$", lambda place: f"{place[0]} of {unit_name}", text)
         lines = tuple(int("".join(groups)) for groups in line_number.findall(text))
         symbols = re.findall(r"(?:\.o:\(|[Ii]n function:? '?)(\w+)", text)
         found.append(Error(start["message"].strip(": "), lines, tuple(symbols)))

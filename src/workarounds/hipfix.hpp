@@ -325,13 +325,13 @@ HIPFIX Pair pair(float low, float high) {
 // These two are for bf16.
 template <class Pair>
 __device__ Pair gt2(const Pair& a, const Pair& b) {
-  return pair<__hip_bfloat16, Pair>(__low2float(a) > __low2float(b),
-                                    __high2float(a) > __high2float(b));
+  return pair<decltype(a.x), Pair>(__low2float(a) > __low2float(b),
+                                   __high2float(a) > __high2float(b));
 }
 
 template <class Pair>
 __device__ Pair isnan2(const Pair& a) {
-  return pair<__hip_bfloat16, Pair>(detail::number(a.x).is_nan, detail::number(a.y).is_nan);
+  return pair<decltype(a.x), Pair>(detail::number(a.x).is_nan, detail::number(a.y).is_nan);
 }
 
 // Math

@@ -92,13 +92,13 @@ class Trial:
             self.excused.append(f"{name}: {kind}: {record['cell']}: {example}")
 
 
-def measure(args, without=()):
+def measure(args):
     """The counts of mutants by entry, and a line for each that was excused."""
     build = open_build(args, needs_device=True)
     listed = json.loads(build.known.read_text(encoding="utf-8"))
     cells_of = {}
     for entry in listed["findings"]:
-        if entry["id"] in without or (args.only and entry["id"] not in args.only):
+        if args.only and entry["id"] not in args.only:
             continue
         patterns = [entry["witness"]["cell"]] if args.witnesses else entry["cells"]
         cells = {cell for pattern in patterns for cell in fnmatch.filter(build.unit_of, pattern)}

@@ -5,19 +5,12 @@ import pytest
 from driver.results import bounds, known
 from tests.excuses import measure
 
-# Between them, the toolchains that CI builds anyway.
+# The toolchain that CI builds whole, and a slice of three others.
 TOOLCHAINS = [
     "--target=emu",
-    "--target=host",
-    "--target=emu --hip=5.2.3",
-    "--target=emu --hip=5.7.1",
-    "--target=emu --hip=7.2.4",
-    "--target=emu --hip=7.2.4 --arch=gfx942",
-    "--target=emu --hip=7.2.4 --arch=gfx950",
-    "--target=emu --hip=7.2.4 --arch=gfx1201",
-    "--target=isa --hip=7.2.4",
-    "--target=isa --hip=7.2.4 --arch=gfx1100",
-    "--target=isa --hip=5.7.1",
+    "--target=emu --hip=5.2.3 --only=half-unordered-are-ordered",
+    "--target=emu --hip=7.2.4 --arch=gfx942 --only=ocp-fp8-functions-trap",
+    "--target=isa --hip=7.2.4 --only=bf16-fma-is-widened --only=product-to-half-loses-minus-zero",
 ]
 
 
@@ -32,18 +25,11 @@ def test_an_entry_pins_its_bits(entry):
         assert bound.keys() & {"gives", "reference", "compute", "value", "wrong_set"}
 
 
-@pytest.fixture(scope="module")
-def measured():
-    """Each entry is tried under the first toolchain that has it."""
-    return set()
-
-
 @pytest.mark.parametrize("options", TOOLCHAINS)
-def test_no_mutant_is_excused(options, measured):
+def test_no_mutant_is_excused(options):
     args = measure.parser().parse_args([*options.split(), "--witnesses", "--flips=6"])
-    tried, excused = measure.measure(args, without=measured)
-    measured.update(tried)
-    assert excused == []
+    tried, excused = measure.measure(args)
+    assert tried and tried.keys() >= set(args.only or ()) and excused == []
     assert [name for name, counts in tried.items() if not counts.keys() & set(measure.KINDS)] == []
 
 

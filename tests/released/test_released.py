@@ -26,7 +26,13 @@ def saved(hipsweep, release, tmp_path):
 
 
 def measured(run):
-    return {cell: [record.get(key) for key in MEASURED] for cell, record in run.records.items()}
+    def as_released(value):
+        return (value["value"], value["index"]) if isinstance(value, dict) else value
+
+    return {
+        cell: [as_released(record.get(key)) for key in MEASURED]
+        for cell, record in run.records.items()
+    }
 
 
 def test_every_cell_is_still_there(release):
