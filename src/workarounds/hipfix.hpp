@@ -224,6 +224,11 @@ HIPFIX T opaque(T x) {
   asm volatile("" : "+v"(x));
   return x;
 #else
+#ifdef __CUDA_ARCH__
+  // nvcc sees through a volatile variable, but merges nothing with these.
+  if constexpr (std::is_same_v<T, float>) x = __fadd_rn(x, -0.0F);
+  if constexpr (std::is_same_v<T, double>) x = __dadd_rn(x, -0.0);
+#endif
   const volatile T kept = x;
   return kept;
 #endif
@@ -462,7 +467,8 @@ __device__ T jn(int n, T x) {
     ratio = size / (2 * k - size * ratio);
     if (k <= order) value *= ratio;
   }
-  return static_cast<T>(order % 2 != 0 && (n < 0) != detail::number(x).negative ? -value : value);
+  const bool is_mirrored = detail::number(x).negative && size < HUGE_VAL;
+  return static_cast<T>(order % 2 != 0 && (n < 0) != is_mirrored ? -value : value);
 }
 
 template <class T>

@@ -28,7 +28,9 @@ void add_conversions(Table& t) {
   define<U32(Bfloat)>(t, "v_cvt_f32_bf16", [](u32 a) { return a << 16; });
 
   const auto of_signed = [](i32 a) { return a; };
-  const auto of_unsigned = [](u32 a) { return a; };
+  // Without AVX-512 the host converts all 32 bits by a subtraction, which makes -0 under
+  // round-down.
+  const auto of_unsigned = [](u32 a) { return i32(a >> 16) * 65536.0 + i32(a & 0xFFFF); };
   define<F16(I16)>(t, "v_cvt_f16_i16", of_signed);
   define<F16(U16)>(t, "v_cvt_f16_u16", of_unsigned);
   define<F32(I32)>(t, "{v,s}_cvt_f32_i32", of_signed);
