@@ -17,6 +17,7 @@ from driver.results.verdict import Judge, settle
 from driver.run.runner import open_runners
 
 KINDS = ("inside", "outside", "whole model", "another crash")
+NO_BITS = "no bits"  # in a cell that judges the result's type alone
 SLICES = 64  # of a cell's inputs, each of which gives its first wrong results
 
 
@@ -40,6 +41,9 @@ class Trial:
             for number in (signal.SIGSEGV, signal.SIGABRT):
                 self._note(name, "another crash", self._run(cell, plant={"signal": number}))
         if not unchanged["checked"]:
+            return
+        if "result_type" in unchanged and "digest" not in unchanged:
+            self.tried[name][NO_BITS] += 1
             return
         # Where the function is right and the model is not, the entry is wider than its fault.
         has_model = not cell.startswith(("atomic/", "warp/")) and "nonfinite" not in unchanged

@@ -30,7 +30,8 @@ def test_no_mutant_is_excused(options):
     args = measure.parser().parse_args([*options.split(), "--witnesses", "--flips=6"])
     tried, excused = measure.measure(args)
     assert tried and tried.keys() >= set(args.only or ()) and excused == []
-    assert [name for name, counts in tried.items() if not counts.keys() & set(measure.KINDS)] == []
+    kinds = {*measure.KINDS, measure.NO_BITS}
+    assert [name for name, counts in tried.items() if not counts.keys() & kinds] == []
 
 
 def test_the_measure_sees_an_entry_that_is_too_wide(tmp_path):
