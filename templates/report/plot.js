@@ -30,7 +30,7 @@ function plot(cell, record) {
     svg("title", {}, `${input(group << 8)} to ${input((group << 8) + 255)}: `,
       bounded(error) ? `${error} ULP` : "off the scale"));
   const label = (x, y, anchor, words) => svg("text", { x, y, "text-anchor": anchor }, words);
-  const ticks = [0xf8, 0xdc, 0xbc, 0x00, 0x3c, 0x5c, 0x78].map((group) =>
+  const ticks = [0xf0, 0xbc, 0x00, 0x3c, 0x70].map((group) =>
     (format?.exponent_bits === 8 && group % 128 === 0x3c ? group + 3.5 : group));
   const largest = Math.max(...errors.map((error) => (bounded(error) ? error : Infinity)));
   const worst = errors.findIndex((error) => (bounded(error) ? error : Infinity) === largest);
