@@ -77,11 +77,13 @@ class Cause:
 
 def narrowing(entries: Sequence[Table]) -> str:
     """The targets, architectures, compilers and flags to which all these entries are held."""
-    return "; ".join(
-        ", ".join(sorted({value for entry in entries for value in entry[key]}))
+    lists = (
+        {value for entry in entries for value in entry[key]}
         for key in ("targets", "archs", "compilers", "flags")
         if all(entry.get(key, ["*"]) != ["*"] for entry in entries)
     )
+    usual = {"amd", targets.SIMULATOR, targets.EMULATOR}
+    return "; ".join(", ".join(sorted(each)) for each in lists if not each >= usual)
 
 
 def every(known: Known) -> list[Cause]:

@@ -311,7 +311,7 @@ HIPFIX int fns64(std::uint64_t mask, unsigned base, int offset) {
 
 #define HIPFIX_COMPARISON(name, symbol)                                                    \
   template <class Pair>                                                                    \
-  __device__ bool both_##name(const Pair& a, const Pair& b) {                              \
+  HIPFIX bool both_##name(const Pair& a, const Pair& b) {                                  \
     return __low2float(a) symbol __low2float(b) && __high2float(a) symbol __high2float(b); \
   }
 HIPFIX_COMPARISON(lt, <)
@@ -329,13 +329,13 @@ HIPFIX Pair pair(float low, float high) {
 
 // These two are for bf16.
 template <class Pair>
-__device__ Pair gt2(const Pair& a, const Pair& b) {
+HIPFIX Pair gt2(const Pair& a, const Pair& b) {
   return pair<decltype(a.x), Pair>(__low2float(a) > __low2float(b),
                                    __high2float(a) > __high2float(b));
 }
 
 template <class Pair>
-__device__ Pair isnan2(const Pair& a) {
+HIPFIX Pair isnan2(const Pair& a) {
   return pair<decltype(a.x), Pair>(detail::number(a.x).is_nan, detail::number(a.y).is_nan);
 }
 
