@@ -19,7 +19,6 @@ from driver.common.releases import PLATFORMS, TRIAGED, order
 from driver.common.toml_file import read_toml
 from driver.results import bounds, standing
 from driver.toolchain import targets
-from generator import workarounds
 
 PROJECT_FOLDER = ROOT / "matrix" / "known"
 
@@ -90,9 +89,9 @@ class Known:
                 for each in standing_entries
                 if standing.is_hidden(each, toolchain)
             },
-            "unsupported": _with_workarounds(tables) or None,
-            "traced_unsupported": _with_workarounds(traced),
-            "not_run": _with_workarounds(idle),
+            "unsupported": [glob for entry in tables for glob in entry["cells"]] or None,
+            "traced_unsupported": [glob for entry in traced for glob in entry["cells"]],
+            "not_run": [glob for entry in idle for glob in entry["cells"]],
         }
 
     def in_force(self, toolchain: Mapping[str, Any]) -> list[Table]:
@@ -120,12 +119,6 @@ class Known:
         for entry in self.retire:
             if (name := entry["id"]) not in ids:
                 yield f"{entry['source']}: no finding '{name}' to retire{nearest(name, ids)}"
-
-
-def _with_workarounds(tables: Iterable[Table]) -> list[str]:
-    """A workaround's cell has the types of the vendor's, and so may be lacking where that is."""
-    globs = [glob for entry in tables for glob in entry["cells"]]
-    return [*globs, *map(workarounds.renamed, globs)]
 
 
 def load(site_file: Path | None = None) -> Known:

@@ -19,6 +19,7 @@ from driver.results.records import (
     united,
     value_verdict,
 )
+from generator import workarounds
 
 _EVIDENCE = ("explained_by", "right_witnesses", "type_source", "beyond_device")
 _FOR_THE_WHOLE = ("drafted", "capped", "missed_witnesses", "may_not_run")
@@ -29,9 +30,9 @@ class Judge:
 
     def __init__(self, listed: Mapping[str, Any]) -> None:
         self._entries = [(matcher(entry["cells"]), entry) for entry in listed["findings"]]
-        self._unsupported = listed["unsupported"] and matcher(listed["unsupported"])
-        self._traced = matcher(listed.get("traced_unsupported", []))
-        self._not_run = matcher(listed.get("not_run", []))
+        self._unsupported = listed["unsupported"] and _lacking(listed["unsupported"])
+        self._traced = _lacking(listed.get("traced_unsupported", []))
+        self._not_run = _lacking(listed.get("not_run", []))
         self._hidden = {name: matcher(globs) for name, globs in listed.get("hidden", {}).items()}
 
     def about(self, cell: str) -> list[Table]:
@@ -192,6 +193,11 @@ def _count_wrong_type(record: Record, source: str, is_explained: bool) -> None:
 
 def _named(entry: Table) -> Table:
     return {key: entry[key] for key in ("id", "cause", "back_end") if key in entry}
+
+
+def _lacking(globs: Collection[str]) -> re.Pattern[str]:
+    """A workaround's cell has the types of the vendor's, and so may be lacking where that is."""
+    return matcher([*globs, *map(workarounds.renamed, globs)])
 
 
 def matcher(globs: Iterable[str]) -> re.Pattern[str]:

@@ -11,6 +11,11 @@ Integer saturated(double x) {
   return Integer(std::isnan(x) ? 0 : std::clamp<double>(x, Limits::min(), Limits::max()));
 }
 
+// Without AVX-512 the host's own conversion is this subtraction, which gives -0 under round-down.
+inline double as_double(u32 a) {
+  return std::fabs(std::bit_cast<double>(u64{0x433} << 52 | a) - 0x1p52);
+}
+
 constexpr u32 halves(u32 low, u32 high) { return (low & 0xFFFF) | high << 16; }
 constexpr u32 bytes_within(i32 low, i32 high, i32 least, i32 most) {
   return (std::clamp(low, least, most) & 0xFF) | (std::clamp(high, least, most) & 0xFF) << 8;
@@ -28,9 +33,7 @@ void add_conversions(Table& t) {
   define<U32(Bfloat)>(t, "v_cvt_f32_bf16", [](u32 a) { return a << 16; });
 
   const auto of_signed = [](i32 a) { return a; };
-  // Without AVX-512 the host converts all 32 bits by a subtraction, which makes -0 under
-  // round-down.
-  const auto of_unsigned = [](u32 a) { return i32(a >> 16) * 65536.0 + i32(a & 0xFFFF); };
+  const auto of_unsigned = [](u32 a) { return as_double(a); };
   define<F16(I16)>(t, "v_cvt_f16_i16", of_signed);
   define<F16(U16)>(t, "v_cvt_f16_u16", of_unsigned);
   define<F32(I32)>(t, "{v,s}_cvt_f32_i32", of_signed);
@@ -39,10 +42,10 @@ void add_conversions(Table& t) {
   define<F64(U32)>(t, "v_cvt_f64_u32", of_unsigned);
   define<I32(I16)>(t, "v_cvt_i32_i16", of_signed);
   define<U32(U16)>(t, "v_cvt_u32_u16", of_unsigned);
-  define<F32(U32)>(t, "v_cvt_f32_ubyte0", [](u32 a) { return a & 0xFF; });
-  define<F32(U32)>(t, "v_cvt_f32_ubyte1", [](u32 a) { return a >> 8 & 0xFF; });
-  define<F32(U32)>(t, "v_cvt_f32_ubyte2", [](u32 a) { return a >> 16 & 0xFF; });
-  define<F32(U32)>(t, "v_cvt_f32_ubyte3", [](u32 a) { return a >> 24; });
+  define<F32(U32)>(t, "v_cvt_f32_ubyte0", [](u32 a) { return as_double(a & 0xFF); });
+  define<F32(U32)>(t, "v_cvt_f32_ubyte1", [](u32 a) { return as_double(a >> 8 & 0xFF); });
+  define<F32(U32)>(t, "v_cvt_f32_ubyte2", [](u32 a) { return as_double(a >> 16 & 0xFF); });
+  define<F32(U32)>(t, "v_cvt_f32_ubyte3", [](u32 a) { return as_double(a >> 24); });
 
   define<I16(F16)>(t, "v_cvt_i16_f16", [](float a) { return saturated<std::int16_t>(a); });
   define<U16(F16)>(t, "v_cvt_u16_f16", [](float a) { return saturated<u16>(a); });
