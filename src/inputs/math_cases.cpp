@@ -81,7 +81,11 @@ void add_borders(const Ruler& ruler, Point point, int k, std::vector<Point>& poi
                                                                                          : 2);
   };
   std::vector<u64> grid{1};
-  for (double x = 0x1p-4; x < 0x1p11; x *= x < 16 ? 1.1 : 1.7) grid.push_back(encoding(format, x));
+  double next = 0x1p-4;
+  while (next < 0x1p11) {
+    grid.push_back(encoding(format, next));
+    next *= next < 16 ? 1.1 : 1.7;
+  }
   grid.push_back(format.largest);
   for (const u64 sign : {u64{0}, format.sign_bit}) {
     int borders = most_borders;

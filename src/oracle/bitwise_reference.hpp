@@ -12,7 +12,8 @@ HIPSWEEP_INLINE i64 nth_set(u64 mask, int width, i64 base, i64 n) {
   if (n == 0) return (mask >> base & 1) != 0 ? base : -1;
   const int step = n > 0 ? 1 : -1;
   for (i64 place = base; place >= 0 && place < width; place += step) {
-    if ((mask >> place & 1) != 0 && (n -= step) == 0) return place;
+    if ((mask >> place & 1) != 0) n -= step;
+    if (n == 0) return place;
   }
   return -1;
 }

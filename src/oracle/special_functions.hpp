@@ -65,13 +65,15 @@ HIPSWEEP_INLINE double inverse_erf(double y, double tail) {
   const bool is_central = tail > 0.5;
   const double logarithm = is_central ? 0 : log(tail);
   double x = is_central ? magnitude(y) * (root_pi / 2) : root(-logarithm);
-  for (double step = x; magnitude(step) > x * 0x1p-26 + 0x1p-1000; x += step) {
+  double step = x;
+  while (magnitude(step) > x * 0x1p-26 + 0x1p-1000) {
     if (is_central) {
       step = (magnitude(y) * exp(x * x) - scaled_erf(x)) * (root_pi / 2);
     } else {
       const double scaled = erfcx(x);
       step = (log(scaled) - x * x - logarithm) * scaled * (root_pi / 2);
     }
+    x += step;
   }
   return signed_as(x, y);
 }

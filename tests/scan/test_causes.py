@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -48,6 +49,11 @@ def test_a_lossy_call_is_legal_and_gives_its_recorded_bits(hipsweep, entry):
     assert all(any(map(matcher([pattern]).match, CELLS)) for pattern in entry["cells"])
     done = hipsweep("eval", witness["cell"], *witness["in"], "--target", "emu")
     assert done.stdout.split() == [witness["got"], witness["got"], "ok"]
+
+
+def test_the_header_stands_alone_in_cpp17(hipsweep):
+    done = hipsweep("exec", Path(__file__).parent / "relu.hip", "-std=c++17", "--target", "emu")
+    assert done.stdout == "0.75 1\n", done.stderr
 
 
 def test_a_cause_is_explained_and_its_command_replays_it(hipsweep):

@@ -1,0 +1,19 @@
+// A user's program with the workarounds' header, and nothing else of hipsweep's.
+#include <hip/hip_fp16.h>
+
+#include <cstdio>
+
+#include "../../src/workarounds/hipfix.hpp"
+
+__global__ void mended(float x, float* out) {
+  out[0] = hipfix::to<float>(hipfix::max(__float2half(x), 0));
+  out[1] = hipfix::to<int>(__float2half(x), hipfix::rn);
+}
+
+int main() {
+  float* out = nullptr;
+  if (hipHostMalloc(&out, 2 * sizeof(float)) != hipSuccess) return 1;
+  mended<<<1, 1>>>(0.75F, out);
+  if (hipDeviceSynchronize() != hipSuccess) return 1;
+  std::printf("%g %g\n", out[0], out[1]);
+}
