@@ -5,7 +5,7 @@ import re
 LATEST = "7.2.4"  # what `--hip latest` means
 
 # Those on which it was triaged.
-ARCHITECTURES = ("gfx942", "gfx90a", "gfx950", "gfx1100", "gfx1201")
+ARCHITECTURES = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
 
 # The version of the device libraries with which each release of HIP was triaged.
 DEVICE_LIBS_OF = {"5.2.3": "6.0", "5.7.1": "6.0", "6.4.3": "7.0.2", LATEST: LATEST}

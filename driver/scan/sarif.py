@@ -1,12 +1,12 @@
 """A survey as SARIF 2.1.0, which code hosts show beside the source."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from driver.scan.operations import Place
+from driver.scan.sources import shown
 from driver.scan.survey import Survey
 from driver.toolchain import places
 
@@ -41,8 +41,7 @@ def render(survey: Survey) -> str:
 
 
 def _location(place: Place) -> dict[str, Any]:
-    path = Path(os.path.abspath(place.file))
-    inside = path.is_relative_to(Path.cwd())
-    uri = quote(str(path.relative_to(Path.cwd()))) if inside else path.as_uri()
+    path = Path(shown(place.file))
+    uri = path.as_uri() if path.is_absolute() else quote(str(path))
     region = {"startLine": place.line, "startColumn": place.column}
     return {"artifactLocation": {"uri": uri}, "region": region}

@@ -1,6 +1,7 @@
 """Which files to scan, and with which options: from the command line or a compilation database."""
 
 import json
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,12 @@ class Source:
     options: tuple[str, ...]  # for the preprocessor, and the language standard
     archs: tuple[str, ...] = ()
     flags: str = ""  # those on which a known finding may depend
+
+
+def shown(file: str | Path) -> str:
+    """A path from the current folder if it lies there, and otherwise from the root."""
+    path = Path(os.path.abspath(file))
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def from_database(given: Path) -> tuple[list[Source], int]:

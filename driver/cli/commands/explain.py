@@ -127,7 +127,7 @@ def _options(entry: Table, release: str) -> list[str]:
     order = (targets.EMULATOR, targets.SIMULATOR, "host", "amd")
     target = next((it for it in order if it in entry.get("targets", order)), targets.SIMULATOR)
     only_archs = {"archs": entry.get("archs", ["*"])}
-    archs = ("gfx90a", *ARCHITECTURES, "gfx700")
+    archs = (*ARCHITECTURES, "gfx700")
     arch = next((it for it in archs if standing.is_narrowed_to(only_archs, {"arch": it})), None)
     words = [] if "lowering" in entry.get("targets", []) else ["--target", target]
     words += ["--arch", arch] if arch and target != "host" else []

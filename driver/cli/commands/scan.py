@@ -2,7 +2,6 @@
 
 import argparse
 import functools
-import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -62,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 
     result = survey.survey(chosen, toolchain_of, specification.load().cells, entries)
     for place, cause, archs in result.sorted_warnings():
-        shown = replace(place, file=_short(place.file))
+        shown = replace(place, file=sources.shown(place.file))
         print(f"{shown}: warning: {cause.warning(archs)} [{cause.id}]")
     if args.sarif:
         with replacing(args.sarif) as draft:
@@ -72,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
         archs = survey.by_age(result.archs)
         print(*_summary(result, scanned, toolchain, archs), sep="\n", flush=True)
     for source, error in result.errors.items():
-        places.say(f"{_short(source.path)} was not scanned: {error}")
+        places.say(f"{sources.shown(source.path)} was not scanned: {error}")
     return 2 if result.errors else int(bool(result.warnings))
 
 
@@ -111,11 +110,6 @@ def _sources(args: argparse.Namespace) -> list[sources.Source]:
     ]
 
 
-def _short(file: str | Path) -> str:
-    path = Path(os.path.abspath(file))
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
 def _summary(result: "Survey", files: int, toolchain: Toolchain, archs: list[str]) -> Iterator[str]:
     judged = result.affected | result.matched
     unmatched = [name for call, name in result.unmatched.items() if call not in judged]
@@ -125,12 +119,13 @@ def _summary(result: "Survey", files: int, toolchain: Toolchain, archs: list[str
     yield f"{read}, with {toolchain.release} for {', '.join(archs)}"
     yield f"{affected}, {sound} sound, {len(unmatched)} with no cell"
     for source, others in result.passed_over.items():
-        yield f"{_short(source.path)} does not compile for {', '.join(others)}; --arch shows why"
+        name = sources.shown(source.path)
+        yield f"{name} does not compile for {', '.join(others)}; --arch shows why"
     if names := [name for name, _ in Counter(unmatched).most_common()]:
         more = f"; and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
         yield f"No cell: {'; '.join(names[:_NAMES_SHOWN])}{more}"
     if idle := sorted(result.templates - result.functions):
-        first = replace(idle[0], file=_short(idle[0].file))
+        first = replace(idle[0], file=sources.shown(idle[0].file))
         yield f"Never instantiated, so partly read: {count(len(idle), 'template')}, from {first}"
     if toolchain.hip not in TRIAGED["amd", "hip"]:
         yield f"{toolchain.release} is not triaged: these are its neighbours' faults. Run qualify."
