@@ -80,9 +80,9 @@ def test_a_macro_reaches_only_the_cells_that_ask_for_it(project, files):
     flagged = [
         unit for unit in units.partition(project.cells) if "// flags:" in files[f"{unit.name}.hip"]
     ]
-    assert {cell.id for unit in flagged for cell in unit.cells} == {
+    assert sorted(cell.id for unit in flagged for cell in unit.cells) == sorted(
         cell.id for cell in project.cells if cell.defines
-    }
+    )
     assert "// flags: -DOCML_BASIC_ROUNDED_OPERATIONS\n" in files[f"{flagged[0].name}.hip"]
 
 
