@@ -55,6 +55,13 @@ foreach unit : units
     depends: runtime == 'emu' ? module_tools : [],
     build_by_default: true,
   )}
+  # Only for the levels that enumerate billions of inputs.
+  custom_target(unit + '.stream',
+    input: [rendered_file[unit + '.hip'], unit_module[unit]],
+    output: unit + '.stream.module',
+    depfile: unit + '.stream.d',
+    command: [python_module, 'driver.toolchain.stream', build_root, '@INPUT0@', '@DEPFILE@'],
+  )
 endforeach
 
 foreach family, members : families

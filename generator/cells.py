@@ -36,6 +36,11 @@ class Cell(ABC):
         return ()
 
     @property
+    def streams(self) -> bool:
+        """Whether a level may enumerate so many of its inputs that kernels for that repay."""
+        return False
+
+    @property
     def kernel(self) -> str:
         """A C name that depends on the id alone, and that is no other kernel's prefix."""
         name = re.sub(r"[^A-Za-z0-9]+", "_", self.id.split("/")[1]).strip("_")

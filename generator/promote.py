@@ -14,6 +14,7 @@ from generator.cells import Cell
 from generator.loops import Loops, Scope
 from generator.promotion_rules import CONVERSIONS, ISO, PLACES, ArgumentPattern, Rule, common_types
 from generator.shapes import Shape, ShapeReader
+from generator.streams import is_streamed
 from generator.table import Table
 from generator.types import ElementType, read_headers
 from generator.value import OPERAND_NAMES, RULES, Source
@@ -54,6 +55,14 @@ class PromotionCell(Cell):
     def is_headline(self) -> bool:
         pattern = self.origin.headline
         return pattern is not None and pattern.matches([o.element for o in self.operands])
+
+    @property
+    def is_streamed(self) -> bool:
+        return bool(self.reference) and not self.literals and is_streamed(self.operands, {})
+
+    @property
+    def streams(self) -> bool:
+        return self.is_headline or self.is_streamed
 
     @property
     def literals(self) -> list[str]:

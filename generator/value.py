@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from driver.common.patterns import matcher
 from driver.common.releases import PLATFORMS
 from generator import references
 from generator.catalog import Catalog
 from generator.cells import Cell
 from generator.loops import Loops, Scope
 from generator.shapes import Shape, ShapeReader
+from generator.streams import is_fused, is_streamed
 from generator.table import Table
 from generator.types import read_headers, read_per_platform
 
@@ -61,6 +61,22 @@ class ValueCell(Cell):
     @property
     def is_constructor(self) -> bool:
         return self.id.split("/")[1].startswith("ctor")
+
+    @property
+    def _is_enumerated(self) -> bool:
+        return self.constant is None and "kind" not in self.rules
+
+    @property
+    def is_fused(self) -> bool:
+        return self._is_enumerated and is_fused(self.operands, self.result, self.rules)
+
+    @property
+    def is_streamed(self) -> bool:
+        return self._is_enumerated and is_streamed(self.operands, self.rules)
+
+    @property
+    def streams(self) -> bool:
+        return self.is_fused or self.is_streamed
 
     def source(self, platform: str) -> Source:
         *statements, value = (part.strip() for part in self.calls[platform].split(";"))
@@ -111,7 +127,7 @@ class ValueEntry:
         self._signatures = entry.array("signature", str) or [entry.get("signature", str)]
         self._calls = read_per_platform(entry, "call") if "call" in entry else None
         self._headers = read_headers(entry)
-        self._tuned = [matcher(pattern) for pattern in entry.array("tuned", str)]
+        entry.array("tuned", str)  # accepted, and of no effect: the rule chooses the kernels
         self._defines = tuple(entry.array("defines", str))
         if not all(_NAME.fullmatch(macro) for macro in self._defines):
             raise entry.error("defines", "each item must be the name of a macro")
@@ -141,8 +157,6 @@ class ValueEntry:
         constant = self._constant(operands)
         cell_id = self._id(scope, name, operands, result)
         rules = self._rules(scope, operands, result)
-        if any(pattern.match(cell_id) for pattern in self._tuned):
-            rules["tuned"] = True
         return ValueCell(
             id=cell_id,
             entry=self._entry,

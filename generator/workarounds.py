@@ -87,7 +87,6 @@ def _cell(entry: Table, origin: Cell, call: str, catalog: Catalog) -> ValueCell:
         batch="all",
         headers=(*origin.headers, *(Header(HEADER, platform) for platform in PLATFORMS)),
         calls=calls,
-        rules={key: value for key, value in origin.rules.items() if key != "tuned"},
     )
 
 

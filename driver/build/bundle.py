@@ -35,14 +35,17 @@ def write(build: Build, cells: list[str], out: Path) -> None:
     for cell in cells:
         units.setdefault(build.unit_of[cell], []).append(cell)
     build.build_runner()
-    build.make([f"generated/{unit}.module" for unit in units])
+    streams = [f"generated/{unit}.stream.module" for unit in sorted(build.streaming_units(cells))]
+    build.make([*(f"generated/{unit}.module" for unit in units), *streams])
 
     with replacing(out) as draft, tarfile.open(draft, _MODES.get(out.suffix, "w:xz")) as archive:
-        for name, content in _members(build, units):
+        for name, content in _members(build, units, streams):
             _add(archive, FOLDER / name, content)
 
 
-def _members(build: Build, units: dict[str, list[str]]) -> Iterator[tuple[Path, Path | bytes]]:
+def _members(
+    build: Build, units: dict[str, list[str]], streams: list[str]
+) -> Iterator[tuple[Path, Path | bytes]]:
     for pattern in _SOURCES:
         for path in sorted(filter(Path.is_file, places.ROOT.glob(pattern))):
             yield path.relative_to(places.ROOT), path
@@ -62,6 +65,7 @@ def _members(build: Build, units: dict[str, list[str]]) -> Iterator[tuple[Path, 
     ]
     names += [str(p.relative_to(build.directory)) for p in build.directory.glob("src/*/*.module")]
     # Like files side by side compress best.
+    names += streams
     for suffix in ("module", "json", "built.json"):
         names += [f"generated/{unit}.{suffix}" for unit in units]
     plain = (f"generated/{unit}.plain.module" for unit in units)

@@ -10,7 +10,7 @@ import functools
 import json
 import re
 import tempfile
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -62,9 +62,19 @@ class Build:
     def build_runner(self) -> None:
         """Builds the runner, the shared modules and what they read."""
 
-    def build_units(self, names: Iterable[str]) -> Iterator[str]:
-        """Yields each unit as soon as it can be run, while the others go on compiling."""
+    def build_units(self, names: Iterable[str], whole: Collection[str] = ()) -> Iterator[str]:
+        """Yields each unit as soon as it can be run, while the others go on compiling.
+
+        The cells of `whole` are to be run at a level that repays their streaming kernels.
+        """
         yield from names
+
+    def streaming_units(self, cells: Iterable[str]) -> set[str]:
+        if not targets.named(self.toolchain.target).streams:
+            return set()
+        units = self.index["units"]
+        streams = {cell for unit in units.values() for cell in unit["streams"]}
+        return {self.unit_of[cell] for cell in streams.intersection(cells)}
 
     @functools.cached_property
     def index(self) -> dict[str, Any]:
@@ -110,8 +120,10 @@ class MesonBuild(Build):
             places.say(f"building for {self.toolchain.target} in {self.directory}")
         self.make(["runtime"])
 
-    def build_units(self, names: Iterable[str]) -> Iterator[str]:
-        with contextlib.closing(self._compile(names)) as units:
+    def build_units(self, names: Iterable[str], whole: Collection[str] = ()) -> Iterator[str]:
+        streaming = self.streaming_units(whole) if whole else set()
+        waiting = {f"generated/{name}{'.stream' * (name in streaming)}": name for name in names}
+        with contextlib.closing(self._compile(waiting)) as units:
             for unit in units:
                 now = fingerprint.take(self.directory, self.toolchain)
                 if changed := [part for part in now if now[part] != self.fingerprint[part]]:
@@ -120,8 +132,8 @@ class MesonBuild(Build):
                     self.require_unchanged()
                 yield unit
 
-    def _compile(self, names: Iterable[str]) -> Generator[str, None, None]:
-        waiting = {f"generated/{name}": name for name in names}
+    def _compile(self, waiting: dict[str, str]) -> Generator[str, None, None]:
+        """`waiting` gives each unit by the stem of its last module."""
         self.build_runner()
         if not waiting:
             return

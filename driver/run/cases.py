@@ -39,6 +39,7 @@ def _bring_up_to_date(build: MesonBuild, unit: str) -> None:
 def main(build: Path) -> None:
     folder = MesonBuild(build)
     bring_up_to_date = functools.cache(functools.partial(_bring_up_to_date, folder))
+    build_streams = functools.cache(lambda unit: folder.make([f"generated/{unit}.stream.module"]))
     known = Path(os.environ.get("HIPSWEEP_KNOWN") or build / "generated/known.json")
     level = os.environ.get("HIPSWEEP_LEVEL") or "quick"
     header = {"level": level, "seed": 1, "options": folder.toolchain.options}
@@ -46,6 +47,8 @@ def main(build: Path) -> None:
         for unit, cell in map(json.loads, sys.stdin):
             try:
                 bring_up_to_date(unit)
+                if level != "quick" and folder.streaming_units([cell]):
+                    build_streams(unit)
                 request = {"op": "run", "unit": unit, "cell": cell, **header}
                 record = settle(runner.ask(request)["record"])
                 text = "\n".join(describe.details(record, header))

@@ -76,7 +76,8 @@ class Sweep:
                     schedule = Schedule(
                         list(self._chosen), self._shard or Shard(), writer, progress
                     )
-                    units = ((unit, cells[unit]) for unit in self._build.build_units(cells))
+                    whole = () if args.level == "quick" else self._chosen
+                    units = ((unit, cells[unit]) for unit in self._build.build_units(cells, whole))
                     with closing(units):
                         schedule.run(units, runners)
                     witnesses = self._witnesses(runners[0], writer.run)

@@ -35,6 +35,10 @@ _OWN_FOLDER = re.compile(r'#include "(/(?:.*/)?)')
 _HOLDS_FLOAT16 = re.compile(r"[/.](f16|bf16builtin)\b")
 
 
+def allowance(cells: int) -> float:
+    return _SECONDS * (1 + cells / _CELLS_PER_ALLOWANCE)
+
+
 class BrokenBuild(Exception):
     """The failure is not one cell's, so no verdict may rest on it."""
 
@@ -126,7 +130,7 @@ class Probe:
 
     def _compile(self, text: str, cells: int) -> Failure | None:
         self._copy.write_text(text, encoding="utf-8")
-        seconds = _SECONDS * (1 + cells / _CELLS_PER_ALLOWANCE)
+        seconds = allowance(cells)
         failure = module.run(self.recipe.compile, self._work, seconds)
         if not failure and (ours := module.run(self.recipe.retarget, self._work, seconds)):
             failure = _NotRetargeted(ours.output, ours.status)
@@ -252,6 +256,8 @@ def main() -> int:
             more = [__file__, diagnostics.__file__, unit.__file__]
             if _OWN_FOLDER.search(source.read_text(encoding="utf-8")):
                 more.append(str(places.stamp(build_dir, "includes")))
+            # The runner uses a stream module if there is one, so none may outlive its unit.
+            source.with_suffix(".stream.module").unlink(missing_ok=True)
             module.install(probe.recipe, source.with_suffix(".module"), depfile, more)
             probe.build_plain(source.with_suffix(".plain.module"))
         record = source.with_suffix(".built.json")

@@ -72,12 +72,11 @@ Segment empty_segment(const Signature& signature) {
     space.lanes = signature.calls.routed ? space.lanes + operand.lanes
                                          : std::max(space.lanes, whole ? 1 : operand.lanes);
   }
-  space.dealing =
-      space.lanes <= 2 || signature.calls.routed ? Dealing::every_lane : Dealing::spread;
+  space.dealing = usual_dealing(space.lanes, signature.calls.routed);
   return segment;
 }
 
-// The second operand is the lowest digit, where a tuned kernel needs it. Scalars beside vectors
+// The second operand is the lowest digit, where a fused kernel needs it. Scalars beside vectors
 // are the highest, since all lanes of a call share them.
 Segment enumeration(const Signature& signature, Segment segment) {
   Space& space = segment.space;
@@ -397,7 +396,7 @@ Plan make_plan(const Signature& signature, Level level, u64 seed) {
   }
   if (aim_of(rule) == Aim::shift && has_lanes) add_judged_shifts(signature, plan);
   if (is_bitwise(rule.reference) && rule.arity == 3) add_small_counts(signature, plan);
-  // These come before the small segments, so that they begin where a tuned kernel can.
+  // These come before the small segments, so that they begin where a fused kernel can.
   if (signature.is_headline && level != Level::quick && !plan.exhaustive) {
     add_headline_sweeps(signature, plan);
   }

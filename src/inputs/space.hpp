@@ -2,6 +2,7 @@
 // A call's operands are a function of its index alone, whatever the launch shape or sharding.
 #pragma once
 
+#include "inputs/dealing.hpp"
 #include "inputs/sample.hpp"
 
 namespace hipsweep {
@@ -10,12 +11,6 @@ namespace hipsweep {
 struct Digit {
   int shift;
   int width;
-};
-
-enum class Dealing : u8 {
-  every_lane,  // each input visits each lane
-  spread,      // each input visits one lane, or two where the lane count is no power of two
-  one_lane,    // call i holds input i in one lane, and the other lanes hold neutral inputs
 };
 
 struct Space {
@@ -54,19 +49,16 @@ struct Space {
             columns > 2 ? enumerated_value(2, index) : 0};
   }
 
-  // Lanes stand a multiple of the golden step apart, so they differ in every operand. Both adding
-  // it and multiplying by it permute the inputs, so none is missed.
+  template <class Word>
+  HIPSWEEP_INLINE Dealer<Word> dealer() const {
+    return {static_cast<Word>(low_bits(lane_bits)),
+            static_cast<Word>(low_bits(lane_bits - folded_bits())), folded_bits()};
+  }
+
   HIPSWEEP_INLINE u64 index_of(u64 call, int lane) const {
-    const u64 lane_mask = low_bits(lane_bits);
-    if (dealing != Dealing::spread) {
-      return (call & ~lane_mask) | ((call + lane * golden_step) & lane_mask);
-    }
-    const int row_bits = lane_bits - folded_bits();
-    const u64 within = call & low_bits(row_bits);
-    // Rotating the lanes keeps a lane from always seeing the same low bits.
-    const u32 place = (static_cast<u32>(within & 0xFFFFFF) + lane) % static_cast<u32>(lanes);
-    return ((call >> row_bits) << lane_bits) |
-           (((within * lanes + place) * golden_step) & lane_mask);
+    if (dealing != Dealing::spread) return dealer<u64>().in_every_lane(call, lane);
+    return dealer<u64>().spread(call, lane, lanes,
+                                [&](u32 place) { return place % static_cast<u32>(lanes); });
   }
 
   HIPSWEEP_INLINE Input lane_input(u64 call, int lane) const {

@@ -10,9 +10,11 @@
 #else
 #define HIPSWEEP_ANYWHERE
 #endif
-#define HIPSWEEP_INLINE HIPSWEEP_ANYWHERE inline __attribute__((always_inline))
+#define HIPSWEEP_INLINED __attribute__((always_inline))
+#define HIPSWEEP_INLINE HIPSWEEP_ANYWHERE inline HIPSWEEP_INLINED
 // For rare paths, which should not take registers or code space from the loop that calls them.
-#define HIPSWEEP_OUTLINE HIPSWEEP_ANYWHERE inline __attribute__((noinline))
+#define HIPSWEEP_OUTLINED inline __attribute__((noinline))
+#define HIPSWEEP_OUTLINE HIPSWEEP_ANYWHERE HIPSWEEP_OUTLINED
 
 namespace hipsweep {
 

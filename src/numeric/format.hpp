@@ -102,6 +102,17 @@ HIPSWEEP_INLINE constexpr Format boolean_format() {
   return {Kind::boolean, Specials::finite, 1, 0, 0, 0, 1};
 }
 
+// Whether every number of one format is a number of another.
+HIPSWEEP_INLINE constexpr bool holds(const Format& outer, const Format& inner) {
+  if (!outer.is_floating()) {
+    return !inner.is_floating() && outer.largest >= inner.largest &&
+           outer.sign_bit >= inner.sign_bit;
+  }
+  if (!inner.is_floating()) return outer.precision() >= inner.width - (inner.sign_bit != 0 ? 1 : 0);
+  return outer.precision() >= inner.precision() && outer.max_exponent() >= inner.max_exponent() &&
+         outer.min_exponent <= inner.min_exponent;
+}
+
 HIPSWEEP_INLINE constexpr Format binary32() { return floating_format(8, 23, 127); }
 HIPSWEEP_INLINE constexpr Format binary64() { return floating_format(11, 52, 1023); }
 

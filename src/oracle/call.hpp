@@ -77,11 +77,11 @@ HIPSWEEP_INLINE LaneRange contributing_lanes(const Rule& rule, const Calls& call
 }
 
 // `arguments(lane)` gives the arguments of one lane of the call.
-template <Path known = Path::unknown, class ArgumentsOfLane>
+template <class ArgumentsOfLane>
 HIPSWEEP_INLINE Expectation expect(const Rule& rule, LaneRange lanes, ArgumentsOfLane arguments) {
   Expectation expected{};
   for (int lane = lanes.first; lane < lanes.end; ++lane) {
-    expected = reference<known>(rule, arguments(lane), lane);
+    expected = reference(rule, arguments(lane), lane);
     // The first false lane settles "all", and the first true one "any".
     if ((expected.want != 0) == (rule.reduce == Reduce::any)) break;
   }

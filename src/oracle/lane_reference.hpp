@@ -8,9 +8,8 @@
 
 namespace hipsweep {
 
-// The part of the reference that a rule needs. A caller that knows it compiles that part alone.
+// The part of the reference that a rule needs.
 enum class Path : u8 {
-  unknown,
   bits,
   table,
   bitwise,

@@ -11,9 +11,8 @@
 namespace hipsweep {
 
 // `lane` is the lane of the result. It matters for operands taken whole, a seed, and constants.
-template <Path known = Path::unknown>
 HIPSWEEP_INLINE Expectation reference(const Rule& rule, Arguments in, int lane = 0) {
-  const Path path = known == Path::unknown ? path_of(rule) : known;
+  const Path path = path_of(rule);
   if (path == Path::bits) return exactly(in.a);
   if (path == Path::table) return exactly(rule.table[in.a]);
   if (path == Path::bitwise) return bitwise_reference(rule, in);

@@ -28,7 +28,6 @@ struct Signature {
   Calls calls;  // with no memory yet
   bool is_promotion;
   bool is_headline;
-  bool is_tuned;
   std::string formula = {};         // of an expression or a bound, for messages
   std::optional<Ruler> ruler = {};  // of a measured cell
 };

@@ -20,16 +20,28 @@
 namespace hipsweep {
 namespace {
 
-RunRequest read_run_request(const Json& json, const std::function<void(u64, u64)>& progress) {
-  const std::string name = json.value("level", "quick");
-  const auto* const named = std::ranges::find(level_names, name);
-  if (named == level_names.end()) {
-    throw UsageError("the level '" + name + "' is none of quick, full and extreme");
+template <class Enum>
+Enum choice_of(const Json& json, const std::string& key, std::span<const std::string_view> names,
+               Enum usual) {
+  if (!json.contains(key)) return usual;
+  const std::string name = json.at(key);
+  const auto named = std::ranges::find(names, name);
+  if (named != names.end()) return static_cast<Enum>(named - names.begin());
+  std::string listed;
+  for (const std::string_view& each : names) {
+    listed.append(listed.empty() ? "" : &each == &names.back() ? " and " : ", ").append(each);
   }
-  const auto level = static_cast<Level>(named - level_names.begin());
+  throw UsageError("the " + key + " '" + name + "' is none of " + listed);
+}
+
+RunRequest read_run_request(const Json& json, const std::function<void(u64, u64)>& progress) {
   const Json part = json.value("part", Json::array({0, 1}));
-  RunRequest request{level,      json.value("seed", u64{1}),   part.at(0),
-                     part.at(1), json.value("work_items", 0U), json.value("tuned", true),
+  RunRequest request{choice_of(json, "level", level_names, Level::quick),
+                     json.value("seed", u64{1}),
+                     part.at(0),
+                     part.at(1),
+                     json.value("work_items", 0U),
+                     choice_of(json, "pace", pace_names, Pace::fused),
                      progress};
   if (request.part >= request.parts) throw UsageError("there is no part " + part.dump());
   for (const Json& each : json.value("findings", Json::array())) {

@@ -1,9 +1,6 @@
 // The kernels that every value cell shares: one makes the operands, one judges the results.
 // A cell's own kernel runs between them, on buffers that never leave the device.
-#include "inputs/space.hpp"
-#include "sweep/judge.hpp"
-#include "sweep/kernel.hpp"
-#include "sweep/specialties.hpp"
+#include "sweep/narrow_judge.hpp"
 
 using namespace hipsweep;
 
@@ -11,12 +8,6 @@ using namespace hipsweep;
 #define HIPSWEEP_SWEEP_KERNEL extern "C" __global__ void __launch_bounds__(256, 4)
 
 namespace {
-
-__device__ inline void store_lane(const Calls& calls, u32 call, int lane, Input in) {
-  if (lane < calls.operand[0].lanes) calls.operand[0].store(call, lane, in.a);
-  if (lane < calls.operand[1].lanes) calls.operand[1].store(call, lane, in.b);
-  if (lane < calls.operand[2].lanes) calls.operand[2].store(call, lane, in.c);
-}
 
 // A work-item takes a lane at a time, so that neighbours write neighbouring elements.
 __device__ inline __attribute__((always_inline)) void enumerate_lanes(Space space, Dealing dealing,
@@ -31,63 +22,13 @@ __device__ inline __attribute__((always_inline)) void enumerate_lanes(Space spac
   }
 }
 
-// `fast` is `judge`, perhaps with parts of it known to the compiler.
-template <Path known>
-__device__ inline __attribute__((always_inline)) void judge_calls(const Judge& fast,
-                                                                  const Judge& judge, u64 first,
-                                                                  u32 count, Tally& tally) {
-  u32 checked = 0;
-  u32 undefined = 0;
-  for (u32 call = work_item(); call < count; call += work_items()) {
-    for (int lane = 0; lane < fast.calls.result.lanes; ++lane) {
-      const u64 got = fast.got(call, lane);
-      const Expectation expected = fast.expected<known>(call, lane);
-      if ((expected.facts & facts::undefined) != 0) {
-        ++undefined;
-        continue;
-      }
-      ++checked;
-      if (got != expected.want) {
-        tally_mismatch(tally, judge, {call, lane, got, expected}, first + call);
-      }
-    }
-  }
-  tally.checked = checked;
-  tally.undefined = undefined;
-}
-
-template <int number = 0>
-__device__ inline __attribute__((always_inline)) void judge_as(int wanted, const Judge& judge,
-                                                               u64 first, u32 count, Tally& tally) {
-  if constexpr (number == specialty_count) {
-    judge_calls<Path::unknown>(judge, judge, first, count, tally);
-  } else if (wanted == number) {
-    constexpr Specialty fixed = specialty(number);
-    judge_calls<fixed.path>(specialised(judge, fixed), judge, first, count, tally);
-  } else {
-    judge_as<number + 1>(wanted, judge, first, count, tally);
-  }
-}
-
 }  // namespace
 
 // Makes the operands of calls `first` onward, or of the calls that `indices` lists.
 HIPSWEEP_SWEEP_KERNEL generate(HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE Calls calls,
                                u64 first, const u64* indices, u32 count) {
   for (u32 call = work_item(); call < count; call += work_items()) {
-    const u64 index = indices != nullptr ? indices[call] : first + call;
-    int operand = 0;
-    int within = 0;
-    for (int lane = 0; lane < space.lanes; ++lane) {
-      const Input in = space.lane_input(index, lane);
-      if (!calls.routed) {
-        store_lane(calls, call, lane, in);
-        continue;
-      }
-      // The space has one column, dealt over the lanes of all operands in turn.
-      calls.operand[operand].store(call, within, in.a);
-      if (++within == calls.operand[operand].lanes) within = 0, ++operand;
-    }
+    make_operands(space, calls, indices != nullptr ? indices[call] : first + call, call);
   }
 }
 
@@ -104,11 +45,38 @@ HIPSWEEP_SWEEP_KERNEL enumerate(HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE
 }
 
 // Each work-item adds to a tally of its own, so no verdict rests on the atomics under test.
-HIPSWEEP_SWEEP_KERNEL judge(HIPSWEEP_IN_PLACE Judge judge, int specialty, u64 first, u32 count,
-                            Tally* tallies) {
+HIPSWEEP_SWEEP_KERNEL judge(HIPSWEEP_IN_PLACE Judge judge, u64 first, u32 count, Tally* tallies) {
   Tally tally{};
-  judge_as(specialty, judge, first, count, tally);
+  u32 checked = 0;
+  u32 undefined = 0;
+  for (u32 call = work_item(); call < count; call += work_items()) {
+    for (int lane = 0; lane < judge.calls.result.lanes; ++lane) {
+      const u64 got = judge.got(call, lane);
+      const Expectation expected = judge.expected(call, lane);
+      if ((expected.facts & facts::undefined) != 0) {
+        ++undefined;
+        continue;
+      }
+      ++checked;
+      if (got != expected.want) {
+        tally_mismatch(tally, judge, {call, lane, got, expected}, first + call);
+      }
+    }
+  }
+  tally.checked = checked;
+  tally.undefined = undefined;
   tallies[work_item()].merge(tally);
+}
+
+// The same by the rule's narrow program, on buffers or on a stream. A run needs many registers.
+extern "C" __global__ void __launch_bounds__(256, 2)
+    judge_narrowly(HIPSWEEP_IN_PLACE Judge judge, HIPSWEEP_IN_PLACE NarrowProgram program,
+                   HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE Stream stream, u64 first,
+                   u32 count, Tally* tallies) {
+  NarrowJudge narrow({judge, space, stream, first}, program, count);
+  Tally mismatches;
+  each_run(count, [&](u32 start) HIPSWEEP_INLINED { narrow.judge_run(start, mismatches); });
+  narrow.add_to(tallies[work_item()], mismatches);
 }
 
 // Merges the first `count` tallies into as many as there are work-items, and empties the rest.

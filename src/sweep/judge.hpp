@@ -18,15 +18,16 @@ struct Judge {
 
   // Bit casts and packing must keep a NaN's payload; for all else any NaN matches any NaN. Bits
   // beyond the format's width are kept, so a bool that holds 2 is wrong.
-  HIPSWEEP_INLINE u64 got(u32 call, int lane) const {
-    const u64 bits = calls.result.load(call, lane);
+  HIPSWEEP_INLINE u64 compared(u64 bits) const {
     return rule.reference == Reference::bits ? bits : rule.result.canonical(bits);
   }
+  HIPSWEEP_INLINE u64 got(u32 call, int lane) const {
+    return compared(calls.result.load(call, lane));
+  }
 
-  template <Path known = Path::unknown>
   HIPSWEEP_INLINE Expectation expected(u32 call, int lane) const {
-    return expect<known>(rule, contributing_lanes(rule, calls, lane),
-                         [&](int from) { return calls.arguments(call, from); });
+    return expect(rule, contributing_lanes(rule, calls, lane),
+                  [&](int from) { return calls.arguments(call, from); });
   }
 };
 
@@ -77,20 +78,21 @@ HIPSWEEP_OUTLINE Judgement judge_mismatch(const Judge& judge, const Mismatch& mi
 }
 
 // An error is infinite where one of the two results is NaN or infinite, or a relative error's
-// divisor is zero.
-HIPSWEEP_INLINE void tally_errors(Tally& tally, const Format& format, u64 got, u64 want, u64 call) {
-  const double infinite = to_double(infinity(false));
+// divisor is zero. `value` gives the number that an encoding stands for.
+template <class ValueOf>
+HIPSWEEP_INLINE void tally_errors(Errors& errors, const Format& format, u64 got, u64 want, u64 call,
+                                  ValueOf value) {
+  const double infinite = __builtin_huge_val();
   const u64 distance = ulp_distance(format, got, want);
   if (distance == 0) return;
   const bool has_nan = format.is_nan(got) || format.is_nan(want);
   const double ulp = has_nan ? infinite : static_cast<double>(distance);
-  const double right = to_double(decode(format, want));
-  double absolute = ulp;
-  if (format.is_floating() && !has_nan)
-    absolute = __builtin_fabs(to_double(decode(format, got)) - right);
-  tally.ulp.merge({ulp, call});
-  tally.absolute.merge({absolute, call});
-  tally.relative.merge({absolute == infinite ? infinite : absolute / __builtin_fabs(right), call});
+  const double right = value(want);
+  const double absolute =
+      format.is_floating() && !has_nan ? __builtin_fabs(value(got) - right) : ulp;
+  errors.ulp.merge({ulp, call});
+  errors.absolute.merge({absolute, call});
+  errors.relative.merge({absolute == infinite ? infinite : absolute / __builtin_fabs(right), call});
 }
 
 // `index` is the call's place in the whole sweep.
@@ -98,9 +100,11 @@ HIPSWEEP_OUTLINE void tally_mismatch(Tally& tally, const Judge& judge, const Mis
                                      u64 index) {
   const Example example{Position::of(index, mismatch.lane), mismatch.got};
   ++tally.differing;
-  tally.digest += mix(mix(example.at.code + golden_step) ^ mismatch.got);
+  tally.digest += example.digest();
   if (is_also_right(judge, mismatch)) return;
-  tally_errors(tally, judge.rule.result, mismatch.got, mismatch.expected.want, index);
+  const Format& format = judge.rule.result;
+  tally_errors(tally, format, mismatch.got, mismatch.expected.want, index,
+               [&](u64 bits) { return to_double(decode(format, bits)); });
   const Judgement judgement = judge_mismatch(judge, mismatch);
   if (!judgement.wrong) return;
   tally.count_wrong(example, judgement.model, judgement.impact, judgement.diverges);

@@ -18,6 +18,8 @@ struct Position {
 struct Example {
   Position at;
   u64 got;
+
+  HIPSWEEP_INLINE u64 digest() const { return mix(mix(at.code + golden_step) ^ got); }
 };
 
 // The examples with the lowest positions, in order.
@@ -26,8 +28,12 @@ struct FirstExamples {
   Example kept[capacity];
   u32 count;
 
+  // No position beyond this would be kept.
+  HIPSWEEP_INLINE u64 bar() const {
+    return count < capacity ? ~u64{0} : kept[capacity - 1].at.code;
+  }
   HIPSWEEP_INLINE void offer(Example example) {
-    if (count == capacity && kept[capacity - 1].at.code < example.at.code) return;
+    if (example.at.code > bar()) return;
     u32 place = count < capacity ? count++ : capacity - 1;
     for (; place > 0 && kept[place - 1].at.code > example.at.code; --place) {
       kept[place] = kept[place - 1];
@@ -49,8 +55,14 @@ struct LargestError {
   }
 };
 
+struct Errors {
+  LargestError ulp;
+  LargestError absolute;
+  LargestError relative;
+};
+
 // All zeros is the empty tally.
-struct Tally {
+struct Tally : Errors {
   u64 checked;
   u64 undefined;
   u64 differing;  // from the reference's result, allowed or not
@@ -60,10 +72,7 @@ struct Tally {
   u64 nonfinite;  // of a measured cell: results left out of its errors
   u64 digest;
   u32 explaining[impact_count];  // a bit for each fault model that explained such a result
-  LargestError ulp;
-  LargestError worst;  // of a measured cell, from the exact value
-  LargestError absolute;
-  LargestError relative;
+  LargestError worst;            // of a measured cell, from the exact value
   FirstExamples examples;
   FirstExamples unexplained_examples;
 

@@ -1,6 +1,7 @@
 """`hipsweep bench`: times the sweeps that set the pace, each beside its baseline."""
 
 import argparse
+import math
 from dataclasses import dataclass
 
 from driver.build import workflow
@@ -16,23 +17,30 @@ HELP = "measure the speed of the sweeps"
 @dataclass(frozen=True)
 class Benchmark:
     cell: str
-    level: str
-    cpu_parts: int  # one part of so many is timed; the whole is worked out from it
-    gpu_parts: int = 1
-    mpfr: str | None = None  # the baseline on a CPU
+    mpfr: str  # the operation that is a CPU's baseline
     judged_as: str | None = None  # another reference, which makes every result wrong
+    level: str = "full"
 
 
 BENCHMARKS = (
-    Benchmark("arith/__hadd/half.half/x1", "full", 1, mpfr="add"),
-    Benchmark("arith/__hfma/half.half.half/x1", "extreme", 2**16, 2**8, mpfr="fma"),
-    Benchmark("arith/__hfma/bf16.bf16.bf16/x1", "extreme", 2**24, 2**8),
-    Benchmark("arith/__hadd_sat/half.half/x1", "full", 2**8),
-    Benchmark("arith/__hdiv/half.half/x1", "full", 2**8),
-    Benchmark("compare/__heq/half.half/x1", "full", 2**8),
-    Benchmark("compare/__heq/half.half/x1", "full", 2**8, judged_as="neu"),
-    Benchmark("convert/__float2half_rn/float/x1", "full", 2**8),
+    Benchmark("arith/__hfma/half.half.half/x1", "fma", level="extreme"),
+    Benchmark("arith/__hfma/bf16.bf16.bf16/x1", "fma", level="extreme"),
+    Benchmark("arith/__hadd/half.half/x1", "add"),
+    Benchmark("arith/__hadd_sat/half.half/x1", "add"),
+    Benchmark("arith/__hmul2/half.half/x2", "mul"),
+    Benchmark("arith/__hdiv/half.half/x1", "div"),
+    Benchmark("arith/__hmax/bf16.bf16/x1", "max"),
+    Benchmark("compare/__heq/half.half/x1", "eq"),
+    Benchmark("compare/__heq/half.half/x1", "eq", judged_as="neu"),
+    Benchmark("convert/__float2half_rn/float/x1", "convert"),
+    Benchmark("convert/__float2half_rd/float/x1", "convert"),
 )
+
+# Pieces from all over a space are timed, as its inputs differ in cost. These are powers of two: the
+# inputs of a piece on a CPU and on a GPU, by the pace that is asked for.
+_PIECES = 16
+_PIECE_BITS = {"fused": (24, 37), "general": (18, 26)}
+_LEVEL_BITS = {"full": 32, "extreme": 48}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,41 +63,71 @@ def run(args: argparse.Namespace) -> int:
     chosen = [benchmark for benchmark in BENCHMARKS if benchmark.cell in units]
     if not chosen:
         raise UsageError("this bundle holds none of the benchmarks' cells; pack `arith` too")
-    list(build.build_units(sorted({units[benchmark.cell] for benchmark in chosen})))
-    on_cpu = not targets.named(build.toolchain.target).on_gpu
+    cells = [benchmark.cell for benchmark in chosen]
+    list(build.build_units(sorted({units[cell] for cell in cells}), cells))
+    on_gpu = targets.named(build.toolchain.target).on_gpu
     with open_runners(build, args.device, 1) as (runner,):
         device = runner.ask({"op": "device"})["device"]
-        print(f"{build.toolchain.target}: {device}{', one core' if on_cpu else ''}")
-        print(f"{'cell':36} {'inputs':>6} {'timed':>6} {'inputs/s':>9} {'whole':>11}")
+        print(f"{build.toolchain.target}: {device}{'' if on_gpu else ', one core'}")
+        print(
+            f"{'cell':33} {'way':8} {'inputs':>6} {'timed':>5} {'inputs/s':>8} {'whole':>9}"
+            f"  beside the general judge{'' if on_gpu else ' and MPFR'}"
+        )
         for benchmark in chosen:
-            print(_measure(runner, benchmark, units[benchmark.cell], on_cpu), flush=True)
+            print(_measure(runner, benchmark, units[benchmark.cell], on_gpu), flush=True)
     return 0
 
 
-def _measure(runner: Runner, benchmark: Benchmark, unit: str, on_cpu: bool) -> str:
-    parts = benchmark.cpu_parts if on_cpu else benchmark.gpu_parts
-    # This part holds ordinary numbers, a little above 1, in its slowest-moving operand.
-    part = [int(parts * 0x3F8C / 0x10000), parts]
+@dataclass(frozen=True)
+class _Timing:
+    pace: str
+    checked: int
+    wrong: int
+    seconds: float
+    share: float  # of the whole
+
+    @property
+    def rate(self) -> float:
+        return self.checked / self.seconds
+
+    @property
+    def whole(self) -> str:
+        return _duration(self.seconds / self.share)
+
+
+def _time(runner: Runner, benchmark: Benchmark, unit: str, pace: str, on_gpu: bool) -> _Timing:
+    parts = 1 << max(_LEVEL_BITS[benchmark.level] - _PIECE_BITS[pace][on_gpu], 0)
     request = {"op": "time", "unit": unit, "cell": benchmark.cell, "level": benchmark.level}
-    if benchmark.judged_as:
-        request["reference"] = benchmark.judged_as
-    timed = runner.ask({**request, "part": part, "repeats": 3})
-    rate = timed["checked"] / timed["seconds"]
-    line = (
-        f"{benchmark.cell:36} {_power(timed['checked'] * parts):>6} {_power(timed['checked']):>6} "
-        f"{rate:9.2e} {_duration(timed['seconds'] * parts):>11}"
+    request |= {"pace": pace, "reference": benchmark.judged_as or ""}
+    # Each piece lies at another place within its own stretch.
+    stretch = max(parts // _PIECES, 1)
+    starts = range(0, parts, stretch)
+    pieces = [start + stretch * number // _PIECES for number, start in enumerate(starts)]
+    timed = [runner.ask({**request, "part": [piece, parts], "repeats": 2}) for piece in pieces]
+    checked, wrong, seconds = (
+        sum(t[key] for t in timed) for key in ("checked", "wrong", "seconds")
     )
-    if on_cpu and benchmark.mpfr:
+    return _Timing(timed[0]["pace"], checked, wrong, seconds, len(pieces) / parts)
+
+
+def _measure(runner: Runner, benchmark: Benchmark, unit: str, on_gpu: bool) -> str:
+    fast, general = (_time(runner, benchmark, unit, pace, on_gpu) for pace in _PIECE_BITS)
+    line = (
+        f"{benchmark.cell:33} {fast.pace:8} {_power(fast.checked / fast.share):>6} "
+        f"{_power(fast.checked):>5} {fast.rate:8.2e} {fast.whole:>9}"
+        f"  {fast.rate / general.rate:4.0f} times ({general.whole})"
+    )
+    if not on_gpu:
         baselines = [runner.ask({"op": "time_mpfr", "reference": benchmark.mpfr}) for _ in range(3)]
         best = max(baseline["checked"] / baseline["seconds"] for baseline in baselines)
-        line += f"  {rate / best:.0f} times MPFR's {best:.2e}"
-    if timed["wrong"]:
-        line += f"  with {timed['wrong'] / timed['checked']:.2%} wrong"
+        line += f", {fast.rate / best:.1f} times ({best:.2e}/s)"
+    if fast.wrong:
+        line += f"; {fast.wrong / fast.checked:.1%} wrong"
     return line
 
 
-def _power(count: int) -> str:
-    return f"2^{count.bit_length() - 1}"
+def _power(count: float) -> str:
+    return f"2^{round(math.log2(count))}"
 
 
 def _duration(seconds: float) -> str:

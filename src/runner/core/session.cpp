@@ -92,6 +92,12 @@ void* Session::unit_kernel(const Cell& cell, const std::string& name, const std:
   return on_host() ? dlsym(loaded, name.c_str()) : device::find_kernel(loaded, name);
 }
 
+void* Session::stream_kernel(const Cell& cell, const std::string& name) {
+  const std::filesystem::path file = build_dir_ / "generated" / (cell.unit + ".stream.module");
+  const bool is_built = std::filesystem::exists(file) && !std::filesystem::is_empty(file);
+  return is_built && !on_host() && !simulates() ? unit_kernel(cell, name, ".stream") : nullptr;
+}
+
 void* Session::shared_kernel(const std::string& module_name, const std::string& name) {
   void* const kernel =
       device::find_kernel(module("src/sweep/" + module_name + ".module", false), name);

@@ -32,13 +32,18 @@ struct Cell {
   const Json& built;       // the probe's answer
 };
 
+// The ways to sweep, from the slowest, against which the others are tested.
+enum class Pace : u8 { general, narrow, streamed, fused };
+inline constexpr std::array<std::string_view, 4> pace_names{"general", "narrow", "streamed",
+                                                            "fused"};
+
 struct RunRequest {
   Level level = Level::quick;
   u64 seed = 1;
   u64 part = 0;  // of `parts` equal ranges of the cell's inputs
   u64 parts = 1;
-  u32 work_items = 0;  // of the shared kernels; 0 leaves it to the device
-  bool tuned = true;   // false keeps to the general kernels, which the others are tested against
+  u32 work_items = 0;       // of the shared kernels; 0 leaves it to the device
+  Pace pace = Pace::fused;  // the fastest way that may be taken
   // Long work calls this at least every few seconds; silence is taken for a hang.
   std::function<void(u64 done, u64 total)> progress = [](u64, u64) {};
   std::vector<Finding> findings = {};
@@ -71,6 +76,8 @@ class Session {
   // A kernel of a cell's unit, or null if it has none of that name. `suffix` names another build of
   // it.
   void* unit_kernel(const Cell& cell, const std::string& name, const std::string& suffix = "");
+  // A kernel of the unit's stream module, or null if it has not been built.
+  void* stream_kernel(const Cell& cell, const std::string& name);
   // A kernel of src/sweep/MODULE.hip.
   void* shared_kernel(const std::string& module, const std::string& name);
 

@@ -18,7 +18,8 @@ struct Workspace {
       : buffer_bytes(on_gpu ? 1U << 25 : 1U << 16),
         work_items(on_gpu ? max_work_items : 1),
         tally_count(on_gpu ? max_work_items : 1024),
-        results(buffer_bytes),
+        stream_bytes(on_gpu ? 1U << 27 : buffer_bytes),
+        results(stream_bytes),
         tallies(tally_count) {
     for (int k = 0; k < max_operands; ++k) operands.emplace_back(buffer_bytes);
     device::fill(tallies.data(), 0, tally_count * sizeof(Tally));
@@ -27,6 +28,7 @@ struct Workspace {
   u32 buffer_bytes;
   u32 work_items;
   u32 tally_count;
+  u32 stream_bytes;  // a stream needs the results' buffer alone, and its kernels are shorter
   std::vector<device::Array<u8>> operands;
   device::Array<u8> results;
   device::Array<Tally> tallies;  // empty between sweeps

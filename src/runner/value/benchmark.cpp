@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <ctime>
+#include <map>
 
 #include "oracle/real.hpp"
 #include "runner/value/value_cell.hpp"
@@ -29,7 +30,10 @@ Json time_sweep(Session& session, const Cell& cell, const Signature& signature,
     const double seconds = now(session.on_gpu()) - start;
     least = repeat == 0 ? seconds : std::min(least, seconds);
   }
-  return {{"checked", tally.checked}, {"wrong", tally.wrong}, {"seconds", least}};
+  return {{"checked", tally.checked},
+          {"wrong", tally.wrong},
+          {"seconds", least},
+          {"pace", pace_names.at(static_cast<std::size_t>(pipeline.fastest()))}};
 }
 
 Json time_mpfr(const std::string& reference) {
@@ -44,20 +48,40 @@ Json time_mpfr(const std::string& reference) {
   mpfr_set_emin(half.min_exponent - half.fraction_bits + 1);
   mpfr_set_emax(half.max_exponent() + 1);
 
-  constexpr u64 lines = 256;
-  const bool fused = reference == "fma";
+  constexpr u64 lines = 64;
   Real result(half.precision());
-  const double start = now(false);
-  for (u64 line = 0; line < lines; ++line) {
-    mpfr_srcptr a = halves[line * 257].get();
-    mpfr_srcptr c = halves[mix(line) & half.mask()].get();
-    for (const Real& b : halves) {
-      const int ternary = fused ? mpfr_fma(result.get(), a, b.get(), c, MPFR_RNDN)
-                                : mpfr_add(result.get(), a, b.get(), MPFR_RNDN);
-      mpfr_subnormalize(result.get(), ternary, MPFR_RNDN);
+  mpfr_ptr r = result.get();
+  const auto timed = [&](auto operation) {
+    const double start = now(false);
+    for (u64 line = 0; line < lines; ++line) {
+      mpfr_srcptr a = halves[line * 1025].get();
+      mpfr_srcptr c = halves[mix(line) & half.mask()].get();
+      for (const Real& b : halves) operation(a, b.get(), c);
     }
-  }
-  const double seconds = now(false) - start;
+    return now(false) - start;
+  };
+  const auto rounded = [&](auto operation) {
+    return timed([&](auto... in) { mpfr_subnormalize(r, operation(in...), MPFR_RNDN); });
+  };
+  const auto binary = [&](auto function) {
+    return rounded([&](auto a, auto b, auto) { return function(r, a, b, MPFR_RNDN); });
+  };
+  u32 word = 0;
+  const std::map<std::string, std::function<double()>> baselines{
+      {"add", [&] { return binary(mpfr_add); }},
+      {"mul", [&] { return binary(mpfr_mul); }},
+      {"div", [&] { return binary(mpfr_div); }},
+      {"max", [&] { return binary(mpfr_max); }},
+      {"eq",
+       [&] {
+         return timed([&](auto a, auto b, auto) { mpfr_set_ui(r, mpfr_equal_p(a, b), MPFR_RNDN); });
+       }},
+      {"fma", [&] { return rounded([&](auto... in) { return mpfr_fma(r, in..., MPFR_RNDN); }); }},
+      {"convert", [&] {
+         return rounded(
+             [&](auto...) { return mpfr_set_flt(r, same_bits<float>(word += 1021), MPFR_RNDN); });
+       }}};
+  const double seconds = baselines.at(reference)();
 
   mpfr_set_emin(least_exponent);
   mpfr_set_emax(greatest_exponent);

@@ -139,7 +139,6 @@ Signature read_signature(const Json& manifest, const Json& described, bool on_nv
       manifest, result, result_type.empty() ? result.at("type").get<std::string>() : result_type);
   signature.is_promotion = row.at("kind") == "promotion";
   signature.is_headline = row.value("headline", false);
-  signature.is_tuned = signature.is_headline || row.value("tuned", false);
   signature.rule = read_rule(row, signature);
   if (row.contains("steps")) {
     read_expression(manifest, row, signature.rule);

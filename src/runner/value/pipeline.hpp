@@ -1,4 +1,4 @@
-// Runs a value cell on the device: generate, the cell's kernel and judge, a tile at a time.
+// Runs a value cell on the device, a tile at a time, in the fastest way that suits its inputs.
 // Only a tally, or the few calls that the host asks to see, ever comes back.
 #pragma once
 
@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "inputs/plan.hpp"
+#include "oracle/narrow_program.hpp"
 #include "runner/core/session.hpp"
 #include "runner/value/plant.hpp"
+#include "sweep/stream.hpp"
 
 namespace hipsweep {
 
@@ -25,11 +27,14 @@ Tally collect_tallies(Session& session, u32 used);
 
 class Pipeline {
  public:
-  // The signature and the plant must outlive the pipeline.
+  // The cell, the signature and the plant must outlive the pipeline.
   Pipeline(Session& session, const Cell& cell, const Signature& signature,
            std::span<const FaultModel> models, const Plant* plant = nullptr);
 
   Tally sweep(const Plan& plan, Range range, const RunRequest& request);
+
+  // The fastest way that a sweep has taken.
+  Pace fastest() const { return fastest_; }
 
   // The most calls that `inspect` and `evaluate` take at once.
   u32 capacity() const { return capacity_; }
@@ -44,18 +49,22 @@ class Pipeline {
   void generate(const Space& space, const Calls& calls, u64 first, const u64* indices, u32 count);
   void apply(u32 count);
   void explain(Batch& batch);
+  Pace pace_for(const Space& space, Range range, Pace most);
+  void* stream_kernel(const char* suffix);
+  void judge(const Space& space, const Stream& stream, u64 first, u32 count, Pace pace);
   void sweep_tiles(const Space& space, u64 base, Range range, const RunRequest& request);
-  void sweep_suspect(const Space& space, u64 base, Range range, const RunRequest& request);
-  void sweep_tuned(const Space& space, u64 base, Range range, const RunRequest& request);
-  bool is_tuned_for(const Space& space, Range range) const;
+  void sweep_suspect(const Space& space, u64 base, std::span<const Range> ranges,
+                     const RunRequest& request);
+  void sweep_fused(const Space& space, u64 base, Range range, const RunRequest& request);
   void collect();
   device::Shape shape_for(u32 count) const;
 
   Session& session_;
   Workspace& workspace_;
+  const Cell& cell_;
   const Signature& signature_;
   void* kernel_;
-  void* tuned_kernel_;
+  std::optional<NarrowProgram> program_;
   device::Array<u16> table_;
   std::optional<device::Array<FaultModel>> models_;
   std::vector<device::Array<u64>> model_results_;
@@ -66,6 +75,7 @@ class Pipeline {
   u32 tallies_used_ = 1;
   Tally total_{};
   Range whole_{};
+  Pace fastest_ = Pace::general;
 };
 
 }  // namespace hipsweep

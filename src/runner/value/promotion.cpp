@@ -71,17 +71,6 @@ void name_other_promotions(Session& session, const Cell& cell, const Signature& 
                                    : "; computing in " + names + " would explain it");
 }
 
-// Whether every number of one format is a number of another.
-bool holds(const Format& outer, const Format& inner) {
-  if (!outer.is_floating()) {
-    return !inner.is_floating() && outer.largest >= inner.largest &&
-           outer.sign_bit >= inner.sign_bit;
-  }
-  if (!inner.is_floating()) return outer.precision() >= inner.width - (inner.sign_bit != 0 ? 1 : 0);
-  return outer.precision() >= inner.precision() && outer.max_exponent() >= inner.max_exponent() &&
-         outer.min_exponent <= inner.min_exponent;
-}
-
 }  // namespace
 
 Json type_evidence(const Session& session, const Cell& cell, const std::string& result) {

@@ -229,7 +229,7 @@ Signature signature_of(Session& session, const Cell& cell, const std::string& re
                         session.relaxed());
 }
 
-// Parts of a large plan begin at multiples of 2^16, where a tuned kernel can start.
+// Parts of a large plan begin at multiples of 2^16, where a fused kernel can start.
 Range requested_range(u64 calls, const RunRequest& request) {
   const u64 grain = calls >> 16 >= request.parts ? 1U << 16 : 1;
   const auto boundary = [&](u64 part) {

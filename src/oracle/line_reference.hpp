@@ -41,14 +41,14 @@ struct Stretch {
 };
 
 template <int fraction_bits>
-class TunedReference {
+class LineReference {
  public:
   static constexpr u32 row_length = 1U << fraction_bits;
   static constexpr u32 sign = 0x8000;
   static constexpr u32 infinite = sign - row_length;
 
   // `a` and `c` are the first and third operands, in the format.
-  HIPSWEEP_INLINE TunedReference(Reference reference, u32 a, u32 c) {
+  HIPSWEEP_INLINE LineReference(Reference reference, u32 a, u32 c) {
     const bool multiplies = reference == Reference::mul || reference == Reference::fma;
     scale_ = multiplies ? widen(a) : reference == Reference::sub ? -1.0 : 1.0;
     addend_ = reference == Reference::mul ? -0.0 : widen(multiplies ? c : a);

@@ -1,11 +1,11 @@
-// The fused sweep of a tuned cell: operands, the call and the reference in one loop, in registers.
+// The fused sweep of a 16-bit sum or product: operands, call and reference in one loop.
 // It calls the function on every input, and hands any piece with a mismatch to the shared kernels.
 #pragma once
 
+#include "oracle/line_reference.hpp"
 #include "oracle/reference.hpp"
-#include "oracle/tuned_reference.hpp"
+#include "sweep/fused_launch.hpp"
 #include "sweep/kernel.hpp"
-#include "sweep/tuned_launch.hpp"
 
 namespace hipsweep {
 
@@ -13,21 +13,24 @@ namespace detail {
 
 inline constexpr int run_length = 32;
 
-// `call(b)` gives the result's bits. Each of these returns zero if all its results were right.
+// `call(b, see)` shows `see` the bits of each result that should be that of b. Each of these
+// functions returns zero if all its results were right.
 template <int fraction_bits, class Call>
 __device__ inline u32 check_nan(u32 first, u32 count, Call call) {
   u32 least = 0x7FFF;
-  for (u32 b = first; b < first + count; ++b) least = lesser(least, call(b) & 0x7FFFU);
-  return TunedReference<fraction_bits>::is_nan(least) ? 0 : 1;
+  for (u32 b = first; b < first + count; ++b) {
+    call(b, [&](u32 got) { least = lesser(least, got & 0x7FFFU); });
+  }
+  return LineReference<fraction_bits>::is_nan(least) ? 0 : 1;
 }
 
 template <int fraction_bits, class Call>
-__device__ inline u32 check_each(const TunedReference<fraction_bits>& reference, u32 first,
+__device__ inline u32 check_each(const LineReference<fraction_bits>& reference, u32 first,
                                  u32 count, Call call) {
   u32 differences = 0;
   for (u32 b = first; b < first + count; ++b) {
-    const u32 got = call(b);
-    differences |= (reference.is_nan(got) ? 0x7FFF : got) ^ reference.result(b);
+    const u32 want = reference.result(b);
+    call(b, [&](u32 got) { differences |= (reference.is_nan(got) ? 0x7FFF : got) ^ want; });
   }
   return differences;
 }
@@ -39,7 +42,8 @@ template <class Call>
 __device__ inline u32 check_stretch(const Stretch& stretch, u32 first, int count, Call call) {
   u32 differences = 0;
   for (int k = 0; k < count; ++k) {
-    differences |= call(first + k) ^ stretch.encoding(stretch.first + k * stretch.step);
+    const u32 want = stretch.encoding(stretch.first + k * stretch.step);
+    call(first + k, [&](u32 got) { differences |= got ^ want; });
   }
   return differences;
 }
@@ -50,7 +54,8 @@ __device__ inline u16 check_run(const Encoder& encoder, double x, double step, u
   u16 differences = 0;
 #pragma unroll
   for (int k = 0; k < run_length; ++k) {
-    differences |= call(first + k) ^ static_cast<u16>(encoder.encoding(x + k * step));
+    const auto want = static_cast<u16>(encoder.encoding(x + k * step));
+    call(first + k, [&](u16 got) { differences |= got ^ want; });
   }
   return differences;
 }
@@ -75,9 +80,9 @@ __device__ inline u32 check_stretch(const Stretch& stretch, u32 first, int count
 
 // A row that is no one stretch is tried again in runs, and what is left goes input by input.
 template <int fraction_bits, class Call>
-__device__ inline u32 check_row(const TunedReference<fraction_bits>& reference, u32 first,
+__device__ inline u32 check_row(const LineReference<fraction_bits>& reference, u32 first,
                                 Call call) {
-  constexpr u32 row_length = TunedReference<fraction_bits>::row_length;
+  constexpr u32 row_length = LineReference<fraction_bits>::row_length;
   if (reference.is_always_nan()) return check_nan<fraction_bits>(first, row_length, call);
   if (reference.is_nan(first + 1)) {
     return check_each(reference, first, 1, call) |
@@ -103,27 +108,31 @@ __device__ inline u32 check_row(const TunedReference<fraction_bits>& reference, 
 // `call(a, b, c)` takes the operands' bits, and gives the result's in a 16-bit format with this
 // many fraction bits, which is also the second operand's.
 template <int fraction_bits, class Call>
-__device__ inline void tuned_sweep(const TunedLaunch& launch, Call call) {
+__device__ inline void fused_sweep(const FusedLaunch& launch, Call call) {
   if (work_item() >= launch.lines << (line_bits - launch.piece_bits)) return;
   const Rule& rule = launch.rule;
-  const u64 line = (launch.first_line + work_item() % launch.lines) << line_bits;
+  const u64 line = launch.line(work_item() % launch.lines) << line_bits;
   const u32 first = work_item() / launch.lines << launch.piece_bits;
   const u64 a = launch.space.enumerated_value(0, line);
   const u64 c = rule.arity > 2 ? launch.space.enumerated_value(2, line) : 0;
   const u64 addend =
       conversion(rule.operand[2], rule.working, c, Rounding::ties_to_even, Overflow::standard).want;
-  const TunedReference<fraction_bits> reference(rule.reference, a, addend);
+  const LineReference<fraction_bits> reference(rule.reference, a, addend);
 
   u32 differences = 0;
   u32 compared = 0;
   for (; compared < 1U << launch.piece_bits; compared += reference.row_length) {
-    differences |= detail::check_row(reference, first + compared,
-                                     [&](u32 b) -> u16 { return call(a, static_cast<u16>(b), c); });
+    differences |= detail::check_row(reference, first + compared, [&](u32 b, auto see) {
+      see(call(a, static_cast<u16>(b), c));
+#if !defined(HIPSWEEP_TARGET_EMU)
+      see(call(a ^ launch.negation, static_cast<u16>(b ^ launch.negation), c));
+#endif
+    });
   }
-  TunedReport& report = *launch.report;
+  FusedReport& report = *launch.report;
   if (differences == 0) {
     count_up(&report.matched, compared);
-  } else if (const auto place = count_up(&report.suspects, 1); place < TunedReport::capacity) {
+  } else if (const auto place = count_up(&report.suspects, 1); place < FusedReport::capacity) {
     report.suspect[place] = line + first;
   }
 }

@@ -1,5 +1,5 @@
-// Both paths of the tuned reference against the general one, on whole lines of 65,536 inputs.
-#include "oracle/tuned_reference.hpp"
+// Both paths of the line reference against the general one, on whole lines of 65,536 inputs.
+#include "oracle/line_reference.hpp"
 
 #include "inputs/edges.hpp"
 #include "inputs/sample.hpp"
@@ -11,19 +11,19 @@ namespace {
 // Returns how many inputs lay in stretches of this length.
 template <int fraction_bits>
 u64 check_line(const Rule& rule, u32 a, u32 c, u32 length) {
-  using Tuned = TunedReference<fraction_bits>;
-  const Tuned tuned(rule.reference, a, c);
+  using Whole = LineReference<fraction_bits>;
+  const Whole whole(rule.reference, a, c);
   u64 linear = 0;
   for (u32 first = 0; first < 0x10000; first += length) {
-    const Stretch stretch = Tuned::is_nan(first + 1) ? Stretch{} : tuned.stretch(first, length);
+    const Stretch stretch = Whole::is_nan(first + 1) ? Stretch{} : whole.stretch(first, length);
     for (u32 k = 0; k < length; ++k) {
       const u64 right = want(rule, a, first + k, c);
       const double x = stretch.first + k * stretch.step;
       const Line& line = stretch.is_upper(x) ? stretch.upper : stretch.lower;
       const bool agrees =
-          tuned.result(first + k) == right &&
+          whole.result(first + k) == right &&
           (!stretch.holds || (stretch.encoding(x) == right && line.encoding(x) == right)) &&
-          (!tuned.is_always_nan() || rule.result.is_nan(right));
+          (!whole.is_always_nan() || rule.result.is_nan(right));
       if (!agrees)
         FAIL(int(rule.reference) << std::hex << ": " << a << ' ' << first + k << ' ' << c);
     }
@@ -57,8 +57,8 @@ void check_format(const Format& format) {
   }
 }
 
-TEST_CASE("the tuned reference for half is the general one") { check_format<10>(half); }
-TEST_CASE("the tuned reference for bfloat16 is the general one") { check_format<7>(bf16); }
+TEST_CASE("the line reference for half is the general one") { check_format<10>(half); }
+TEST_CASE("the line reference for bfloat16 is the general one") { check_format<7>(bf16); }
 
 }  // namespace
 }  // namespace hipsweep::test

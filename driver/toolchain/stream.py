@@ -1,0 +1,54 @@
+"""Compiles the streaming kernels of a unit that has been probed.
+
+As a program, `BUILD_DIR UNIT.hip DEPFILE`, it writes UNIT.stream.module.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from driver.toolchain import diagnostics, flags, module, probe
+from driver.toolchain.model import Toolchain
+from driver.toolchain.unit import Unit
+
+
+def _build(build_dir: Path, source: Path, depfile: Path, work: Path) -> None:
+    toolchain = Toolchain.load(build_dir)
+    unit = Unit.parse(source.read_text(encoding="utf-8"))
+    index = json.loads(source.with_name("index.json").read_bytes())
+    outcomes = json.loads(source.with_suffix(".built.json").read_bytes())["cells"]
+    streams = index["units"][source.stem]["streams"]
+    cells = [cell for cell in streams if outcomes[cell]["status"] == "built"]
+    options = ["-DHIPSWEEP_STREAMING", *unit.flags, *flags.split(toolchain.flags)]
+    recipe = module.recipe(toolchain, build_dir, work / source.name, work, options, unit=True)
+    recipe.source.write_text(unit.text(cells), encoding="utf-8")
+    steps = recipe.compile + recipe.retarget if cells else ()
+    if failure := module.run(steps, work, probe.allowance(len(cells))):
+        if trouble := diagnostics.machine_trouble(failure.output):
+            raise OSError(trouble)
+        print(
+            f"{source}: warning: its cells will run slowly, as no stream compiles", failure.output
+        )
+    if failure or not cells:
+        # The runner then keeps to the unit's plain kernels, and checks the same inputs.
+        recipe.module.write_bytes(b"")
+        recipe.depfile.write_text("", encoding="utf-8")
+    module.install(recipe, source.with_suffix(".stream.module"), depfile, [__file__])
+
+
+def main() -> int:
+    module.exit_on_termination()
+    build_dir, source, depfile = map(Path, sys.argv[1:])
+    try:
+        with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
+            _build(build_dir, source, depfile, Path(scratch))
+    except OSError as error:
+        print(f"{source}: error: {error}", file=sys.stderr)
+        return 1
+    print(f"probed {source.with_suffix('.stream')}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

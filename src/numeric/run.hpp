@@ -1,0 +1,37 @@
+// A fixed number of values that all get the same treatment, with no branch between them.
+// A short run is unrolled, so that a GPU keeps it in registers; a long one is a loop to vectorise.
+#pragma once
+
+#include <utility>
+
+#include "numeric/bits.hpp"
+
+namespace hipsweep {
+
+template <class T, int length>
+struct Run {
+  T at[length];
+
+  HIPSWEEP_INLINE T& operator[](int k) { return at[k]; }
+  HIPSWEEP_INLINE const T& operator[](int k) const { return at[k]; }
+};
+
+namespace detail {
+
+template <class Work, int... k>
+HIPSWEEP_INLINE void unrolled(Work work, std::integer_sequence<int, k...> /*places*/) {
+  (work(k), ...);
+}
+
+}  // namespace detail
+
+template <int length, class Work>
+HIPSWEEP_INLINE void each(Work work) {
+  if constexpr (length <= 32) {
+    detail::unrolled(work, std::make_integer_sequence<int, length>{});
+  } else {
+    for (int k = 0; k < length; ++k) work(k);
+  }
+}
+
+}  // namespace hipsweep

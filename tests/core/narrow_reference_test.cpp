@@ -1,0 +1,175 @@
+// The narrow reference against the general one, for every kind of rule that it takes.
+#include "oracle/narrow_reference.hpp"
+
+#include "inputs/edges.hpp"
+#include "inputs/sample.hpp"
+#include "oracle/expression.hpp"
+#include "rules.hpp"
+
+namespace hipsweep::test {
+namespace {
+
+using enum Reference;
+
+constexpr int length = 64;
+constexpr Format single = binary32();
+constexpr Format integers[] = {integer_format(8, true), integer_format(16, false),
+                               integer_format(16, true), integer_format(32, false), int32};
+
+// Edges crossed, and then hard cases of this aim. Says whether the rule has a program.
+bool agrees(const Rule& rule, Aim aim, u64 drawn = 2048) {
+  const std::optional<NarrowProgram> program = narrow_program(rule);
+  if (!program) return false;
+  std::vector<u64> lists[3];
+  Column columns[3];
+  Sample sample{aim, rule.working, 1, 5};
+  for (int k = 0; k < 3; ++k) {
+    lists[k] = aim == Aim::conversion ? conversion_edges(rule.operand[k], rule.result)
+                                      : edges(rule.operand[k]);
+    columns[k] = {rule.operand[k], 1, lists[k].data(), static_cast<u32>(lists[k].size()), false};
+    if (k < lesser(rule.arity, 2)) sample.crossed *= lists[k].size();
+  }
+  for (u64 first = 0; first < sample.crossed + drawn; first += length) {
+    NarrowRun<length> run{};
+    Input in[length];
+    for (int k = 0; k < length; ++k) {
+      in[k] = sampled_input(sample, columns, rule.arity, first + k);
+      run.a[k] = in[k].a, run.b[k] = in[k].b, run.c[k] = in[k].c;
+    }
+    const int lane = static_cast<int>(first / length % 2);
+    run.evaluate(*program, lane);
+    for (int k = 0; k < length; ++k) {
+      const Expectation right = reference(rule, {in[k].a, in[k].b, in[k].c}, lane);
+      const bool undefined = (right.facts & facts::undefined) != 0;
+      const u64 bits = run.a[k] | (rule.result.width > 32 ? u64{run.b[k]} << 32 : 0);
+      if (undefined == (program->may_be_undefined && run.undefined[k] != 0) &&
+          (undefined || rule.result.canonical(bits) == rule.result.canonical(right.want)) &&
+          (!program->is_strict || right.alternative == right.want)) {
+        continue;
+      }
+      FAIL("reference " << int(rule.reference) << ", mode " << int(rule.rounding) << ", overflow "
+                        << int(rule.overflow) << ", width " << rule.operand[0].width << " to "
+                        << rule.result.width << std::hex << ": " << in[k].a << ' ' << in[k].b << ' '
+                        << in[k].c << " gives " << bits << ", not " << right.want);
+    }
+  }
+  return true;
+}
+
+TEST_CASE("narrow conversions are the general ones") {
+  for (const Format& from : {half, bf16, single, int32, integer_format(32, false)}) {
+    for (const Format& to :
+         {half, bf16, single, e4m3, e5m2, e4m3fnuz, e5m2fnuz, e8m0, e2m3, e3m2, e2m1,
+          integer_format(8, true), integer_format(16, false), int32, integer_format(64, true),
+          integer_format(64, false), boolean_format()}) {
+      for (const Rounding mode : modes) {
+        for (const Overflow overflow : {Overflow::standard, Overflow::saturate, Overflow::either}) {
+          Rule rule = rule_for(convert, 1, from, to, mode);
+          rule.overflow = overflow;
+          CHECK(agrees(rule, to.kind == Kind::boolean ? Aim::none : Aim::conversion, 512));
+        }
+      }
+    }
+    CHECK(agrees(rule_for(convert, 1, from, binary64()), Aim::none));
+  }
+}
+
+TEST_CASE("narrow arithmetic is the general one") {
+  struct Operation {
+    Reference reference;
+    int arity;
+    Aim aim;
+  };
+  constexpr Operation operations[] = {
+      {add, 2, Aim::sum},        {sub, 2, Aim::difference}, {mul, 2, Aim::product},
+      {div, 2, Aim::quotient},   {rcp, 1, Aim::reciprocal}, {sqrt, 1, Aim::root},
+      {fma, 3, Aim::fused},      {mul_add, 3, Aim::fused},  {mul_then_add, 3, Aim::fused},
+      {increment, 1, Aim::none}, {decrement, 1, Aim::none}, {neg, 1, Aim::none},
+      {abs, 1, Aim::none},       {max, 2, Aim::order},      {min, 2, Aim::order},
+      {fmax, 2, Aim::order},     {fmin, 2, Aim::order},     {max_nan, 2, Aim::order},
+      {min_nan, 2, Aim::order}};
+  for (const Format& format : {half, bf16, single}) {
+    for (const auto& [reference, arity, aim] : operations) {
+      Rule rule = rule_for(reference, arity, format, format);
+      CHECK(agrees(rule, aim, 20000));
+      for (const Clamp clamp : {Clamp::unit, Clamp::relu}) {
+        rule.clamp = clamp;
+        CHECK(agrees(rule, aim));
+      }
+      // These have a program only where it is right.
+      for (const Rounding mode : modes)
+        agrees(rule_for(reference, arity, format, format, mode), aim);
+      agrees(rule_for(reference, arity, single, format), aim);
+      agrees(rule_for(reference, arity, int32, format), aim);
+    }
+  }
+}
+
+TEST_CASE("narrow comparisons and integer operations are the general ones") {
+  for (const Format& format : {half, bf16, single, integers[1], int32}) {
+    for (const Reference order :
+         {eq, ne, lt, le, gt, ge, equ, neu, ltu, leu, gtu, geu, unordered}) {
+      CHECK(agrees(rule_for(order, 2, format, boolean_format()), Aim::order));
+    }
+  }
+  for (const Format& format : integers) {
+    for (const Reference operation : {add, sub, mul, div, rem, neg, increment, decrement, max, min,
+                                      bit_and, bit_or, bit_xor, bit_not, shl, shr}) {
+      Rule rule = rule_for(operation, 2, format, format);
+      CHECK(agrees(rule, operation == shl || operation == shr ? Aim::shift : Aim::order));
+      rule.overflow = Overflow::undefined;
+      CHECK(agrees(rule, Aim::order));
+    }
+  }
+}
+
+TEST_CASE("narrow promotions are the general ones") {
+  int programs = 0;
+  const Format formats[] = {half, bf16, single, integers[0], integers[1], int32};
+  for (const Format& first : formats) {
+    for (const Format& second : formats) {
+      for (const Format& working : {half, bf16, single, binary64(), int32}) {
+        for (const Reference operation : {add, div, fma, max, lt}) {
+          for (const Format& result : {working, half}) {
+            Rule rule = rule_for(operation, operation == fma ? 3 : 2, first, result);
+            rule.operand[1] = second;
+            compute_in(rule, working);
+            programs += agrees(rule, Aim::none, 256) ? 1 : 0;
+          }
+        }
+      }
+    }
+  }
+  CHECK(programs > 1200);
+}
+
+TEST_CASE("a narrow expression is the general one") {
+  for (const Format& format : {half, bf16, single, integers[2]}) {
+    // a < b * k ? -a : a + b * k, where k differs between the lanes
+    Rule rule = rule_for(steps, 2, format, format);
+    begin_expression(rule);
+    Expression& expression = rule.expression;
+    set_format(expression, places::constants, format);
+    expression.constant[0][0] = nearest(format, scaled(false, 3, 0));
+    expression.constant[0][1] = nearest(format, scaled(true, 5, 0));
+    const int product = add_step(expression, mul, std::array{1, places::constants}, format);
+    const int sum = add_step(expression, add, std::array{0, product}, format, Overflow::undefined);
+    const int less = add_step(expression, lt, std::array{0, product}, boolean_format());
+    const int negated = add_step(expression, neg, std::array{0}, format);
+    add_step(expression, select, std::array{less, negated, sum}, format);
+    CHECK(agrees(rule, Aim::sum));
+    rule.result = e4m3;
+    rule.converts_result = true;
+    CHECK(agrees(rule, Aim::sum));
+  }
+}
+
+TEST_CASE("double arithmetic is not judged by itself") {
+  for (const Reference operation : {add, sub, mul, div}) {
+    CHECK_FALSE(narrow_program(rule_for(operation, 2, single, binary64())));
+    CHECK_FALSE(narrow_program(rule_for(operation, 2, binary64(), binary64())));
+  }
+}
+
+}  // namespace
+}  // namespace hipsweep::test
