@@ -13,7 +13,6 @@ import jinja2
 from driver.common import ROOT, faults
 from driver.common.errors import UsageError
 from generator import atomic, references, units, workarounds
-from generator.families import FAMILIES
 from generator.specification import Specification
 from generator.tables import coverage_markdown
 from generator.value import OPERAND_NAMES, control_cell
@@ -29,8 +28,7 @@ def build_files(specification: Specification, templates: Path = TEMPLATES) -> di
     every = units.partition(specification.cells)
     files = {"index.json": _json(units.index(every))}
     for unit in every:
-        family = FAMILIES.get(unit.family)
-        template = family.template if family else workarounds.TEMPLATE
+        template = workarounds.template(unit.cells[0])
         files[f"{unit.name}.hip"] = _render(environment, template, unit=unit)
         files[f"{unit.name}.json"] = _json(units.manifest(unit, specification))
     for name in dict.fromkeys(unit.family for unit in every):

@@ -13,6 +13,7 @@ from typing import Any
 
 from driver.common import ROOT
 from driver.common.releases import PLATFORMS
+from generator import workarounds
 from generator.cells import Cell
 from generator.specification import Specification
 from generator.types import Header
@@ -104,7 +105,8 @@ def _batch_name(cell: Cell, size: int) -> str:
         return f"{own}flags_{zlib.crc32(' '.join(cell.optional_flags).encode()):08x}"
     if _needs_isolation(cell):
         return f"own_{cell.batch}"
-    return cell.batch if size >= POOLED_BELOW else "pooled"
+    # The batches of workarounds differ in their templates.
+    return cell.batch if size >= POOLED_BELOW or cell.family == workarounds.FAMILY else "pooled"
 
 
 def _vendor_headers(cell: Cell) -> tuple[str, ...]:

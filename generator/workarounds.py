@@ -3,6 +3,7 @@
 Such a cell is a vendor's cell with another call, so it is held to the very same rule.
 """
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from string import Template
@@ -11,8 +12,11 @@ from driver.common import ROOT
 from driver.common.errors import UsageError
 from driver.common.patterns import select
 from driver.common.releases import PLATFORMS
+from generator.atomic import AtomicCell
 from generator.catalog import Catalog
 from generator.cells import Cell
+from generator.families import FAMILIES
+from generator.promote import PromotionCell
 from generator.table import Table
 from generator.types import Header
 from generator.value import ValueCell
@@ -20,7 +24,8 @@ from generator.value import ValueCell
 FAMILY = "workaround"
 HEADER = "workarounds/hipfix.hpp"
 HEADER_FILE = ROOT / "src" / HEADER
-TEMPLATE = "units/warp_unit.hip.j2"  # which serves any other value cell too
+# Each batch, and the family whose template it takes. That of `warp` serves any value cell.
+_RENDERED_AS = {"value": "warp", "promote": "promote", "atomic": "atomic"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,16 @@ def renamed(pattern: str) -> str:
     return f"{FAMILY}/{pattern.replace('/', '.', 1)}"
 
 
+def vendors_family(cell: str) -> str:
+    """The family of a cell, or of the one that it stands in for."""
+    return re.split("[./]", cell.removeprefix(f"{FAMILY}/"))[0]
+
+
+def template(cell: Cell) -> str:
+    """Of the unit that holds a cell of any family."""
+    return FAMILIES[_RENDERED_AS[cell.batch] if cell.family == FAMILY else cell.family].template
+
+
 def read(files: Sequence[Table]) -> list[Workaround]:
     found = []
     for entry in (entry for file in files for entry in file.tables(FAMILY)):
@@ -56,7 +71,7 @@ def read(files: Sequence[Table]) -> list[Workaround]:
 
 def cells(
     workarounds: Sequence[Workaround], vendors: Mapping[str, Cell], catalog: Catalog
-) -> Iterator[ValueCell]:
+) -> Iterator[Cell]:
     by_family: dict[str, list[str]] = {}
     folders = {each.entry.file.parent for each in workarounds}
     for cell in vendors.values():
@@ -71,24 +86,23 @@ def cells(
             yield from (_cell(workaround.entry, vendors[each], call, catalog) for each in ids)
 
 
-def _cell(entry: Table, origin: Cell, call: str, catalog: Catalog) -> ValueCell:
-    if not isinstance(origin, ValueCell):
-        raise entry.error("calls", f"{origin.id} is no value cell; name a sound one in `instead`")
-    calls = {}
-    for platform in PLATFORMS:
-        words = _words(origin, platform)
+def _cell(entry: Table, origin: Cell, call: str, catalog: Catalog) -> Cell:
+    def spelt(platform: str) -> str:
+        words = _words(origin, platform) if isinstance(origin, ValueCell) else {}
         for name in Template(call).get_identifiers():
             entry.check_choice("calls", name, words, "placeholder")
-        calls[platform] = catalog.respell(Template(call).substitute(words), platform)
-    return replace(
-        origin,
-        id=renamed(origin.id),
-        entry=entry,
-        batch="all",
-        headers=(*origin.headers, *(Header(HEADER, platform) for platform in PLATFORMS)),
-        calls=calls,
-        rules={key: value for key, value in origin.rules.items() if key != "tuned"},
-    )
+        return catalog.respell(Template(call).substitute(words), platform)
+
+    calls = {platform: spelt(platform) for platform in PLATFORMS}
+    headers = (*origin.headers, *(Header(HEADER, platform) for platform in PLATFORMS))
+    cell = replace(origin, id=renamed(origin.id), entry=entry, headers=headers, batch=origin.family)
+    if isinstance(cell, PromotionCell):
+        return replace(cell, call=calls["amd"])
+    if isinstance(cell, AtomicCell):
+        return replace(cell, calls=calls)
+    assert isinstance(cell, ValueCell)
+    rules = {key: value for key, value in cell.rules.items() if key != "tuned"}
+    return replace(cell, batch="value", calls=calls, rules=rules)
 
 
 def _words(origin: ValueCell, platform: str) -> dict[str, str]:

@@ -50,7 +50,7 @@ def lower(unit: Unit, calls: Sequence[Call], toolchain: Toolchain) -> dict[str, 
         probe = Probe(folder, folder / "calls.hip", work)
         assembly, ir = probe.recipe.module, work / "module.ll"
         steps = [_to_assembly(probe.recipe.compile[0])]
-        if platform == "amd" and unit.family == "atomic":
+        if platform == "amd" and calls[0].row["kind"] == "atomic":
             steps.append([*steps[0], "-emit-llvm", "-o", str(ir)])
         probe.recipe = dataclasses.replace(probe.recipe, compile=tuple(steps))
         try:

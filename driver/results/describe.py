@@ -20,6 +20,7 @@ from driver.results.records import (
     telling_example,
 )
 from driver.toolchain import catalog, targets
+from generator.workarounds import vendors_family
 
 
 @dataclass(frozen=True)
@@ -218,7 +219,7 @@ def details(record: Record, header: Header) -> list[str]:
         example
         and example["in"]
         and targets.of(header).simulates
-        and not record["cell"].startswith(("atomic/", "warp/"))
+        and vendors_family(record["cell"]) not in ("atomic", "warp")
     ):
         words = [record["cell"], *map(str, example["in"]), *header.get("options", [])]
         lines.append(f"trace: ./hipsweep eval {shlex.join(words)}{default_options(header)} --trace")

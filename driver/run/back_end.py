@@ -15,6 +15,7 @@ from driver.results.files import Run
 from driver.results.records import Record, is_finding, telling_example, value_verdict
 from driver.run.runner import Refusal, Runner, open_runners
 from driver.toolchain import places, rocm, system, targets
+from generator.workarounds import vendors_family
 
 
 def blamed(args: argparse.Namespace, build: Build, run: Run) -> list[str]:
@@ -52,7 +53,7 @@ def _is_right(runner: Runner, emu: Build, record: Record, seed: int) -> bool:
     subject = {"unit": emu.unit_of[record["cell"]], "cell": record["cell"]}
     example = telling_example(record)
     with suppress(Refusal):
-        if example and not record["cell"].startswith(("atomic/", "warp/")):
+        if example and vendors_family(record["cell"]) not in ("atomic", "warp"):
             answer = runner.ask({"op": "eval", **subject, "inputs": [example["in"]]})
             return bool(answer["results"][0]["ok"])
         answer = runner.ask({"op": "run", **subject, "level": "quick", "seed": seed})

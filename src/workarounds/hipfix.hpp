@@ -247,6 +247,12 @@ HIPFIX T fma(const T& a, const T& b, const T& c) {
   return to<T>(detail::from_bits<double>(bits));
 }
 
+// Mixed operands give a double, as in ISO C++, so that no integer is first rounded to 16 bits.
+template <class A, class B, class C>
+HIPFIX double fma(const A& a, const B& b, const C& c) {
+  return ::fma(to<double>(a), to<double>(b), to<double>(c));
+}
+
 template <class T>
 HIPFIX T divide(const T& a, const T& b) {
   if constexpr (std::is_integral_v<T>) {
@@ -261,19 +267,57 @@ HIPFIX T divide(const T& a, const T& b) {
   }
 }
 
-// The result has the first operand's type. A number beats NaN, and +0 beats -0.
-template <class T, class Other>
-HIPFIX T max(const T& a, const Other& b) {
-  const double x = to<double>(a);
-  const double y = to<double>(b);
-  return x > y || y != y || (x == y && !detail::number(x).negative) ? a : to<T>(y);
+namespace detail {
+
+// The type of a sum in C++, where half and bf16 rank between the integers and float.
+template <class A, class B>
+HIPFIX auto common() {
+  if constexpr (std::is_integral_v<A> != std::is_integral_v<B>) {
+    return std::conditional_t<std::is_integral_v<A>, B, A>{};
+  } else if constexpr (std::is_integral_v<A> || std::is_same_v<A, B>) {
+    return std::common_type_t<A, B>{};
+  } else {
+    return std::conditional_t<sizeof(A) == 8 || sizeof(B) == 8, double, float>{};
+  }
 }
 
-template <class T, class Other>
-HIPFIX T min(const T& a, const Other& b) {
-  const double x = to<double>(a);
-  const double y = to<double>(b);
-  return x < y || y != y || (x == y && detail::number(x).negative) ? a : to<T>(y);
+// Keeps every bit of a NaN whose type stays.
+template <class To, class From>
+HIPFIX To converted(const From& x) {
+  if constexpr (std::is_same_v<To, From>) {
+    return x;
+  } else {
+    return to<To>(x);
+  }
+}
+
+template <bool kIsMax, class A, class B>
+HIPFIX auto extremum(const A& a, const B& b) {
+  using T = decltype(common<A, B>());
+  if constexpr (std::is_integral_v<T>) {
+    return (static_cast<T>(a) > static_cast<T>(b)) == kIsMax ? static_cast<T>(a)
+                                                             : static_cast<T>(b);
+  } else {
+    const T first = converted<T>(a);
+    const T second = converted<T>(b);
+    const double x = converted<double>(first);
+    const double y = converted<double>(second);
+    const bool wins = x == y ? number(x).negative != kIsMax : kIsMax ? x > y : x < y;
+    return wins || y != y ? first : second;
+  }
+}
+
+}  // namespace detail
+
+// Of any two numbers, in their common type. A number beats NaN, and +0 is above -0.
+template <class A, class B>
+HIPFIX auto max(const A& a, const B& b) {
+  return detail::extremum<true>(a, b);
+}
+
+template <class A, class B>
+HIPFIX auto min(const A& a, const B& b) {
+  return detail::extremum<false>(a, b);
 }
 
 // For __half2.
@@ -367,14 +411,8 @@ HIPFIX_IN_DOUBLE(y1)
 
 namespace detail {
 
-// |x| = quadrant * pi/2 + angle, but for whole turns.
-struct Reduced {
-  unsigned quadrant;
-  double angle;
-};
-
-// Multiplies by those 192 bits of 2/pi that bear on the last turn. It needs |x| >= 1.
-__device__ inline Reduced reduce(double x) {
+// The last turn of |x| >= 1, in steps of 2^-128, from those 192 bits of 2/pi that bear on it.
+__device__ inline __uint128_t last_turn(double x) {
   constexpr u64 two_over_pi[] = {0,
                                  0xA2F9836E4E441529,
                                  0xFC2757D1F534DDC0,
@@ -402,7 +440,17 @@ __device__ inline Reduced reduce(double x) {
     const u64 bits = at[0] << (first % 64) | at[1] >> 1 >> (63 - first % 64);
     return static_cast<__uint128_t>(bits) * parts.significand;
   };
-  const __uint128_t turns = (product(0) << 64) + product(1) + (product(2) >> 64);
+  return (product(0) << 64) + product(1) + (product(2) >> 64);
+}
+
+// |x| = quadrant * pi/2 + angle, but for whole turns.
+struct Reduced {
+  unsigned quadrant;
+  double angle;
+};
+
+__device__ inline Reduced reduce(double x) {
+  const __uint128_t turns = last_turn(x);
   const auto whole = static_cast<double>(static_cast<long long>(turns >> 62));
   const auto fraction = static_cast<double>(static_cast<u64>(turns << 2));
   return {static_cast<unsigned>(((turns >> 125) + 1) >> 1),
@@ -454,14 +502,153 @@ __device__ inline double erfcx(double x) {
   return series * 0x1.20DD750429B6Dp-1 / x;
 }
 
-// The upward recurrence is stable up to the order |x|. Beyond it, each ratio of two orders comes
-// from the downward one.
+template <class T>
+__device__ T scalbln(T x, long n) {
+  constexpr long far = 1 << 16;
+  return ::scalbn(x, static_cast<int>(n < -far ? -far : n > far ? far : n));
+}
+
+// Math that cancels, in twice the precision of a double
+
+namespace detail {
+
+// high + low, where high is the rounded sum. An operation errs by about 2^-104 of its operands.
+struct Wide {
+  double high;
+  double low;
+
+  __device__ Wide(double high = 0, double low = 0) : high(high), low(low) {}
+};
+
+__device__ inline Wide exact_sum(double a, double b) {
+  const double sum = a + b;
+  const double part = sum - a;
+  return {sum, (a - (sum - part)) + (b - part)};
+}
+
+__device__ inline Wide operator+(Wide a, Wide b) {
+  const Wide sum = exact_sum(a.high, b.high);
+  return exact_sum(sum.high, sum.low + (a.low + b.low));
+}
+
+__device__ inline Wide operator-(Wide a) { return {-a.high, -a.low}; }
+__device__ inline Wide operator-(Wide a, Wide b) { return a + -b; }
+
+__device__ inline Wide operator*(Wide a, Wide b) {
+  const double product = opaque(a.high * b.high);
+  return exact_sum(product, ::fma(a.high, b.high, -product) + (a.high * b.low + a.low * b.high));
+}
+
+__device__ inline Wide operator/(Wide a, Wide b) {
+  const double quotient = a.high / b.high;
+  const double rest = ::fma(-quotient, b.high, a.high) + (a.low - quotient * b.low);
+  return exact_sum(quotient, rest / b.high);
+}
+
+__device__ inline Wide pi() { return {0x1.921FB54442D18p1, 0x1.1A62633145C07p-53}; }
+
+// log |x|, by the series of atanh.
+__device__ inline Wide logarithm(Wide x) {
+  const Wide log_of_two{0x1.62E42FEFA39EFp-1, 0x1.ABC9E3B39803Fp-56};
+  const int exponent = ::ilogb(x.high * 1.4);
+  const Wide near_one = x * ::scalbn(::copysign(1.0, x.high), -exponent);
+  const Wide ratio = (near_one - 1) / (near_one + 1);
+  Wide series;
+  for (int k = 43; k > 0; k -= 2) series = Wide(2) / k + ratio * ratio * series;
+  return ratio * series + log_of_two * exponent;
+}
+
+struct WideComplex {
+  Wide real;
+  Wide imaginary;
+};
+
+// Sums a series whose term k is the one before, times i, times ratio(k).
+template <class Ratio>
+__device__ WideComplex turning_series(WideComplex first, int terms, Ratio ratio) {
+  WideComplex sum = first;
+  for (int k = terms; k > 0; --k) {
+    const Wide factor = ratio(k);
+    sum = {first.real - factor * sum.imaginary, first.imaginary + factor * sum.real};
+  }
+  return sum;
+}
+
+// J + iY of the orders 0 and 1.
+struct FirstOrders {
+  WideComplex zero;
+  WideComplex one;
+};
+
+// Hankel's expansion, whose terms fall below 2^-106 from x = 40 on.
+__device__ inline FirstOrders bessel_far(double x) {
+  const __uint128_t phase = last_turn(x) - (__uint128_t{1} << 125);
+  const auto top = static_cast<double>(static_cast<long long>(phase >> 64) >> 11);
+  const auto next = static_cast<double>(static_cast<u64>(phase >> 11) >> 11);
+  const Wide angle = exact_sum(top * 0x1p-52, next * 0x1p-105) * pi();
+  const Wide amplitude = ::sqrt(2 / pi().high) / ::sqrt(x);
+  const WideComplex wave = turning_series({amplitude, 0}, 44, [&](int k) { return angle / k; });
+  const auto expansion = [x](int order, WideComplex first) {
+    return turning_series(first, 60, [=](int k) {
+      return Wide(4 * order * order - (2 * k - 1) * (2 * k - 1)) / (8 * k) / x;
+    });
+  };
+  return {expansion(0, wave), expansion(1, {wave.imaginary, -wave.real})};
+}
+
+// Miller's downward recurrence gives each order of J, but for a factor that J0 + 2 J2 + 2 J4 + ...
+// = 1 fixes. Neumann's series makes Y0 of them, and its derivative Y1.
+__device__ inline FirstOrders bessel_near(double x) {
+  const Wide euler{0x1.2788CFC6FB619p-1, -0x1.6CB90701FBFABp-58};
+  const Wide step = Wide(2) / x;
+  Wide even = 1, odd, total, series, derivative;
+  for (int k = static_cast<int>(x) + 20; k > 0; --k) {
+    const Wide weight = Wide(k % 2 != 0 ? -1 : 1) / k;
+    const Wide below = step * (2 * k) * even - odd;
+    total = total + even * 2;
+    series = series + weight * even;
+    derivative = derivative + weight * (below - odd);
+    odd = below;
+    even = step * (2 * k - 1) * odd - even;
+  }
+  total = total + even;
+  const Wide growth = logarithm(x / 2) + euler;
+  const Wide divisor = total * pi() * 0.5;
+  return {{even / total, (growth * even - series * 2) / divisor},
+          {odd / total, (growth * odd - even / x + derivative) / divisor}};
+}
+
+// All zeros lie here, and the upward recurrence is stable.
+__device__ inline bool oscillates(int order, double x) {
+  return x >= 0.5 && x >= order && x < HUGE_VAL;
+}
+
+// J or Y where it oscillates.
+__device__ inline double bessel(Wide WideComplex::* kind, int order, double x) {
+  const FirstOrders first = x < 40 ? bessel_near(x) : bessel_far(x);
+  const Wide step = Wide(2) / x;
+  Wide value = first.zero.*kind;
+  Wide next = first.one.*kind;
+  for (int k = 0; k < order; ++k) {
+    const Wide after = step * (k + 1) * next - value;
+    value = next;
+    next = after;
+  }
+  return value.high;
+}
+
+}  // namespace detail
+
+// Beyond the order |x|, each ratio of two orders comes from the downward recurrence.
 template <class T>
 __device__ T jn(int n, T x) {
   const int order = n < 0 ? -n : n;
-  const double size = ::fabs(static_cast<double>(x));
+  const double size = ::fabs(opaque(static_cast<double>(x)));
   const int stable = size < order ? static_cast<int>(size) : order;
-  double value = size == HUGE_VAL ? 0 : ::jn(stable, size);
+  double value = detail::oscillates(stable, size)
+                     ? detail::bessel(&detail::WideComplex::real, stable, size)
+                 : size == HUGE_VAL ? 0
+                                    : ::j0(size);
   double ratio = 0;
   for (int k = order + order / 2 + 32; k > stable && stable < order; --k) {
     ratio = size / (2 * k - size * ratio);
@@ -473,16 +660,41 @@ __device__ T jn(int n, T x) {
 
 template <class T>
 __device__ T yn(int n, T x) {
-  const double at = x;
-  double before = ::y0(at);
-  double value = n == 0 ? before : ::y1(at);
-  for (int k = 1; k < (n < 0 ? -n : n) && value > -HUGE_VAL; ++k) {
-    const double next = 2 * k / at * value - before;
-    before = value;
-    value = next;
+  const int order = n < 0 ? -n : n;
+  const double at = opaque(static_cast<double>(x));
+  double value = 0;
+  if (detail::oscillates(order, at)) {
+    value = detail::bessel(&detail::WideComplex::imaginary, order, at);
+  } else {
+    double before = ::y0(at);
+    value = n == 0 ? before : ::y1(at);
+    for (int k = 1; k < order && value > -HUGE_VAL; ++k) {
+      const double next = 2 * k / at * value - before;
+      before = value;
+      value = next;
+    }
   }
   return static_cast<T>(n < 0 && n % 2 != 0 ? -value : value);
 }
+
+// Among its negative zeros, steps up to where Stirling's series is within 2^-94.
+__device__ inline double lgamma(double x) {
+  using detail::Wide;
+  if (!(x > -24 && x < -2) || x == ::floor(x)) return ::lgamma(x);
+  Wide at = opaque(x);
+  Wide product = 1;
+  for (; at.high < 64; at = at + 1) product = product * at;
+  // Each Bernoulli number B(2k), over 2k (2k - 1).
+  constexpr double fractions[][2] = {{1, 12},   {-1, 360},      {1, 1260}, {-1, 1680},
+                                     {1, 1188}, {-691, 360360}, {1, 156}};
+  Wide series;
+  for (int k = 6; k >= 0; --k)
+    series = Wide(fractions[k][0]) / fractions[k][1] + series / (at * at);
+  const Wide stirling = (at - 0.5) * logarithm(at) - at + logarithm(detail::pi() * 2) * 0.5;
+  return (stirling + series / at - logarithm(product)).high;
+}
+
+// Lengths and complex numbers
 
 template <class T>
 __device__ T norm(int count, const T* coordinates) {
@@ -493,10 +705,27 @@ __device__ T norm(int count, const T* coordinates) {
   return static_cast<T>(length);
 }
 
+// Scales toward 1, and refines the root by a step of Newton's method.
 template <class T>
-__device__ T scalbln(T x, long n) {
-  constexpr long far = 1 << 16;
-  return ::scalbn(x, static_cast<int>(n < -far ? -far : n > far ? far : n));
+__device__ T rnorm(int count, const T* coordinates) {
+  double largest = 0;
+  for (int k = 0; k < count; ++k) largest = ::fmax(largest, ::fabs(double{coordinates[k]}));
+  if (largest == HUGE_VAL) return 0;
+  const int exponent = largest == 0 ? 0 : ::ilogb(largest);
+  detail::Wide square;
+  for (int k = 0; k < count; ++k) {
+    const detail::Wide scaled = ::scalbn(static_cast<double>(coordinates[k]), -exponent);
+    square = square + scaled * scaled;
+  }
+  const double root = 1 / ::sqrt(square.high);
+  const double step = largest == 0 ? 0 : (1 - square * root * root).high * root / 2;
+  return static_cast<T>(::scalbn(root + step, -exponent));
+}
+
+template <class T>
+__device__ T rnorm4d(T a, T b, T c, T d) {
+  const T coordinates[] = {a, b, c, d};
+  return rnorm(4, coordinates);
 }
 
 template <class Complex>
@@ -512,7 +741,77 @@ HIPFIX float2 cdiv(const float2& a, const float2& b) {
                      static_cast<float>((a.y * real - a.x * imaginary) / square));
 }
 
+// Scales each operand toward 1. The error is a few ULP of the quotient's larger part.
+HIPFIX double2 cdiv(const double2& a, const double2& b) {
+  const auto scaled = [](const double2& z, int& exponent) {
+    ::frexp(::fmax(::fabs(z.x), ::fabs(z.y)), &exponent);
+    return make_double2(::scalbn(z.x, -exponent), ::scalbn(z.y, -exponent));
+  };
+  int above = 0;
+  int below = 0;
+  const double2 p = scaled(a, above);
+  const double2 q = scaled(b, below);
+  const double square = q.x * q.x + q.y * q.y;
+  return make_double2(::scalbn((p.x * q.x + p.y * q.y) / square, above - below),
+                      ::scalbn((p.y * q.x - p.x * q.y) / square, above - below));
+}
+
+// Atomics on half, bf16, float and double. Each is relaxed, and returns the old value.
+
+enum Scope : std::uint8_t { agent, system };
+
+namespace detail {
+
+// A number of 16 bits is swapped with its whole word, whose other half keeps its bits.
+template <Scope kScope, class T, class Change>
+__device__ T update(T* address, Change change) {
+  using Word = std::conditional_t<sizeof(T) == 8, u64, unsigned>;
+  const unsigned offset = sizeof(T) == 2 ? reinterpret_cast<std::uintptr_t>(address) & 2 : 0;
+  Word* const word = reinterpret_cast<Word*>(reinterpret_cast<char*>(address) - offset);
+  for (Word seen = *static_cast<volatile Word*>(word);;) {
+    const Word expected = seen;
+    const T old = from_bits<T>(expected >> (8 * offset));
+    const auto flips = static_cast<Word>((to_bits(old) ^ to_bits(change(old))) << (8 * offset));
+    if constexpr (kScope == system) {
+      seen = atomicCAS_system(word, expected, expected ^ flips);
+    } else {
+      seen = atomicCAS(word, expected, expected ^ flips);
+    }
+    if (seen == expected) return old;
+  }
+}
+
+}  // namespace detail
+
+template <Scope kScope = agent, class T>
+__device__ T atomic_add(T* address, std::common_type_t<T> value) {
+  return detail::update<kScope>(address, [&](const T& old) {
+    if constexpr (sizeof(T) == 2) {
+      return to<T>(to<float>(old) + to<float>(value));
+    } else {
+      return old + value;
+    }
+  });
+}
+
+template <Scope kScope = agent, class T>
+__device__ T atomic_max(T* address, std::common_type_t<T> value) {
+  return detail::update<kScope>(address, [&](const T& old) { return hipfix::max(old, value); });
+}
+
+template <Scope kScope = agent, class T>
+__device__ T atomic_min(T* address, std::common_type_t<T> value) {
+  return detail::update<kScope>(address, [&](const T& old) { return hipfix::min(old, value); });
+}
+
 // Warps
+
+#ifdef __HIP__
+template <class T>
+__device__ T shfl(T value, int lane, int width = warpSize) {
+  return __shfl(value, lane & (width - 1), width);
+}
+#endif
 
 // How many of the mask's lanes have each bit set decides that bit of the result.
 template <class T, class Decide>

@@ -5,6 +5,10 @@
 
 #include "../../src/workarounds/hipfix.hpp"
 
+// A promotion cell may pass with a narrower type than these.
+static_assert(std::is_same_v<decltype(hipfix::max(0, __half())), __half>);
+static_assert(std::is_same_v<decltype(hipfix::fma(__half(), __half(), 2049)), double>);
+
 __global__ void mended(float x, float* out) {
   out[0] = hipfix::to<float>(hipfix::max(__float2half(x), 0));
   out[1] = hipfix::to<int>(__float2half(x), hipfix::rn);

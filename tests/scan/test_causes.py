@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from driver.common.patterns import select
 from driver.results import causes, known
 from driver.results.verdict import Judge, matcher
 from driver.toolchain.places import CELL_LIST
@@ -14,13 +15,22 @@ from generator import specification, workarounds
 CELLS = CELL_LIST.read_text().split()
 KNOWN = known.load()
 CAUSES = causes.every(KNOWN)
-# Each would need a library in more than double precision.
-WITHOUT_A_WORKAROUND = {"jn-yn-cancel-at-their-zeros", "cuda-rnorm4d-misses-its-bound"}
 
 
-def test_each_cause_that_hits_finite_inputs_has_a_workaround():
+def test_each_cause_that_hits_finite_inputs_has_a_function_in_the_header_or_a_sound_cell():
+    def is_mended(workaround):
+        calls_header = any("hipfix::" in call for call in workaround.calls.values())
+        return workaround.instead or (calls_header and "hipfix::" in workaround.advice)
+
     finite = [cause for cause in CAUSES if cause.measured.get("impact") != "special"]
-    assert {cause.id for cause in finite if not cause.workaround} == WITHOUT_A_WORKAROUND
+    assert not [it.id for it in finite if not (it.workaround and is_mended(it.workaround))]
+
+
+def test_a_cell_to_call_instead_has_no_finding_under_the_default_flags():
+    faulty = [(it["id"], matcher(it["cells"])) for it in KNOWN.findings if "flags" not in it]
+    patterns = {each for it in CAUSES if it.workaround for each in it.workaround.instead}
+    sound = select(CELLS, sorted(patterns))
+    assert not [(cell, name) for cell in sound for name, cells in faulty if cells.match(cell)]
 
 
 def test_each_workaround_mends_a_cause_and_has_cells():
