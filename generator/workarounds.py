@@ -34,7 +34,7 @@ class Workaround:
     mends: Sequence[str]  # ids of known findings and of lossy calls
     advice: str
     calls: Mapping[str, str]  # for each pattern of cells, the call that takes their place
-    instead: Sequence[str]  # the cells of sound functions of the vendor's
+    instead: Sequence[str]  # sound cells: the vendor's, or another workaround's
 
     def proof(self, ids: Collection[str]) -> list[str]:
         """The cells that must pass."""

@@ -235,7 +235,7 @@ HIPFIX T opaque(T x) {
 }
 
 // For half and bf16. The product is exact in double, and the sum is rounded to odd there.
-template <class T>
+template <class T, std::enable_if_t<sizeof(T) <= 4 && !std::is_integral_v<T>, int> = 0>
 HIPFIX T fma(const T& a, const T& b, const T& c) {
   const double product = to<double>(a) * to<double>(b);
   const double addend = to<double>(c);
@@ -247,7 +247,7 @@ HIPFIX T fma(const T& a, const T& b, const T& c) {
   return to<T>(detail::from_bits<double>(bits));
 }
 
-// Mixed operands give a double, as in ISO C++, so that no integer is first rounded to 16 bits.
+// Other operands give a double, as in ISO C++, so that no integer is first rounded to 16 bits.
 template <class A, class B, class C>
 HIPFIX double fma(const A& a, const B& b, const C& c) {
   return ::fma(to<double>(a), to<double>(b), to<double>(c));
