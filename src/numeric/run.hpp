@@ -8,13 +8,7 @@
 
 namespace hipsweep {
 
-template <class T, int length>
-struct Run {
-  T at[length];
-
-  HIPSWEEP_INLINE T& operator[](int k) { return at[k]; }
-  HIPSWEEP_INLINE const T& operator[](int k) const { return at[k]; }
-};
+inline constexpr int longest_unrolled = 32;
 
 namespace detail {
 
@@ -27,11 +21,24 @@ HIPSWEEP_INLINE void unrolled(Work work, std::integer_sequence<int, k...> /*plac
 
 template <int length, class Work>
 HIPSWEEP_INLINE void each(Work work) {
-  if constexpr (length <= 32) {
+  if constexpr (length <= longest_unrolled) {
     detail::unrolled(work, std::make_integer_sequence<int, length>{});
   } else {
     for (int k = 0; k < length; ++k) work(k);
   }
 }
+
+template <class T, int length>
+struct Run {
+  T at[length];
+
+  // nvcc would otherwise keep the last run's values alive, in case this one reads them.
+  HIPSWEEP_INLINE Run() {
+    if constexpr (length <= longest_unrolled) each<length>([&](int k) { at[k] = 0; });
+  }
+
+  HIPSWEEP_INLINE T& operator[](int k) { return at[k]; }
+  HIPSWEEP_INLINE const T& operator[](int k) const { return at[k]; }
+};
 
 }  // namespace hipsweep

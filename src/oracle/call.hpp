@@ -77,11 +77,12 @@ HIPSWEEP_INLINE LaneRange contributing_lanes(const Rule& rule, const Calls& call
 }
 
 // `arguments(lane)` gives the arguments of one lane of the call.
-template <class ArgumentsOfLane>
+template <bool inlined = false, class ArgumentsOfLane>
 HIPSWEEP_INLINE Expectation expect(const Rule& rule, LaneRange lanes, ArgumentsOfLane arguments) {
   Expectation expected{};
   for (int lane = lanes.first; lane < lanes.end; ++lane) {
-    expected = reference(rule, arguments(lane), lane);
+    const Arguments in = arguments(lane);
+    expected = inlined ? inlined_reference(rule, in, lane) : reference(rule, in, lane);
     // The first false lane settles "all", and the first true one "any".
     if ((expected.want != 0) == (rule.reduce == Reduce::any)) break;
   }

@@ -79,8 +79,8 @@ HIPSWEEP_INLINE void contract(const Expression& expression, Contraction contract
           step.through_float};
 }
 
-HIPSWEEP_INLINE Expectation step_reference(const Rule& rule, int number, bool other_way,
-                                           const u64* value) {
+HIPSWEEP_OUTLINE Expectation step_reference(const Rule& rule, int number, bool other_way,
+                                            const u64* value) {
   const Expression& expression = rule.expression;
   const Format& format = expression.format(places::results + number);
   Step step = expression.step[number];

@@ -44,24 +44,34 @@ HIPSWEEP_INLINE int redirection(Rounding mode, bool negative, double exact, doub
   return rounds_outward(mode, negative) ? (nearest < exact ? 1 : 0) : (nearest > exact ? -1 : 0);
 }
 
-// The magnitude's encoding, which is beyond the format's largest if x is.
+// The magnitude's encoding, which is beyond the format's largest if x is. A GPU has no minimum of
+// doubles, and compares their upper words; a CPU would have to shuffle those out of its vectors.
+template <bool by_words>
 HIPSWEEP_INLINE u32 rounded_magnitude(const Narrowing& how, double x, Rounding mode) {
-  const u32 high = lesser(high_word(x) & 0x7FFFFFFF, how.high_limit);
-  const u32 binade = greater(high & 0x7FF00000, how.high_least);
-  const double magic = from_words(binade + how.high_magic, 0);
-  const double exact = from_words(high, low_word(x));
+  const double exact =
+      by_words ? from_words(lesser(high_word(x) & 0x7FFFFFFF, how.high_limit), low_word(x))
+               : lesser(from_words(how.high_limit, 0), __builtin_fabs(x));
+  const u64 own_binade = same_bits<u64>(exact) & ~low_bits(52);
+  const u64 binade =
+      by_words
+          ? u64{greater(static_cast<u32>(own_binade >> 32), how.high_least)} << 32
+          : same_bits<u64>(greater(from_words(how.high_least, 0), same_bits<double>(own_binade)));
+  const auto magic = same_bits<double>(binade + (u64{how.high_magic} << 32));
   const double sum = exact + magic;
-  return low_word(sum) + ((binade - how.high_least) >> 20 << how.field_shift) +
+  return static_cast<u32>(same_bits<u64>(sum) + (binade >> (how.dropped & 63))) - how.least_field +
          redirection(mode, has_sign(x), exact, sum - magic);
 }
 
 // For a format that overflows to infinity or saturates, and has a -0.
+template <bool by_words>
 HIPSWEEP_INLINE u32 nearest_encoding(const Narrowing& how, double x) {
-  const u32 magnitude = lesser(rounded_magnitude(how, x, Rounding::ties_to_even), how.ceiling);
+  const u32 magnitude =
+      lesser(rounded_magnitude<by_words>(how, x, Rounding::ties_to_even), how.ceiling);
   const u32 sign = static_cast<u32>(static_cast<int>(high_word(x)) >> 31) & how.sign_bit;
   return x != x ? how.nan : magnitude | sign;
 }
 
+template <bool by_words>
 HIPSWEEP_INLINE u32 any_encoding(const Narrowing& how, const Format& format, Rounding mode,
                                  double x) {
   const bool is_scale = format.specials == Specials::scale;
@@ -70,7 +80,7 @@ HIPSWEEP_INLINE u32 any_encoding(const Narrowing& how, const Format& format, Rou
   const bool is_inward = mode != Rounding::ties_to_even && !rounds_outward(mode, has_sign(y)) &&
                          !is_scale && __builtin_fabs(y) < __builtin_huge_val();
   const auto largest = static_cast<u32>(format.largest);
-  const u32 magnitude = lesser(rounded_magnitude(how, y, mode) - (is_scale ? 1 : 0),
+  const u32 magnitude = lesser(rounded_magnitude<by_words>(how, y, mode) - (is_scale ? 1 : 0),
                                is_inward ? largest : how.ceiling);
   const bool is_signed = has_sign(y) && (magnitude != 0 || format.specials != Specials::fnuz);
   const bool is_nan = x != x || (magnitude > largest && !format.has_infinity());

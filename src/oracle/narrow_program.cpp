@@ -45,7 +45,8 @@ Narrowing narrowing(const Format& format, bool saturates) {
   return {high(format.max_exponent() + 1),
           high(format.min_exponent),
           static_cast<u32>(52 - format.fraction_bits) << 20,
-          format.fraction_bits,
+          52 - format.fraction_bits,
+          static_cast<u32>(1023 + format.min_exponent) << format.fraction_bits,
           static_cast<u32>(format.sign_bit),
           static_cast<u32>(format.largest) + (stays_finite ? 0 : 1),
           static_cast<u32>(format.canonical_nan())};

@@ -21,10 +21,11 @@ struct Widening {
 // How a double is rounded into a floating format of at most 32 bits. Fields that begin with `high_`
 // are the upper words of doubles.
 struct Narrowing {
-  u32 high_limit;  // of the first binade beyond the format
-  u32 high_least;  // of the least normal number
-  u32 high_magic;  // added to a binade, gives the number whose last place is the format's there
-  int field_shift;
+  u32 high_limit;   // of the first binade beyond the format
+  u32 high_least;   // of the least normal number
+  u32 high_magic;   // added to a binade, gives the number whose last place is the format's there
+  int dropped;      // bits of a double's fraction
+  u32 least_field;  // the least normal binade, less those bits
   u32 sign_bit;
   u32 ceiling;  // the greatest magnitude that a number rounds to
   u32 nan;
@@ -66,6 +67,8 @@ struct NarrowStep {
   Narrowing narrowing;
   Format source;  // of the first argument
   Format result;
+
+  HIPSWEEP_INLINE bool takes_numbers() const { return stage >= Stage::predicate; }
 };
 
 struct NarrowProgram {

@@ -24,67 +24,80 @@ HIPSWEEP_INLINE bool with_integer_reference(Reference reference, Work work) {
 template <int length>
 struct NarrowRun {
   using Words = Run<u32, length>;
+  using Reals = Run<double, length>;
 
   Words a;  // the first operands, and then the results
   Words b;  // the second operands, and then the upper words of 64-bit results
   Words c;
-  Run<u8, length> undefined;  // only if the program says that it may be
+  Words undefined;  // only if the program says that it may be
 
   HIPSWEEP_INLINE void evaluate(const NarrowProgram& program, int lane) {
-    if (program.may_be_undefined) each<length>([&](int k) { undefined[k] = 0; });
+    begin(program);
     const bool is_single = program.steps == 1;
-    Words value[places::results + NarrowProgram::max_steps];
-    if (!is_single) {
-      each<length>([&](int k) {
-        value[0][k] = a[k], value[1][k] = b[k], value[2][k] = c[k];
-        value[places::constants][k] = program.constant[0][lane % 2];
-        value[places::constants + 1][k] = program.constant[1][lane % 2];
-        value[places::zero][k] = 0;
-      });
-    }
+    u32 value[places::results + NarrowProgram::max_steps][length];
+    const auto save = [&](int place, const Words& words) HIPSWEEP_INLINED {
+      each<length>([&](int k) { value[place][k] = words[k]; });
+    };
+    const auto restore = [&](Words& words, int place) HIPSWEEP_INLINED {
+      if (place < places::constants || place >= places::results) {
+        return fill(words, [&](int k) { return value[place][k]; });
+      }
+      const u32 constant =
+          place == places::zero ? 0 : program.constant[place - places::constants][lane % 2];
+      fill(words, [&](int /*k*/) { return constant; });
+    };
+    if (!is_single) save(0, a), save(1, b), save(2, c);
     for (int number = 0; number < program.steps; ++number) {
       const NarrowStep& step = program.step[number];
       if (!is_single) {
-        a = value[step.from[0]];
-        if (step.arity > 1) b = value[step.from[1]];
-        if (step.arity > 2) c = value[step.from[2]];
+        restore(a, step.from[0]);
+        if (step.arity > 1) restore(b, step.from[1]);
+        if (step.arity > 2) restore(c, step.from[2]);
       }
-      take(step);
-      if (number + 1 < program.steps) value[places::results + number] = a;
+      if (step.takes_numbers()) {
+        Reals x;
+        Reals y;
+        widen(x, step.operand[0], a);
+        if (step.arity > 1) widen(y, step.operand[1], b);
+        take(step, x, y);
+      } else {
+        take(step);
+      }
+      if (number + 1 < program.steps) save(places::results + number, a);
     }
   }
 
- private:
-  using Reals = Run<double, length>;
-
-  template <class T, class Work>
-  HIPSWEEP_INLINE static void fill(Run<T, length>& run, Work work) {
-    each<length>([&](int k) HIPSWEEP_INLINED { run[k] = work(k); });
+  // The parts of that, for a caller that knows more about its operands.
+  HIPSWEEP_INLINE void begin(const NarrowProgram& program) {
+    if (program.may_be_undefined) fill(undefined, [](int /*k*/) { return 0; });
   }
 
-  HIPSWEEP_INLINE void set_wide(int k, u64 bits) {
-    a[k] = static_cast<u32>(bits);
-    b[k] = static_cast<u32>(bits >> 32);
+  HIPSWEEP_INLINE static void widen(Reals& x, const Widening how, const Words& bits) {
+    if (how.is_floating) {
+      fill(x, [&](int k) { return widened_floating(how, bits[k]); });
+    } else {
+      fill(x, [&](int k) { return widened_integer(how, bits[k]); });
+    }
+  }
+
+  // A step of two operands leaves `y` as it is.
+  HIPSWEEP_INLINE void take(const NarrowStep& step, Reals& x, Reals& y) {
+    if (step.stage == Stage::predicate) return relate(step, x, y);
+    operate(step, x, y);
+    if (step.clamp != Clamp::none) limit(step.clamp, x);
+    encode(step, x);
   }
 
   HIPSWEEP_INLINE void take(const NarrowStep& step) {
-    if (step.stage == Stage::real || step.stage == Stage::predicate) {
-      Reals x;
-      Reals y;
-      widen(x, step.operand[0], a);
-      if (step.arity > 1) widen(y, step.operand[1], b);
-      if (step.stage == Stage::predicate) return relate(step, x, y);
-      operate(step, x, y);
-      if (step.clamp != Clamp::none) limit(step.clamp, x);
-      encode(step, x);
-    } else if (step.stage == Stage::integer) {
+    if (step.stage == Stage::integer) {
       const Format format = step.result;
+      const Overflow overflow = step.overflow;
       with_integer_reference(step.reference, [&](auto reference) HIPSWEEP_INLINED {
         each<length>([&](int k) HIPSWEEP_INLINED {
-          const Expectation expected =
-              integer_result<u32>(reference.value, format, step.overflow, a[k], b[k]);
-          a[k] = static_cast<u32>(expected.want);
-          undefined[k] |= expected.facts;
+          bool is_undefined = false;
+          a[k] = static_cast<u32>(
+              integer_result<u32>(reference.value, format, overflow, a[k], b[k], is_undefined));
+          undefined[k] |= is_undefined ? 1 : 0;
         });
       });
     } else if (step.stage == Stage::resize) {
@@ -94,12 +107,15 @@ struct NarrowRun {
     }
   }
 
-  HIPSWEEP_INLINE static void widen(Reals& x, const Widening how, const Words& bits) {
-    if (how.is_floating) {
-      fill(x, [&](int k) { return widened_floating(how, bits[k]); });
-    } else {
-      fill(x, [&](int k) { return widened_integer(how, bits[k]); });
-    }
+ private:
+  template <class T, class Work>
+  HIPSWEEP_INLINE static void fill(Run<T, length>& run, Work work) {
+    each<length>([&](int k) HIPSWEEP_INLINED { run[k] = work(k); });
+  }
+
+  HIPSWEEP_INLINE void set_wide(int k, u64 bits) {
+    a[k] = static_cast<u32>(bits);
+    b[k] = static_cast<u32>(bits >> 32);
   }
 
   HIPSWEEP_INLINE void relate(const NarrowStep& step, const Reals& x, const Reals& y) {
@@ -164,14 +180,16 @@ struct NarrowRun {
   }
 
   HIPSWEEP_INLINE void encode(const NarrowStep& step, const Reals& x) {
+    constexpr bool by_words = length <= longest_unrolled;
     const Narrowing how = step.narrowing;
     if (step.encoding == Encoding::nearest) {
-      return fill(a, [&](int k) { return nearest_encoding(how, x[k]); });
+      return fill(a, [&](int k) { return nearest_encoding<by_words>(how, x[k]); });
     }
     const Format format = step.result;
     const Rounding mode = step.rounding;
     if (step.encoding == Encoding::any_floating) {
-      fill(a, [&](int k) HIPSWEEP_INLINED { return any_encoding(how, format, mode, x[k]); });
+      fill(a,
+           [&](int k) HIPSWEEP_INLINED { return any_encoding<by_words>(how, format, mode, x[k]); });
       if (step.overflow == Overflow::either && format.specials == Specials::finite) {
         each<length>([&](int k) { undefined[k] |= x[k] != x[k] ? 1 : 0; });
       }

@@ -11,7 +11,7 @@
 namespace hipsweep {
 
 // `lane` is the lane of the result. It matters for operands taken whole, a seed, and constants.
-HIPSWEEP_INLINE Expectation reference(const Rule& rule, Arguments in, int lane = 0) {
+HIPSWEEP_INLINE Expectation inlined_reference(const Rule& rule, Arguments in, int lane) {
   const Path path = path_of(rule);
   if (path == Path::bits) return exactly(in.a);
   if (path == Path::table) return exactly(rule.table[in.a]);
@@ -21,6 +21,11 @@ HIPSWEEP_INLINE Expectation reference(const Rule& rule, Arguments in, int lane =
   const Expectation expected = path == Path::whole ? whole_reference(rule, in, lane)
                                                    : detail::lane_reference(rule, path, in);
   return rule.clamp == Clamp::none ? expected : detail::clamped(rule, expected);
+}
+
+// The same for all but the judge's loop, since every copy takes long to compile.
+HIPSWEEP_OUTLINE Expectation reference(const Rule& rule, Arguments in, int lane = 0) {
+  return inlined_reference(rule, in, lane);
 }
 
 }  // namespace hipsweep

@@ -52,7 +52,7 @@ HIPSWEEP_SWEEP_KERNEL judge(HIPSWEEP_IN_PLACE Judge judge, u64 first, u32 count,
   for (u32 call = work_item(); call < count; call += work_items()) {
     for (int lane = 0; lane < judge.calls.result.lanes; ++lane) {
       const u64 got = judge.got(call, lane);
-      const Expectation expected = judge.expected(call, lane);
+      const Expectation expected = judge.expected<true>(call, lane);
       if ((expected.facts & facts::undefined) != 0) {
         ++undefined;
         continue;
@@ -73,10 +73,7 @@ extern "C" __global__ void __launch_bounds__(256, 2)
     judge_narrowly(HIPSWEEP_IN_PLACE Judge judge, HIPSWEEP_IN_PLACE NarrowProgram program,
                    HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE Stream stream, u64 first,
                    u32 count, Tally* tallies) {
-  NarrowJudge narrow({judge, space, stream, first}, program, count);
-  Tally mismatches;
-  each_run(count, [&](u32 start) HIPSWEEP_INLINED { narrow.judge_run(start, mismatches); });
-  narrow.add_to(tallies[work_item()], mismatches);
+  NarrowJudge({judge, space, stream, first, count}, program).add_to(tallies[work_item()]);
 }
 
 // Merges the first `count` tallies into as many as there are work-items, and empties the rest.

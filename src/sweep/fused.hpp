@@ -2,8 +2,8 @@
 // It calls the function on every input, and hands any piece with a mismatch to the shared kernels.
 #pragma once
 
+#include "oracle/lane_reference.hpp"
 #include "oracle/line_reference.hpp"
-#include "oracle/reference.hpp"
 #include "sweep/fused_launch.hpp"
 #include "sweep/kernel.hpp"
 
@@ -11,15 +11,24 @@ namespace hipsweep {
 
 namespace detail {
 
-inline constexpr int run_length = 32;
+inline constexpr int short_run = 32;
 
-// `call(b, see)` shows `see` the bits of each result that should be that of b. Each of these
-// functions returns zero if all its results were right.
+// On a GPU each call has a twin, whose operands and result stand in the upper half of a word.
+#if defined(HIPSWEEP_TARGET_EMU)
+inline constexpr int copies = 1;
+#else
+inline constexpr int copies = 2;
+#endif
+__device__ inline u32 copied(u32 bits) { return bits * (copies == 1 ? 1 : 0x10001); }
+
+// `call(first, k)` gives the results for b = first + k, in one row. Each of these functions returns
+// zero if all its results were right.
 template <int fraction_bits, class Call>
 __device__ inline u32 check_nan(u32 first, u32 count, Call call) {
   u32 least = 0x7FFF;
-  for (u32 b = first; b < first + count; ++b) {
-    call(b, [&](u32 got) { least = lesser(least, got & 0x7FFFU); });
+  for (u32 k = 0; k < count; ++k) {
+    const u32 got = call(first, k);
+    for (int copy = 0; copy < copies; ++copy) least = lesser(least, (got >> 16 * copy) & 0x7FFF);
   }
   return LineReference<fraction_bits>::is_nan(least) ? 0 : 1;
 }
@@ -28,9 +37,13 @@ template <int fraction_bits, class Call>
 __device__ inline u32 check_each(const LineReference<fraction_bits>& reference, u32 first,
                                  u32 count, Call call) {
   u32 differences = 0;
-  for (u32 b = first; b < first + count; ++b) {
-    const u32 want = reference.result(b);
-    call(b, [&](u32 got) { differences |= (reference.is_nan(got) ? 0x7FFF : got) ^ want; });
+  for (u32 k = 0; k < count; ++k) {
+    const u32 want = reference.result(first + k);
+    const u32 got = call(first, k);
+    for (int copy = 0; copy < copies; ++copy) {
+      const u32 bits = (got >> 16 * copy) & 0xFFFF;
+      differences |= (reference.is_nan(bits) ? 0x7FFF : bits) ^ want;
+    }
   }
   return differences;
 }
@@ -42,32 +55,30 @@ template <class Call>
 __device__ inline u32 check_stretch(const Stretch& stretch, u32 first, int count, Call call) {
   u32 differences = 0;
   for (int k = 0; k < count; ++k) {
-    const u32 want = stretch.encoding(stretch.first + k * stretch.step);
-    call(first + k, [&](u32 got) { differences |= got ^ want; });
+    differences |= call(first, k) ^ stretch.encoding(stretch.first + k * stretch.step);
   }
   return differences;
 }
 #else
 template <class Encoder, class Call>
-__device__ inline u16 check_run(const Encoder& encoder, double x, double step, u32 first,
+__device__ inline u32 check_run(const Encoder& encoder, double x, double step, u32 first,
                                 Call call) {
-  u16 differences = 0;
+  u32 differences = 0;
 #pragma unroll
-  for (int k = 0; k < run_length; ++k) {
-    const auto want = static_cast<u16>(encoder.encoding(x + k * step));
-    call(first + k, [&](u16 got) { differences |= got ^ want; });
+  for (int k = 0; k < short_run; ++k) {
+    differences |= call(first, k) ^ copied(encoder.encoding(x + k * step));
   }
   return differences;
 }
 
 template <class Call>
 __device__ inline u32 check_stretch(const Stretch& stretch, u32 first, int count, Call call) {
-  u16 differences = 0;
+  u32 differences = 0;
   double x = stretch.first;
 #pragma unroll 1
-  for (u32 b = first; b < first + count; b += run_length, x += run_length * stretch.step) {
+  for (u32 b = first; b < first + count; b += short_run, x += short_run * stretch.step) {
     const bool is_upper = stretch.is_upper(x);
-    if (is_upper == stretch.is_upper(x + (run_length - 1) * stretch.step)) {
+    if (is_upper == stretch.is_upper(x + (short_run - 1) * stretch.step)) {
       differences |=
           check_run(is_upper ? Line{stretch.upper} : Line{stretch.lower}, x, stretch.step, b, call);
     } else {
@@ -92,12 +103,12 @@ __device__ inline u32 check_row(const LineReference<fraction_bits>& reference, u
   u32 length = row_length;
   for (u32 b = first; b < first + row_length;) {
     const Stretch stretch = reference.stretch(b, length);
-    if (!stretch.holds && length > run_length) {
-      length = run_length;
+    if (!stretch.holds && length > short_run) {
+      length = short_run;
       continue;
     }
     differences |= stretch.holds ? check_stretch(stretch, b, length, call)
-                                 : check_each(reference, b, run_length, call);
+                                 : check_each(reference, b, short_run, call);
     b += length;
   }
   return differences;
@@ -119,15 +130,17 @@ __device__ inline void fused_sweep(const FusedLaunch& launch, Call call) {
       conversion(rule.operand[2], rule.working, c, Rounding::ties_to_even, Overflow::standard).want;
   const LineReference<fraction_bits> reference(rule.reference, a, addend);
 
+  const auto results = [&](u32 from, u32 k) {
+    const u32 b = (detail::copied(from) ^ launch.negation << 16) + detail::copied(k);
+    const u32 got = call(a, static_cast<u16>(b), c);
+    if (detail::copies == 1) return got;
+    return got | u32{call(a ^ launch.negation, static_cast<u16>(b >> 16), c)} << 16;
+  };
+
   u32 differences = 0;
   u32 compared = 0;
   for (; compared < 1U << launch.piece_bits; compared += reference.row_length) {
-    differences |= detail::check_row(reference, first + compared, [&](u32 b, auto see) {
-      see(call(a, static_cast<u16>(b), c));
-#if !defined(HIPSWEEP_TARGET_EMU)
-      see(call(a ^ launch.negation, static_cast<u16>(b ^ launch.negation), c));
-#endif
-    });
+    differences |= detail::check_row(reference, first + compared, results);
   }
   FusedReport& report = *launch.report;
   if (differences == 0) {

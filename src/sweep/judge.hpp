@@ -25,9 +25,10 @@ struct Judge {
     return compared(calls.result.load(call, lane));
   }
 
+  template <bool inlined = false>
   HIPSWEEP_INLINE Expectation expected(u32 call, int lane) const {
-    return expect(rule, contributing_lanes(rule, calls, lane),
-                  [&](int from) { return calls.arguments(call, from); });
+    return expect<inlined>(rule, contributing_lanes(rule, calls, lane),
+                           [&](int from) { return calls.arguments(call, from); });
   }
 };
 
@@ -92,7 +93,12 @@ HIPSWEEP_INLINE void tally_errors(Errors& errors, const Format& format, u64 got,
       format.is_floating() && !has_nan ? __builtin_fabs(value(got) - right) : ulp;
   errors.ulp.merge({ulp, call});
   errors.absolute.merge({absolute, call});
-  errors.relative.merge({absolute == infinite ? infinite : absolute / __builtin_fabs(right), call});
+  const double size = __builtin_fabs(right);
+  if (absolute == infinite || size == 0) {
+    errors.relative.merge({infinite, call});
+  } else if (!(absolute < errors.relative.value * size * 0.99)) {  // which spares most divisions
+    errors.relative.merge({absolute / size, call});
+  }
 }
 
 // `index` is the call's place in the whole sweep.

@@ -28,13 +28,9 @@ HIPSWEEP_INLINE u32 streamed_element(u32 start, u32 lane, u32 lanes) {
   return (start / run_span * lanes + lane) * run_span + start % run_span;
 }
 
-// Gives `work` the start of each of this work-item's runs. The last may go beyond `count`.
-template <class Work>
-__device__ inline HIPSWEEP_INLINED void each_run(u32 count, Work work) {
-  const u32 runs = (count + run_span - 1) / run_span * run_spacing;
-  for (u32 run = work_item(); run < runs; run += work_items()) {
-    work(run / run_spacing * run_span + run % run_spacing);
-  }
-}
+// The runs that so many calls take. The last may go beyond them.
+HIPSWEEP_INLINE u32 runs_for(u32 count) { return (count + run_span - 1) / run_span * run_spacing; }
+
+HIPSWEEP_INLINE u32 start_of(u32 run) { return run / run_spacing * run_span + run % run_spacing; }
 
 }  // namespace hipsweep

@@ -105,8 +105,9 @@ struct Streamed<kCall, kRouted, Exactly<Result>(Operands...), ResultLanes, Opera
 
 template <auto kCall, bool kRouted, class... Cell>
 HIPSWEEP_CALL void stream_calls(const Apply<Cell...>& /*cell*/, const Stream& stream, u32 count) {
-  each_run(count, [&](u32 start)
-                      HIPSWEEP_INLINED { Streamed<kCall, kRouted, Cell...>::run(stream, start); });
+  for (u32 run = work_item(); run < runs_for(count); run += work_items()) {
+    Streamed<kCall, kRouted, Cell...>::run(stream, start_of(run));
+  }
 }
 
 template <class Signature>

@@ -11,13 +11,13 @@ namespace {
 
 using enum Reference;
 
-constexpr int length = 64;
 constexpr Format single = binary32();
 constexpr Format integers[] = {integer_format(8, true), integer_format(16, false),
                                integer_format(16, true), integer_format(32, false), int32};
 
 // Edges crossed, and then hard cases of this aim. Says whether the rule has a program.
-bool agrees(const Rule& rule, Aim aim, u64 drawn = 2048) {
+template <int length>
+bool agrees_in_runs(const Rule& rule, Aim aim, u64 drawn) {
   const std::optional<NarrowProgram> program = narrow_program(rule);
   if (!program) return false;
   std::vector<u64> lists[3];
@@ -54,6 +54,11 @@ bool agrees(const Rule& rule, Aim aim, u64 drawn = 2048) {
     }
   }
   return true;
+}
+
+// As a GPU and as a CPU compile it.
+bool agrees(const Rule& rule, Aim aim, u64 drawn = 2048) {
+  return agrees_in_runs<2>(rule, aim, drawn) && agrees_in_runs<64>(rule, aim, drawn);
 }
 
 TEST_CASE("narrow conversions are the general ones") {

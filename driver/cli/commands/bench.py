@@ -26,7 +26,6 @@ BENCHMARKS = (
     Benchmark("arith/__hfma/half.half.half/x1", "fma", level="extreme"),
     Benchmark("arith/__hfma/bf16.bf16.bf16/x1", "fma", level="extreme"),
     Benchmark("arith/__hadd/half.half/x1", "add"),
-    Benchmark("arith/__hadd_sat/half.half/x1", "add"),
     Benchmark("arith/__hmul2/half.half/x2", "mul"),
     Benchmark("arith/__hdiv/half.half/x1", "div"),
     Benchmark("arith/__hmax/bf16.bf16/x1", "max"),

@@ -1,5 +1,7 @@
 // hipsweep-retarget: turns gfx bitcode into an x86 object file for the emu runtime, and reports
 // what each kernel reaches that is unmodelled or approximate.
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/raw_ostream.h>
@@ -110,6 +112,14 @@ Entry enter(const RetargetedKernel& kernel, const std::optional<CountGuard>& gua
 void retarget(const Options& options) {
   const Cpu cpu(options.cpu);
   llvm::LLVMContext context;
+  // A loop that cannot follow its hints is only slower, and no news to the user.
+  context.setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo* info, void* /*unused*/) {
+    if (info->getSeverity() != llvm::DS_Error) return;
+    llvm::DiagnosticPrinterRawOStream printer(llvm::errs() << "hipsweep-retarget: ");
+    info->print(printer);
+    llvm::errs() << '\n';
+    std::exit(2);
+  });
   DeviceModule device = read_device_module(options.input, options.architecture, context);
   cpu.adopt(*device.ir);
 

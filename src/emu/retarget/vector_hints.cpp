@@ -34,6 +34,14 @@ bool compares_halves(const Loop& loop) {
   });
 }
 
+// The vectoriser suits its width to a loop's widest type, which leaves narrower values in half a
+// register or less. A long loop of known length repays the code of a greater width.
+bool is_long(const Loop& loop) {
+  const ICmpInst* test = loop.getLatchCmpInst();
+  const auto* bound = test != nullptr ? dyn_cast<ConstantInt>(test->getOperand(1)) : nullptr;
+  return bound != nullptr && bound->getValue().sge(255);
+}
+
 bool is_short_vector(const Type* type) {
   if (!type->isVectorTy() || type->getScalarSizeInBits() < 8) return false;
   const uint64_t bits = type->getPrimitiveSizeInBits();
@@ -103,7 +111,9 @@ void hint_loops(Function& entry, bool is_row_loop) {
     };
     if (independent) hint("llvm.loop.parallel_accesses", group_accesses(*loop));
     // Rows are short, and a module holds hundreds of them: one vector an iteration is enough.
-    if (is_row_loop)
+    const bool is_wide = !is_row_loop && is_long(*loop);
+    if (is_wide) hint("llvm.loop.vectorize.width", ConstantAsMetadata::get(builder.getInt32(16)));
+    if (is_row_loop || is_wide)
       hint("llvm.loop.interleave.count", ConstantAsMetadata::get(builder.getInt32(1)));
     // Forcing would also let the vectoriser reorder a floating-point sum, but Cpu forbids that.
     if (compares_halves(*loop))
