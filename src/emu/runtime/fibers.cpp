@@ -5,6 +5,7 @@
 #include <alloca.h>
 
 #include <algorithm>
+#include <bit>
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <deque>
@@ -34,7 +35,7 @@ struct Block {
 };
 
 struct Fiber {
-  boost::context::fiber scheduler, suspended;  // each is empty while that side runs
+  boost::context::fiber suspended;  // empty while it runs
   Block* block = nullptr;
   Wave* wave = nullptr;
   uint32_t lane = 0, site = 0, offered = 0;
@@ -43,9 +44,26 @@ struct Fiber {
 
   // A lane that has lapped stands just after its loop's last site.
   uint32_t place() const { return lapped ? site << 16 | 0xFFFF : site & ~0xFFFFU; }
+};
 
-  void resume() { suspended = std::move(suspended).resume(); }
-  void suspend() { scheduler = std::move(scheduler).resume(); }
+// A queue in a ring, whose size is a power of two.
+class ReadyQueue {
+ public:
+  void reserve(uint64_t count) {
+    ring_.resize(std::bit_ceil(count));
+    mask_ = ring_.size() - 1;
+  }
+  uint64_t size() const { return end_ - begin_; }
+  void push(Fiber* fiber) { ring_[end_++ & mask_] = fiber; }
+  // The first takes the place of the one that leaves.
+  Fiber* take(uint64_t place) {
+    Fiber*& taken = ring_[(begin_ + place) & mask_];
+    return std::exchange(taken, ring_[begin_++ & mask_]);
+  }
+
+ private:
+  std::vector<Fiber*> ring_;
+  uint64_t mask_ = 0, begin_ = 0, end_ = 0;
 };
 
 // Fibers and blocks are kept from one launch to the next; a deque never moves them.
@@ -61,18 +79,11 @@ class Scheduler {
         interleaving != nullptr ? interleaving->resident_items / launch.block_size() : 1;
     const uint64_t resident = std::clamp<uint64_t>(wanted, 1, end_block - first_block);
     if (blocks_.size() < resident) blocks_.resize(resident);
+    ready_.reserve(resident * launch.block_size());
     for (uint64_t slot = 0; slot < resident; ++slot) start_next_block(blocks_[slot]);
 
-    while (!ready_.empty()) {
-      if (interleaving != nullptr)
-        std::swap(ready_.front(), ready_[interleaving->below(ready_.size())]);
-      running_ = ready_.front();
-      ready_.pop_front();
-      current_item = &running_->item;
-      running_->resume();
-      if (Block& block = *running_->block; block.live == 0 && next_block_ < end_block_)
-        start_next_block(block);
-    }
+    running_ = &caller_;
+    run_next();
     interleaving_ = nullptr;
     current_item = nullptr;
   }
@@ -97,11 +108,24 @@ class Scheduler {
 
   void reach_switch_point() {
     if (interleaving_ == nullptr || !interleaving_->switches()) return;
-    ready_.push_back(running_);
-    running_->suspend();
+    ready_.push(running_);
+    run_next();
   }
 
  private:
+  // Each fiber hands over to the next itself, and the last to the launch's caller.
+  void run_next() {
+    Fiber* next = &caller_;
+    if (ready_.size() != 0) {
+      next = ready_.take(interleaving_ != nullptr ? interleaving_->below(ready_.size()) : 0);
+    }
+    if (next == running_) return;
+    previous_ = std::exchange(running_, next);
+    current_item = &next->item;
+    boost::context::fiber left = std::move(next->suspended).resume();
+    previous_->suspended = std::move(left);
+  }
+
   Fiber& take_idle_fiber() {
     if (!idle_.empty()) {
       Fiber& fiber = *idle_.back();
@@ -114,9 +138,9 @@ class Scheduler {
     const size_t stagger = fibers_.size() % 8 * 512;
     fiber.suspended = {
         std::allocator_arg, boost::context::protected_fixedsize_stack(kStackBytes),
-        [this, &fiber, stagger](boost::context::fiber&& scheduler) -> boost::context::fiber {
+        [this, &fiber, stagger](boost::context::fiber&& left) -> boost::context::fiber {
           [[maybe_unused]] void* volatile padding = alloca(stagger + 1);
-          fiber.scheduler = std::move(scheduler);
+          previous_->suspended = std::move(left);
           for (;;) run_work_item(fiber);
         }};
     return fiber;
@@ -150,14 +174,15 @@ class Scheduler {
 
   void make_ready(Fiber& fiber) {
     ++fiber.wave->running;
-    ready_.push_back(&fiber);
+    ready_.push(&fiber);
   }
 
   // The fiber waits or has finished, so those who waited only for it may go on.
   void stop_running(Fiber& fiber) {
     if (--fiber.wave->running == 0 && !fiber.wave->waiting.empty()) release_wave(*fiber.wave);
     if (fiber.block->at_barrier.size() == fiber.block->live) release_barrier(*fiber.block);
-    fiber.suspend();
+    if (fiber.block->live == 0 && next_block_ < end_block_) start_next_block(*fiber.block);
+    run_next();
   }
 
   void release_barrier(Block& block) {
@@ -186,8 +211,10 @@ class Scheduler {
   const Launch* launch_ = nullptr;
   uint64_t next_block_ = 0, end_block_ = 0;
   Interleaving* interleaving_ = nullptr;
+  Fiber caller_;
   Fiber* running_ = nullptr;
-  std::deque<Fiber*> ready_;
+  Fiber* previous_ = nullptr;
+  ReadyQueue ready_;
   std::vector<Fiber*> idle_;
   std::deque<Fiber> fibers_;
   std::deque<Block> blocks_;
