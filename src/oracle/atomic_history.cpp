@@ -1,94 +1,72 @@
 #include "oracle/atomic_history.hpp"
 
 #include <bit>
-#include <map>
 
 namespace hipsweep {
-namespace {
 
-// The values of all histories, with their degrees and their connected components.
-class ValueGraph {
- public:
-  struct Node {
-    u128 value;
-    u32 history;
-    u32 parent;
-    u32 made = 0;
-    u32 found = 0;
-  };
-
-  explicit ValueGraph(std::size_t most_nodes)
-      : slots_(std::bit_ceil(most_nodes + most_nodes / 4 + 1), vacant) {
-    nodes_.reserve(most_nodes / 2);
+// No branch depends on whether a value is new, which could not be predicted.
+void History::find_nodes() {
+  const u32 count = count_;
+  const int slot_bits = std::bit_width(greater(count, lesser(4 * count, 1U << 14)));
+  const u64 mask = low_bits(slot_bits);
+  slots_.assign(mask + 1, ~0U);
+  node_of_.resize(count);
+  nodes_.resize(count);
+  for (u32 place = 0; place < count; ++place) {
+    const u128 value = values_[place];
+    u32 node = 0;
+    u64 slot = hash_of(value) >> (64 - slot_bits);
+    do {
+      node = slots_[slot] = lesser(slots_[slot], place);
+      slot = (slot + 1) & mask;
+    } while (values_[node] != value);
+    node_of_[place] = node;
+    nodes_[place] = {place, 0, 0};
   }
+}
 
-  // An open-addressed table, since allocating a node for each value would be most of a cell's time.
-  u32 node(u32 history, u128 value) {
-    const u64 high = static_cast<u64>(value >> 64) + history * golden_step;
-    for (u64 slot = mix(mix(high) ^ static_cast<u64>(value));; ++slot) {
-      u32& index = slots_[slot & (slots_.size() - 1)];
-      if (index == vacant) {
-        index = static_cast<u32>(nodes_.size());
-        nodes_.push_back({value, history, index});
-      }
-      if (nodes_[index].value == value && nodes_[index].history == history) return index;
-    }
+inline u32 History::component(u32 node) {
+  u32 above = nodes_[node].parent;
+  for (; nodes_[above].parent != above; above = nodes_[node].parent) {
+    node = nodes_[node].parent = nodes_[above].parent;
   }
+  return above;
+}
 
-  u32 component(u32 index) {
-    while (nodes_[index].parent != index) {
-      nodes_[index].parent = nodes_[nodes_[index].parent].parent;
-      index = nodes_[index].parent;
-    }
-    return index;
-  }
-
-  void add_edge(u32 history, u128 from, u128 to) {
-    const u32 tail = node(history, from);
-    const u32 head = node(history, to);
+std::optional<HistoryBreak> History::find_break() {
+  const u32 count = count_;
+  u32 components = 0;
+  for (u32 place = 0; place < count; place += 2) {
+    const u32 tail = node_of_[place];
+    const u32 head = node_of_[place + 1];
     ++nodes_[tail].found;
     ++nodes_[head].made;
     const u32 one = component(tail);
     const u32 other = component(head);
     nodes_[greater(one, other)].parent = lesser(one, other);
+    components += u32{tail == place} + u32{head == place + 1} - u32{one != other};
   }
+  const u32 reached = component(node_of_.back());
+  std::optional<HistoryBreak> kept;
+  for (u32 place = 0; place < count; ++place) {
+    const Node& node = nodes_[place];
+    if (node.made == node.found && (components == 1 || component(node_of_[place]) == reached))
+      continue;
+    const HistoryBreak here{values_[place], node.made, node.found};
+    // A value found more often than it was made says most.
+    if (node.found > node.made) return here;
+    if (!kept) kept = here;
+  }
+  return kept;
+}
 
-  const std::vector<Node>& nodes() const { return nodes_; }
-
- private:
-  static constexpr u32 vacant = ~0U;
-  std::vector<u32> slots_;
-  std::vector<Node> nodes_;
-};
-
-}  // namespace
-
-std::vector<HistoryBreak> history_breaks(std::span<const HistoryEnds> ends,
-                                         std::span<const Transition> transitions) {
-  ValueGraph graph(2 * (ends.size() + transitions.size()));
-  for (const Transition& step : transitions) graph.add_edge(step.history, step.from, step.to);
+std::optional<HistoryBreak> History::finish(u128 first, u128 last) {
   // An edge back from the last value to the first closes the path into a circuit.
-  for (u32 history = 0; history < ends.size(); ++history) {
-    graph.add_edge(history, ends[history].last, ends[history].first);
-  }
-  std::vector<u32> reached(ends.size());
-  for (u32 history = 0; history < ends.size(); ++history) {
-    reached[history] = graph.component(graph.node(history, ends[history].first));
-  }
-
-  // A value found more often than it was made says most, so it displaces any other break.
-  std::map<u32, HistoryBreak> broken;
-  for (u32 index = 0; index < graph.nodes().size(); ++index) {
-    const ValueGraph::Node node = graph.nodes()[index];
-    if (node.made == node.found && graph.component(index) == reached[node.history]) continue;
-    const HistoryBreak here{node.history, node.value, node.made, node.found};
-    HistoryBreak& kept = broken.try_emplace(node.history, here).first->second;
-    if (kept.found <= kept.made && here.found > here.made) kept = here;
-  }
-  std::vector<HistoryBreak> breaks;
-  breaks.reserve(broken.size());
-  for (const auto& [history, found] : broken) breaks.push_back(found);
-  return breaks;
+  add_step(last, first);
+  find_nodes();
+  const std::optional<HistoryBreak> found = find_break();
+  count_ = 0;
+  return found;
 }
 
 }  // namespace hipsweep

@@ -23,8 +23,10 @@ struct AtomicRule {
   HIPSWEEP_INLINE constexpr int bytes() const { return format.bytes() * lanes; }
   // These only move bits, and move the whole element at once. The others work lane by lane.
   HIPSWEEP_INLINE constexpr bool moves_bits() const {
-    return !updates() || operation == AtomicOperation::exchange ||
-           operation == AtomicOperation::compare_exchange;
+    return !updates() || operation == AtomicOperation::exchange || compares();
+  }
+  HIPSWEEP_INLINE constexpr bool compares() const {
+    return operation == AtomicOperation::compare_exchange;
   }
   HIPSWEEP_INLINE constexpr bool updates() const {
     return operation != AtomicOperation::load && operation != AtomicOperation::store;
@@ -42,6 +44,26 @@ struct AtomicRule {
     return static_cast<u128>(bits) << (which * format.width);
   }
 };
+
+// Element `index` of an array whose elements have 2, 4, 8 or 16 bytes.
+HIPSWEEP_INLINE u128 load_element(const void* array, int bytes, std::size_t index) {
+  if (bytes == 2) return static_cast<const u16*>(array)[index];
+  if (bytes == 4) return static_cast<const u32*>(array)[index];
+  if (bytes == 8) return static_cast<const u64*>(array)[index];
+  return static_cast<const u128*>(array)[index];
+}
+
+HIPSWEEP_INLINE void store_element(void* array, int bytes, std::size_t index, u128 bits) {
+  if (bytes == 2) {
+    static_cast<u16*>(array)[index] = static_cast<u16>(bits);
+  } else if (bytes == 4) {
+    static_cast<u32*>(array)[index] = static_cast<u32>(bits);
+  } else if (bytes == 8) {
+    static_cast<u64*>(array)[index] = static_cast<u64>(bits);
+  } else {
+    static_cast<u128*>(array)[index] = bits;
+  }
+}
 
 struct AtomicInput {
   u128 stored, operand, compare;
@@ -73,14 +95,18 @@ HIPSWEEP_INLINE u64 atomic_sum(const AtomicRule& rule, u64 stored, u64 operand) 
   return round_to_floating(format, sum, Rounding::ties_to_even).bits;
 }
 
+// Ranks are in the order of the numbers.
+HIPSWEEP_INLINE u64 rank_of(const Format& format, u64 bits) {
+  const bool descends = format.is_floating() && (bits & format.sign_bit) != 0;
+  return bits ^ (descends ? format.mask() : format.sign_bit);
+}
+
 // IEEE 754's minimumNumber and maximumNumber: a NaN loses, and +0 ranks above -0.
 HIPSWEEP_INLINE u64 atomic_extremum(const AtomicRule& rule, u64 stored, u64 operand) {
   const Format& format = rule.format;
   if (format.is_nan(operand)) return stored;
   if (format.is_nan(stored)) return operand;
-  const Value a = decode(format, stored);
-  const Value b = decode(format, operand);
-  const bool stored_is_less = a.negative != b.negative ? a.negative : compare(a, b) == Order::less;
+  const bool stored_is_less = rank_of(format, stored) < rank_of(format, operand);
   return stored_is_less == (rule.operation == AtomicOperation::max) ? operand : stored;
 }
 
@@ -103,10 +129,9 @@ HIPSWEEP_INLINE u64 lane_after(const AtomicRule& rule, u64 stored, u64 operand) 
 // The reference's new value of the whole element.
 HIPSWEEP_INLINE u128 element_after(const AtomicRule& rule, const AtomicInput& in) {
   if (rule.operation == AtomicOperation::load) return in.stored;
-  if (rule.operation == AtomicOperation::compare_exchange) {
-    return in.stored == in.compare ? in.operand : in.stored;
-  }
+  if (rule.compares()) return in.stored == in.compare ? in.operand : in.stored;
   if (rule.moves_bits()) return in.operand;
+  if (rule.lanes == 1) return lane_after(rule, rule.lane(in.stored, 0), rule.lane(in.operand, 0));
   u128 after = 0;
   for (int k = 0; k < rule.lanes; ++k) {
     after |= rule.in_lane(lane_after(rule, rule.lane(in.stored, k), rule.lane(in.operand, k)), k);

@@ -4,8 +4,8 @@ oracle_dep = declare_dependency(
     'bitwise_opinion.cpp', 'exact_math.cpp', 'fault_library.cpp', 'math_table.cpp', 'real.cpp', 'second_opinion.cpp',
     'warp_reference.cpp',
     include_directories: src_include,
-    dependencies: mpfr_dep,
+    dependencies: [mpfr_dep, threads_dep],
   ),
   include_directories: src_include,
-  dependencies: mpfr_dep,
+  dependencies: [mpfr_dep, threads_dep],
 )

@@ -1,5 +1,6 @@
 // hipsweep-runner BUILD_DIR [DEVICE]: answers requests from stdin until that ends, or until the
 // device fails. The driver takes its death or silence for a verdict, and starts another.
+#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -38,6 +39,10 @@ int main(int count, char** words) {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   setenv("HIPSWEEP_EMU_SILENT_TRAPS", "1", 1);
+  // Memory that one cell frees serves the next, which would otherwise fault its pages in anew.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  mallopt(M_ARENA_MAX, 1);
   // Work is spread over the cores by running several runners.
   setenv("HIPSWEEP_EMU_THREADS", "1", 1);
 

@@ -8,17 +8,24 @@
 namespace hipsweep {
 
 struct AtomicInputs {
-  AtomicRule rule;
   int index_bits;
   bool enumerated;
   Column column[3];  // a sample crosses the first two, which are alike
   Sample sample;
+  // The sample's first pairs, drawn beforehand: cells of one type share them.
+  const void* drawn;
+  u32 drawn_count;
+
+  HIPSWEEP_INLINE void draw(const AtomicRule& rule, void* pairs, u32 index) const {
+    const Input in = sampled_input(sample, column, 2, index);
+    store_element(pairs, 2 * rule.format.bytes(), index, rule.in_lane(in.b, 1) | in.a);
+  }
 
   // Lanes stand a multiple of the golden step apart, so each input visits every lane.
-  HIPSWEEP_INLINE AtomicInput at(u64 index) const {
+  HIPSWEEP_INLINE AtomicInput at(const AtomicRule& rule, u64 index) const {
     AtomicInput in{};
     for (int k = 0; k < rule.lanes; ++k) {
-      const Input lane = lane_input((index + k * golden_step) & low_bits(index_bits));
+      const Input lane = lane_input(rule, (index + k * golden_step) & low_bits(index_bits));
       in.stored |= rule.in_lane(lane.a, k);
       in.operand |= rule.in_lane(lane.b, k);
       in.compare |= rule.in_lane(lane.c, k);
@@ -27,60 +34,49 @@ struct AtomicInputs {
   }
 
  private:
-  HIPSWEEP_INLINE Input lane_input(u64 index) const {
+  HIPSWEEP_INLINE Input lane_input(const AtomicRule& rule, u64 index) const {
     const Format& format = rule.format;
-    const bool compares = rule.operation == AtomicOperation::compare_exchange;
     Input in{index & format.mask(), 0, 0};
     if (enumerated) {
       in.b = (index >> format.width) & format.mask();
       in.c = index >> (2 * format.width);
-      if (!compares || index_bits == 3 * format.width) return in;
+      if (!rule.compares() || index_bits == 3 * format.width) return in;
+    } else if (index < drawn_count) {
+      const u128 pair = load_element(drawn, 2 * format.bytes(), index);
+      in = {rule.lane(pair, 0), rule.lane(pair, 1), 0};
     } else {
       in = sampled_input(sample, column, 2, index);
     }
     // The pair of a compare-exchange is the stored and the expected value.
-    return compares ? Input{in.a, mix(index + sample.seed) & format.mask(), in.b} : in;
+    return rule.compares() ? Input{in.a, mix(index + sample.seed) & format.mask(), in.b} : in;
   }
 };
 
+struct AtomicCall {
+  AtomicInput in;
+  AtomicOutput out;
+};
+
 struct AtomicBuffers {
-  int bytes;  // of an element
-  void* before;
-  void* memory;
-  void* operands;
-  void* compares;
-  void* returned;
+  u8* before;
+  u8* memory;
+  u8* operands;
+  u8* compares;  // this and `swapped` serve a compare-exchange alone
+  u8* returned;
   u8* swapped;
 
-  HIPSWEEP_INLINE u128 load(const void* buffer, u32 call) const {
-    if (bytes == 2) return static_cast<const u16*>(buffer)[call];
-    if (bytes == 4) return static_cast<const u32*>(buffer)[call];
-    if (bytes == 8) return static_cast<const u64*>(buffer)[call];
-    return static_cast<const u128*>(buffer)[call];
+  HIPSWEEP_INLINE void prepare(const AtomicRule& rule, u32 call, const AtomicInput& in) const {
+    store_element(before, rule.bytes(), call, in.stored);
+    store_element(memory, rule.bytes(), call, in.stored);
+    store_element(operands, rule.bytes(), call, in.operand);
+    if (rule.compares()) store_element(compares, rule.bytes(), call, in.compare);
   }
-  HIPSWEEP_INLINE void store(void* buffer, u32 call, u128 bits) const {
-    if (bytes == 2) {
-      static_cast<u16*>(buffer)[call] = static_cast<u16>(bits);
-    } else if (bytes == 4) {
-      static_cast<u32*>(buffer)[call] = static_cast<u32>(bits);
-    } else if (bytes == 8) {
-      static_cast<u64*>(buffer)[call] = static_cast<u64>(bits);
-    } else {
-      static_cast<u128*>(buffer)[call] = bits;
-    }
-  }
-  HIPSWEEP_INLINE void prepare(u32 call, const AtomicInput& in) const {
-    store(before, call, in.stored);
-    store(memory, call, in.stored);
-    store(operands, call, in.operand);
-    store(compares, call, in.compare);
-  }
-  HIPSWEEP_INLINE AtomicInput input(u32 call) const {
-    return {load(before, call), load(operands, call), load(compares, call)};
-  }
-  HIPSWEEP_INLINE AtomicOutput output(const AtomicRule& rule, u32 call) const {
-    return {rule.returns ? load(returned, call) : 0, load(memory, call),
-            rule.reports_swap && swapped[call] != 0};
+  HIPSWEEP_INLINE AtomicCall at(const AtomicRule& rule, u32 call) const {
+    const int bytes = rule.bytes();
+    return {{load_element(before, bytes, call), load_element(operands, bytes, call),
+             rule.compares() ? load_element(compares, bytes, call) : 0},
+            {rule.returns ? load_element(returned, bytes, call) : 0,
+             load_element(memory, bytes, call), rule.reports_swap && swapped[call] != 0}};
   }
 };
 
@@ -111,7 +107,7 @@ struct AtomicTally {
     digest += mix(mix(mix(index + golden_step) ^ low) + static_cast<u64>(got >> 64));
     return judgement;
   }
-  void merge(const AtomicTally& other) {
+  HIPSWEEP_INLINE void merge(const AtomicTally& other) {
     checked += other.checked;
     for (int k = 0; k < faults; ++k) wrong_by_fault[k] += other.wrong_by_fault[k];
     swaps += other.swaps;

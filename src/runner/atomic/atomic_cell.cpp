@@ -62,8 +62,8 @@ void* AtomicRun::kernel(const std::string& suffix) const {
   return found;
 }
 
-void AtomicRun::interleave(bool on) const {
-  device::interleave(seed(), on ? emu_resident_items : 0);
+void AtomicRun::interleave(u32 check, bool on) const {
+  device::interleave(seed(check), on ? emu_resident_items : 0);
 }
 
 void AtomicRun::count(AtomicFault fault, u64 wrong) {
@@ -122,10 +122,15 @@ Record run_atomic_cell(Session& session, const Cell& cell, const RunRequest& req
       run.known_faults.contains(AtomicFault::adds_zero_to_neighbour);
   Record& record = run.record;
   record.cell = cell.id;
-  check_values(run);
-  if (request.part == 0) {
-    check_contention(run);
-    if (run.signature.has_litmus) check_order(run);
+  if (request.part != 0) {
+    check_values(run);
+  } else {
+    Contention contention(run);
+    const std::vector<LitmusResult> litmus = play_litmus_tests(run, contention.next_check());
+    contention.launch();
+    check_values(run);
+    contention.report();
+    report_litmus_tests(run, litmus);
     try_witnesses(run);
     record.details["checks"] = run.checks;
     record.details["choices"] = choices_json(run.choices);

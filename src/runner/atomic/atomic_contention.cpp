@@ -3,6 +3,7 @@
 #include "oracle/atomic_contention.hpp"
 
 #include <atomic>
+#include <future>
 #include <latch>
 #include <thread>
 
@@ -19,26 +20,20 @@ constexpr u32 short_calls = 4096;
 constexpr u32 long_calls = 1U << 17;
 constexpr u32 host_calls = 256;
 
-u128 read_element(const u8* place, int bytes) {
-  u128 element = 0;
-  std::memcpy(&element, place, bytes);
-  return element;
-}
-
 template <class Word>
-u128 update_on_host(u8* place, const AtomicRule& rule, const AtomicStep& step) {
+u128 update_on_host(u8* place, const AtomicRule& rule, u128 operand, u128 expected) {
   const std::atomic_ref<Word> word(*reinterpret_cast<Word*>(place));
   Word old = word.load();
   while (!word.compare_exchange_weak(
-      old, static_cast<Word>(element_after(rule, {old, step.operand, step.compare})))) {
+      old, static_cast<Word>(element_after(rule, {old, operand, expected})))) {
   }
   return old;
 }
 
-u128 update_on_host(u8* place, const AtomicRule& rule, const AtomicStep& step) {
-  return rule.bytes() == 2   ? update_on_host<u16>(place, rule, step)
-         : rule.bytes() == 4 ? update_on_host<u32>(place, rule, step)
-                             : update_on_host<u64>(place, rule, step);
+u128 update_on_host(u8* place, const AtomicRule& rule, u128 operand, u128 expected) {
+  return rule.bytes() == 2   ? update_on_host<u16>(place, rule, operand, expected)
+         : rule.bytes() == 4 ? update_on_host<u32>(place, rule, operand, expected)
+                             : update_on_host<u64>(place, rule, operand, expected);
 }
 
 AtomicRule with_operation(AtomicRule rule, AtomicOperation operation) {
@@ -46,58 +41,32 @@ AtomicRule with_operation(AtomicRule rule, AtomicOperation operation) {
   return rule;
 }
 
-class ContendedLaunch {
+}  // namespace
+
+class Contention::Launch {
  public:
-  ContendedLaunch(AtomicRun& run, ContentionPlan plan)
+  Launch(AtomicRun& run, ContentionPlan plan, u32 check)
       : run_(run),
         rule_(run.signature.rule),
         plan_(std::move(plan)),
-        schedule_(make_schedule(rule_, plan_, run.seed())),
-        partnered_(!rule_.updates() && plan_.addresses != Addresses::adjacent) {}
-
-  void check() {
-    launch();
-    std::vector<bool> stores;
-    for (u32 call = 0; partnered_ && call < schedule_.steps.size(); ++call) {
-      stores.push_back(is_store(call));
-    }
-    const ContentionVerdict verdict = partnered_ ? judge_loads_and_stores(schedule_, stores, last_)
-                                                 : judge_steps(rule_, schedule_, last_);
-    run_.record.checked += schedule_.steps.size();
-    run_.checks.push_back(summary(verdict));
-    if (!verdict.faults.empty()) report(verdict.faults);
-    report_changed_gaps();
-    run_.request.progress(1, 1);
-  }
-
- private:
-  u32 device_calls() const { return plan_.items * plan_.steps; }
-  u32 slot(u32 item, u32 step) const {
-    return AtomicSteps::slot(item / plan_.block_size, item % plan_.block_size, step,
-                             plan_.block_size, plan_.steps);
-  }
-  bool is_store(u32 call) const {
-    return AtomicSteps::is_store_turn(schedule_.steps[call].worker, call % plan_.steps);
-  }
+        check_(check),
+        partnered_(!rule_.updates() && plan_.addresses != Addresses::adjacent),
+        threads_(device_calls() >= long_calls ? run.host_threads() : 1),
+        prepared_(std::async(policy(), &Launch::prepare, this)) {}
 
   void launch() {
+    prepared_.get();
     AtomicStage& stage = run_.session.atomic_stage();
     const std::size_t calls = device_calls();
     const int bytes = rule_.bytes();
     const auto [offsets, operands, returned, swapped, memory] =
-        stage.lay_out(run_.signature.is_pinned(),
+        stage.lay_out(run_.pinned_sections(),
                       {calls * sizeof(u32), calls * bytes, calls * bytes, calls, schedule_.bytes});
-    for (u32 item = 0, call = 0; item < plan_.items; ++item) {
-      for (u32 step = 0; step < plan_.steps; ++step, ++call) {
-        const AtomicStep& taken = schedule_.steps[call];
-        const std::size_t at = slot(item, step);
-        reinterpret_cast<u32*>(offsets)[at] = schedule_.offsets[taken.location];
-        std::memcpy(operands + at * bytes, &taken.operand, bytes);
-      }
-    }
+    std::memcpy(offsets, offsets_.data(), calls * sizeof(u32));
+    std::memcpy(operands, operands_.data(), calls * bytes);
     // A call that is never made must not look like the last launch's.
     std::memset(returned, 0xA5, calls * bytes);
-    fill(memory);
+    std::memcpy(memory, gaps_before_.data(), schedule_.bytes);
     stage.send_all();
 
     const u32 blocks = plan_.items / plan_.block_size;
@@ -114,22 +83,65 @@ class ContendedLaunch {
     }
     {
       const std::jthread host = start_host(memory + schedule_.offsets[0]);
-      run_.contend(run_.kernel(), {blocks, plan_.block_size}, table);
+      run_.contend(run_.kernel(), {blocks, plan_.block_size}, table, check_);
+      stage.fetch_from(returned);
     }
-    stage.fetch_from(returned);
-    read_back(returned, swapped, memory);
+    returned_.assign(returned, returned + calls * bytes);
+    swapped_.assign(swapped, swapped + calls);
+    gaps_after_.assign(memory, memory + schedule_.bytes);
+    verdict_ = std::async(policy(), &Launch::judge, this);
+    run_.request.progress(1, 1);
   }
 
-  void fill(u8* memory) {
-    Random random(run_.seed(), 1);
+  void report() {
+    const ContentionVerdict verdict = verdict_.get();
+    run_.record.checked += schedule_.steps();
+    run_.checks.push_back(summary(verdict));
+    if (!verdict.faults.empty()) report(verdict.faults);
+    report_changed_gaps();
+    if (plan_.host_steps == 0) return;
+    run_.record.details["host_thread"] =
+        host_interleaved_ != 0 ? "contended"
+                               : "took part, but its steps did not fall among the device's";
+  }
+
+ private:
+  u32 device_calls() const { return plan_.items * plan_.steps; }
+  std::launch policy() const { return threads_ > 1 ? std::launch::async : std::launch::deferred; }
+  // Gives `visit` each of the device's calls, with its slot in the tables.
+  void for_each_call(auto visit) const {
+    const u32 size = plan_.block_size, steps = plan_.steps;
+    for (u32 block = 0, call = 0; block < plan_.items / size; ++block) {
+      for (u32 thread = 0; thread < size; ++thread) {
+        for (u32 step = 0; step < steps; ++step) {
+          visit(call++, AtomicSteps::slot(block, thread, step, size, steps));
+        }
+      }
+    }
+  }
+  bool is_store(u32 call) const {
+    return AtomicSteps::is_store_turn(schedule_.workers[call], call % plan_.steps);
+  }
+
+  void prepare() {
+    schedule_ = make_schedule(rule_, plan_, run_.seed(check_));
+    const int bytes = rule_.bytes();
+    offsets_.resize(device_calls());
+    operands_.resize(device_calls() * bytes);
+    for_each_call([&](u32 call, u32 slot) {
+      offsets_[slot] = schedule_.offsets[schedule_.locations[call]];
+      store_element(operands_.data(), bytes, slot, schedule_.operands[call]);
+    });
+    gaps_before_.resize(schedule_.bytes + sizeof(u64));
+    Random random(run_.seed(check_), 1);
     for (u32 at = 0; at < schedule_.bytes; at += sizeof(u64)) {
       const u64 noise = random.bits();
-      std::memcpy(memory + at, &noise, sizeof noise);
+      std::memcpy(&gaps_before_[at], &noise, sizeof noise);
     }
+    gaps_before_.resize(schedule_.bytes);
     for (const u32 offset : schedule_.offsets) {
-      std::memcpy(memory + offset, &schedule_.start, rule_.bytes());
+      store_element(&gaps_before_[offset], bytes, 0, schedule_.start);
     }
-    gaps_before_.assign(memory, memory + schedule_.bytes);
   }
 
   // Before each step the thread lets the device change the value, for as long as the launch lasts.
@@ -139,46 +151,43 @@ class ContendedLaunch {
       const AtomicRule loading = with_operation(rule_, AtomicOperation::load);
       const AtomicRule storing = with_operation(rule_, AtomicOperation::store);
       host_is_ready_.count_down();
-      u128 seen = 0;
       u128 left = schedule_.start;
-      for (u32 call = device_calls(); call < schedule_.steps.size(); ++call) {
-        while (!launch_ended.stop_requested() && update_on_host(place, loading, {}) == left) {
+      for (u32 call = device_calls(); call < schedule_.steps(); ++call) {
+        while (!launch_ended.stop_requested() && update_on_host(place, loading, 0, 0) == left) {
         }
-        AtomicStep& step = schedule_.steps[call];
-        step.compare = seen;
+        const u128 operand = schedule_.operands[call];
+        const u128 expected = schedule_.expected(call);
         const AtomicRule& rule = !partnered_ ? rule_ : is_store(call) ? storing : loading;
-        seen = step.returned = update_on_host(place, rule, step);
-        step.swapped = step.returned == step.compare;
+        const u128 seen = update_on_host(place, rule, operand, expected);
+        schedule_.returned.set(call, seen);
+        schedule_.swapped[call] = seen == expected ? 1 : 0;
         host_interleaved_ += call != device_calls() && seen != left ? 1 : 0;
-        left = element_after(rule, {seen, step.operand, step.compare});
+        left = element_after(rule, {seen, operand, expected});
       }
     });
     host_is_ready_.wait();
     return thread;
   }
 
-  void read_back(const u8* returned, const u8* swapped, const u8* memory) {
+  ContentionVerdict judge() {
     const int bytes = rule_.bytes();
-    for (u32 item = 0, call = 0; item < plan_.items; ++item) {
-      u128 seen = 0;
-      for (u32 step = 0; step < plan_.steps; ++step, ++call) {
-        AtomicStep& taken = schedule_.steps[call];
-        const std::size_t at = slot(item, step);
-        taken.compare = seen;
-        seen = taken.returned = read_element(returned + at * bytes, bytes);
-        taken.swapped = swapped[at] != 0;
-      }
-    }
-    gaps_after_.assign(memory, memory + schedule_.bytes);
+    for_each_call([&](u32 call, u32 slot) {
+      schedule_.returned.set(call, load_element(returned_.data(), bytes, slot));
+      schedule_.swapped[call] = swapped_[slot];
+    });
     for (const u32 offset : schedule_.offsets) {
-      last_.push_back(read_element(memory + offset, bytes));
-      std::memcpy(&gaps_after_[offset], &schedule_.start, bytes);
+      last_.push_back(load_element(&gaps_after_[offset], bytes, 0));
+      store_element(&gaps_after_[offset], bytes, 0, schedule_.start);
     }
+    if (!partnered_) return judge_steps(rule_, schedule_, last_, threads_);
+    std::vector<bool> stores(schedule_.steps());
+    for (u32 call = 0; call < schedule_.steps(); ++call) stores[call] = is_store(call);
+    return judge_loads_and_stores(schedule_, stores, last_);
   }
 
   Json summary(const ContentionVerdict& verdict) const {
     Json json{{"check", plan_.name},
-              {"checked", schedule_.steps.size()},
+              {"checked", schedule_.steps()},
               {"wrong", 0},
               {"threads", plan_.items},
               {"addresses", schedule_.offsets.size()}};
@@ -252,8 +261,8 @@ class ContendedLaunch {
     std::vector<u8> expected = gaps_before_;
     for (const u32 target : schedule_.offsets) {
       const u32 neighbour = target ^ 2;
-      const u128 after = read_element(&gaps_after_[neighbour], 2);
-      if (is_after_adding_zero(rule_, read_element(&gaps_before_[neighbour], 2), after)) {
+      const u128 after = load_element(&gaps_after_[neighbour], 2, 0);
+      if (is_after_adding_zero(rule_, load_element(&gaps_before_[neighbour], 2, 0), after)) {
         std::memcpy(&expected[neighbour], &after, 2);
       }
     }
@@ -263,13 +272,22 @@ class ContendedLaunch {
   AtomicRun& run_;
   AtomicRule rule_;
   ContentionPlan plan_;
-  AtomicSchedule schedule_;
+  u32 check_;
   bool partnered_;
+  u32 threads_;
+  AtomicSchedule schedule_{rule_, 0};
+  std::vector<u32> offsets_;  // this and the next three are the device's tables
+  std::vector<u8> operands_, returned_, swapped_;
   std::latch host_is_ready_{1};
   u32 host_interleaved_ = 0;  // steps of the host that found the device had been there since
   std::vector<u128> last_;
   std::vector<u8> gaps_before_, gaps_after_;  // all of memory, with `start` at each target
+  // These come last, since their threads use the rest until they are destroyed.
+  std::future<void> prepared_;
+  std::future<ContentionVerdict> verdict_;
 };
+
+namespace {
 
 ContentionPlan plan_of(const AtomicSignature& signature, std::string name, Addresses addresses,
                        u32 calls, u32 steps, u32 block_size = atomic_block_size) {
@@ -308,7 +326,7 @@ std::optional<ContentionPlan> case_plan(const AtomicSignature& signature, const 
   return plan;
 }
 
-void contend_with_host(AtomicRun& run) {
+std::optional<ContentionPlan> host_plan(AtomicRun& run) {
   std::string obstacle;
   if (!run.signature.is_pinned()) {
     obstacle = "the host cannot reach this memory; the pinned cell tries it";
@@ -321,41 +339,47 @@ void contend_with_host(AtomicRun& run) {
   }
   if (!obstacle.empty()) {
     run.record.details["host_thread"] = "not tried: " + obstacle;
-    return;
+    return std::nullopt;
   }
   ContentionPlan plan = one_address_plan(run.signature, "with a host thread");
   plan.host_steps = host_calls;
-  ContendedLaunch(run, std::move(plan)).check();
-  const bool overlapped = run.checks.back().at("host_interleaved") != 0;
-  run.record.details["host_thread"] =
-      overlapped ? "contended" : "took part, but its steps did not fall among the device's";
+  return plan;
 }
 
 }  // namespace
 
-void check_contention(AtomicRun& run) {
+Contention::Contention(AtomicRun& run) {
   const AtomicSignature& signature = run.signature;
   const AtomicRule& rule = signature.rule;
-  const auto launch = [&](const char* name, Addresses addresses, u32 calls, u32 steps) {
-    ContendedLaunch(run, plan_of(signature, name, addresses, calls, steps)).check();
+  const auto add = [&](std::optional<ContentionPlan> plan) {
+    if (plan) launches_.push_back(std::make_unique<Launch>(run, *std::move(plan), next_check()));
   };
-  ContendedLaunch(run, one_address_plan(signature, "one address")).check();
-  launch("several addresses", Addresses::several, at_least_two_blocks(signature, short_calls), 4);
-  launch("neighbours", Addresses::adjacent, at_least_two_blocks(signature, short_calls / 2), 8);
+  const auto add_plan = [&](const char* name, Addresses addresses, u32 calls, u32 steps) {
+    add(plan_of(signature, name, addresses, calls, steps));
+  };
+  add(one_address_plan(signature, "one address"));
+  add_plan("several addresses", Addresses::several, at_least_two_blocks(signature, short_calls), 4);
+  add_plan("neighbours", Addresses::adjacent, at_least_two_blocks(signature, short_calls / 2), 8);
   if (signature.is_plain() || (run.request.level != Level::quick && !signature.is_pinned())) {
     // On one address, a 16-bit sum soon rounds its terms away, and these others soon settle.
     const bool keeps_changing =
         rule.format.width > 16 &&
         (rule.is_sum() || !commutes(rule) || rule.operation == AtomicOperation::bit_xor);
-    launch("long run", keeps_changing ? Addresses::one : Addresses::several, long_calls,
-           keeps_changing ? 16 : 4);
+    add_plan("long run", keeps_changing ? Addresses::one : Addresses::several, long_calls,
+             keeps_changing ? 16 : 4);
   }
-  for (const AtomicCase& given : signature.cases) {
-    if (std::optional<ContentionPlan> plan = case_plan(signature, given)) {
-      ContendedLaunch(run, *std::move(plan)).check();
-    }
-  }
-  if (signature.scope == "system") contend_with_host(run);
+  for (const AtomicCase& given : signature.cases) add(case_plan(signature, given));
+  if (signature.scope == "system") add(host_plan(run));
+}
+
+Contention::~Contention() = default;
+
+void Contention::launch() {
+  for (const auto& each : launches_) each->launch();
+}
+
+void Contention::report() {
+  for (const auto& each : launches_) each->report();
 }
 
 }  // namespace hipsweep

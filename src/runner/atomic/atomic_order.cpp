@@ -38,75 +38,110 @@ u32 partner_distance(const AtomicSignature& signature) {
                 atomic_block_size);
 }
 
-const char* outcome_of(LitmusTest test, u8 first, u8 second) {
-  if (test == LitmusTest::message_passing) {
-    if ((second & Litmus::saw_flag) == 0) return no_flag;
-    return (second & Litmus::saw_message) != 0 ? "flag and message" : stale_message;
+// Counts the rounds of a pair, whose reports are the bytes of one word for each side.
+class Outcomes {
+ public:
+  void add(u64 first, u64 second) {
+    rounds_ += Litmus::rounds;
+    flag_ += total(where(second, Litmus::saw_flag));
+    message_ += total(where(second, Litmus::saw_flag) & where(second, Litmus::saw_message));
+    const u64 raised = where(first & second, Litmus::raised_flag);
+    raised_ += total(raised);
+    both_ += total(raised & where(first & second, Litmus::saw_flag));
+    either_ += total(raised & where(first | second, Litmus::saw_flag));
   }
-  if ((first & second & Litmus::raised_flag) == 0) return declined;
-  if ((first & second & Litmus::saw_flag) != 0) return "each saw the other";
-  return ((first | second) & Litmus::saw_flag) != 0 ? "one saw the other" : neither_saw;
-}
 
-using Outcomes = std::map<const char*, u64>;
+  std::map<std::string, u64> named(LitmusTest test) const {
+    std::map<std::string, u64> counts;
+    if (test == LitmusTest::message_passing) {
+      counts = {{no_flag, rounds_ - flag_},
+                {"flag and message", message_},
+                {stale_message, flag_ - message_}};
+    } else {
+      counts = {{declined, rounds_ - raised_},
+                {"each saw the other", both_},
+                {"one saw the other", either_ - both_},
+                {neither_saw, raised_ - either_}};
+    }
+    std::erase_if(counts, [](const auto& outcome) { return outcome.second == 0; });
+    return counts;
+  }
 
-void play(AtomicRun& run, LitmusTest test, Outcomes& outcomes) {
+ private:
+  static_assert(Litmus::rounds == sizeof(u64));
+  static constexpr u64 each_round = 0x0101'0101'0101'0101;
+
+  static u64 where(u64 reports, u8 bit) { return reports / bit & each_round; }
+  static u64 total(u64 rounds) { return rounds * each_round >> 56; }
+
+  u64 rounds_ = 0, flag_ = 0, message_ = 0, raised_ = 0, both_ = 0, either_ = 0;
+};
+
+// Each launch has records of its own, so that the host need not wait between them. One wide
+// launch would be faster, but shows store buffering far less often.
+std::map<std::string, u64> play(AtomicRun& run, LitmusTest test, u32 check) {
   const AtomicSignature& signature = run.signature;
   const bool on_gpu = run.session.on_gpu();
+  const u32 launches = run.request.level == Level::quick || !on_gpu ? 1 : 64;
   const u32 blocks = !on_gpu ? 2 : signature.is_pinned() ? 4 : 32;
   const u32 items = blocks * atomic_block_size;
   const std::size_t bytes = signature.rule.bytes();
   const std::array<u128, 4> values = flag_values(signature.rule);
   const u32 record_bytes = Litmus::flags_offset + greater<u32>(2 * Litmus::rounds * bytes, 128);
+  const u32 launch_bytes = items / 2 * record_bytes;
 
   AtomicStage& stage = run.session.atomic_stage();
-  const auto [given, memory, reports] = stage.lay_out(
-      signature.is_pinned(), {4 * bytes, items / 2 * record_bytes, items * Litmus::rounds});
+  const auto [given, fresh, memory, reports] = stage.lay_out(
+      run.pinned_sections(),
+      {4 * bytes, record_bytes, launches * launch_bytes, launches * items * Litmus::rounds});
   for (std::size_t k = 0; k < values.size(); ++k) std::memcpy(given + k * bytes, &values[k], bytes);
-  std::memset(memory, 0, record_bytes);
+  std::memset(fresh, 0, record_bytes);
   for (u32 flag = 0; flag < 2 * Litmus::rounds; ++flag) {
-    std::memcpy(memory + Litmus::flags_offset + flag * bytes, values.data(), bytes);
+    std::memcpy(fresh + Litmus::flags_offset + flag * bytes, values.data(), bytes);
   }
-  for (u32 pair = 1; pair < items / 2; ++pair) {
-    std::memcpy(memory + pair * record_bytes, memory, record_bytes);
-  }
-  stage.send_all();
+  stage.send(given, memory);
+  device::launch(run.session.shared_kernel("atomic_checker", "atomic_repeat"),
+                 on_gpu ? device::Shape{256, 256} : device::Shape{1, 1}, stage.on_device(memory),
+                 launches * launch_bytes, stage.on_device(fresh), record_bytes);
 
-  const Litmus litmus{{stage.on_device(memory), atomic_block_size / 2 * record_bytes},
-                      test,
-                      partner_distance(signature),
-                      record_bytes,
-                      on_gpu ? 32U : 4U,
-                      stage.on_device(given),
-                      stage.on_device(reports)};
-  run.contend(run.kernel("_litmus"), {blocks, atomic_block_size}, litmus);
+  Litmus litmus{{stage.on_device(memory), atomic_block_size / 2 * record_bytes},
+                test,
+                partner_distance(signature),
+                record_bytes,
+                on_gpu ? 32U : 4U,
+                stage.on_device(given),
+                stage.on_device(reports)};
+  void* const kernel = run.kernel("_litmus");
+  for (u32 launch = 0; launch < launches; ++launch) {
+    run.contend(kernel, {blocks, atomic_block_size}, litmus, check);
+    litmus.memory.base += launch_bytes;
+    litmus.reports += items * Litmus::rounds;
+  }
   stage.fetch_from(reports);
-  for (u32 item = 0; item < items; ++item) {
-    for (u32 round = 0; litmus.side(item) == 0 && round < Litmus::rounds; ++round) {
-      ++outcomes[outcome_of(test, reports[item * Litmus::rounds + round],
-                            reports[(item + litmus.distance) * Litmus::rounds + round])];
+  run.request.progress(1, 1);
+
+  Outcomes outcomes;
+  const auto* const words = reinterpret_cast<const u64*>(reports);
+  for (u32 group = 0; group < launches * items; group += 2 * litmus.distance) {
+    for (u32 item = group; item < group + litmus.distance; ++item) {
+      outcomes.add(words[item], words[item + litmus.distance]);
     }
   }
+  return outcomes.named(test);
 }
 
-void check_test(AtomicRun& run, LitmusTest test, const char* name, const char* forbidden) {
-  Outcomes outcomes;
-  const int launches = run.request.level == Level::quick || !run.session.on_gpu() ? 1 : 64;
-  for (int launch = 0; launch < launches; ++launch) {
-    play(run, test, outcomes);
-    run.request.progress(1, 1);
-  }
-  std::map<std::string, u64> by_name(outcomes.begin(), outcomes.end());
+void report(AtomicRun& run, LitmusResult result) {
+  auto& [name, forbidden, outcomes] = result;
   u64 total = 0;
-  for (const auto& [outcome, count] : by_name) {
+  for (const auto& [outcome, count] : outcomes) {
     if (outcome != no_flag && outcome != declined) total += count;
   }
-  const u64 violations = forbidden != nullptr ? by_name[forbidden] : 0;
+  const u64 violations = forbidden != nullptr ? outcomes[forbidden] : 0;
   run.record.checked += total;
   run.checks.push_back({{"check", name},
                         {"checked", total},
                         {"wrong", 0},
-                        {"outcomes", by_name},
+                        {"outcomes", outcomes},
                         {"forbidden", forbidden != nullptr ? Json(forbidden) : Json()}});
   if (violations == 0) return;
   run.count_wrong(
@@ -119,17 +154,23 @@ void check_test(AtomicRun& run, LitmusTest test, const char* name, const char* f
 
 }  // namespace
 
-void check_order(AtomicRun& run) {
+std::vector<LitmusResult> play_litmus_tests(AtomicRun& run, u32 first_check) {
+  if (!run.signature.has_litmus) return {};
   const std::string& order = run.signature.order;
   // A consume load orders only what depends on its value, and the message does not.
   const bool synchronises = order != "relaxed" && order != "consume";
-  check_test(run, LitmusTest::message_passing, "message passing",
-             synchronises ? stale_message : nullptr);
+  std::vector<LitmusResult> results{{"message passing", synchronises ? stale_message : nullptr,
+                                     play(run, LitmusTest::message_passing, first_check)}};
   if (order == "seq_cst" || order == "relaxed") {
-    check_test(run, LitmusTest::store_buffering, "store buffering",
-               order == "seq_cst" ? neither_saw : nullptr);
+    results.push_back({"store buffering", order == "seq_cst" ? neither_saw : nullptr,
+                       play(run, LitmusTest::store_buffering, first_check + 1)});
   }
-  if (!run.session.on_gpu()) {
+  return results;
+}
+
+void report_litmus_tests(AtomicRun& run, const std::vector<LitmusResult>& results) {
+  for (const LitmusResult& result : results) report(run, result);
+  if (!results.empty() && !run.session.on_gpu()) {
     run.record.details["ordering"] =
         run.session.toolchain().at("target").get<std::string>() +
         " runs work-items in turn on one CPU, and cannot show a GPU's memory ordering";

@@ -120,13 +120,14 @@ void place(AtomicSchedule& schedule, const ContentionPlan& plan, u32 element_byt
 }  // namespace
 
 AtomicSchedule make_schedule(const AtomicRule& rule, const ContentionPlan& plan, u64 seed) {
-  AtomicSchedule schedule{{}, 0, plan.start, {}};
+  const u32 calls = plan.items * plan.steps;
+  AtomicSchedule schedule(rule, calls + plan.host_steps);
+  schedule.start = plan.start;
   place(schedule, plan, rule.bytes());
   for (int k = 0; k < rule.lanes && plan.operands.empty(); ++k) {
     schedule.start |= rule.in_lane(lane_start(rule), k);
   }
 
-  const u32 calls = plan.items * plan.steps;
   const auto contenders = static_cast<u32>(calls / schedule.offsets.size());
   Random random(seed, 0);
   const auto operand = [&](u32 position) {
@@ -137,21 +138,20 @@ AtomicSchedule make_schedule(const AtomicRule& rule, const ContentionPlan& plan,
     }
     return element;
   };
-  schedule.steps.resize(calls + plan.host_steps);
   std::vector<u32> taken(schedule.offsets.size());
   for (u32 step = 0; step < plan.steps; ++step) {
     for (u32 item = 0; item < plan.items; ++item) {
       const u32 call = item * plan.steps + step;
-      AtomicStep& made = schedule.steps[call];
-      made.worker = item;
-      made.location = location_of(plan, item, step);
-      made.operand = plan.operands.empty() ? operand(taken[made.location]++)
-                                           : plan.operands[call % plan.operands.size()];
+      schedule.workers[call] = item;
+      const u32 location = schedule.locations[call] = location_of(plan, item, step);
+      schedule.operands.set(call, plan.operands.empty()
+                                      ? operand(taken[location]++)
+                                      : plan.operands[call % plan.operands.size()]);
     }
   }
   for (u32 step = 0; step < plan.host_steps; ++step) {
-    schedule.steps[calls + step].worker = plan.items;
-    schedule.steps[calls + step].operand = operand(step * (contenders / plan.host_steps));
+    schedule.workers[calls + step] = plan.items;
+    schedule.operands.set(calls + step, operand(step * (contenders / plan.host_steps)));
   }
   return schedule;
 }

@@ -8,6 +8,7 @@
 #include "inputs/edges.hpp"
 #include "oracle/named.hpp"
 #include "oracle/second_opinion.hpp"
+#include "oracle/shares.hpp"
 #include "runner/atomic/atomic_run.hpp"
 #include "runner/core/errors.hpp"
 #include "sweep/atomic_launch.hpp"
@@ -18,12 +19,13 @@ namespace {
 constexpr int quick_sample_bits = 13;
 constexpr int full_sample_bits = 24;
 constexpr u32 rechecked_calls = 32;
+// All of a 32-bit sample at `full`, and half of a 64-bit one.
+constexpr u64 most_drawn_bytes = 1U << 27;
+constexpr u32 shared_block_size = 128;
 
 // The bits of one lane's inputs: what is stored, the operand, and what a compare-exchange expects.
 int space_bits(const AtomicRule& rule) {
-  const int operands = rule.operation == AtomicOperation::load               ? 0
-                       : rule.operation == AtomicOperation::compare_exchange ? 2
-                                                                             : 1;
+  const int operands = rule.operation == AtomicOperation::load ? 0 : rule.compares() ? 2 : 1;
   return (1 + operands) * rule.format.width;
 }
 
@@ -92,45 +94,35 @@ class ValueSweep {
         stage_(run.session.atomic_stage()),
         steps_(greater(run.signature.width, 8U)),
         capacity_(std::clamp<u64>(calls, atomic_block_size * steps_, tile_calls(run))),
-        shared_shape_(run.session.on_gpu() ? device::Shape{lesser(capacity_ / 1024, 256U), 128}
-                                           : device::Shape{1, 1}),
+        judges_(run.session.on_gpu() ? lesser(capacity_ / 8, 1U << 17) : 1),
         edges_(edges(rule_.format)) {
     const std::size_t bytes = std::size_t{capacity_} * rule_.bytes();
-    const auto [list, tallies, before, memory, operands, compares, returned, swapped] =
-        stage_.lay_out(run.signature.is_pinned(),
-                       {edges_.size() * sizeof(u64), judges() * sizeof(AtomicTally), bytes, bytes,
-                        bytes, bytes, bytes, capacity_});
+    const auto [memory, before, operands, compares, returned, swapped, list, sample, tallies] =
+        stage_.lay_out(run.signature.is_pinned() ? 1 : 0,
+                       {bytes, bytes, bytes, bytes, bytes, capacity_, edges_.size() * sizeof(u64),
+                        rechecked_calls * sizeof(AtomicCall), judges_ * sizeof(AtomicTally)});
     edge_list_ = list;
+    sample_ = sample;
     tallies_ = tallies;
-    host_ = {rule_.bytes(), before, memory, operands, compares, returned, swapped};
+    host_ = {before, memory, operands, compares, returned, swapped};
     const auto there = [&](u8* place) { return stage_.on_device(place); };
-    device_ = {rule_.bytes(),   there(before),   there(memory), there(operands),
+    device_ = {there(before),   there(memory),   there(operands),
                there(compares), there(returned), there(swapped)};
   }
 
   // Inputs `begin` to `end` of 2^index_bits. Their indices in the record start from `base`.
   AtomicTally sweep(int index_bits, bool enumerated, u64 begin, u64 end, u64 base) {
-    std::memcpy(edge_list_, edges_.data(), edges_.size() * sizeof(u64));
-    stage_.send(edge_list_, edges_.size() * sizeof(u64));
-    const auto listed = static_cast<u32>(edges_.size());
-    const Column column{rule_.format, 1, reinterpret_cast<const u64*>(stage_.on_device(edge_list_)),
-                        listed, false};
-    const AtomicInputs inputs{
-        rule_,
-        index_bits,
-        enumerated,
-        {column, column, column},
-        {aim_of(rule_), rule_.format, u64{listed} * listed, run_.request.seed}};
-    void* const generate = run_.session.shared_kernel("atomic_checker", "atomic_generate");
+    const AtomicInputs inputs = inputs_of(index_bits, enumerated);
     AtomicTally total{};
     for (u64 first = begin; first < end; first += capacity_) {
       const auto count = static_cast<u32>(lesser<u64>(capacity_, end - first));
-      device::launch(generate, shared_shape_, inputs, device_, first, count);
+      launch("atomic_generate", judges_, rule_, inputs, device_, first, count);
       call(count);
       if (first == begin && run_.request.plant.contains("flip")) plant(count);
+      if (first == begin) take_sample(count);
       const AtomicTally tally = judge(base + first, count);
       if (needs_examples(tally)) show_examples(base + first, count, tally);
-      if (first == begin) recheck_sample(count, tally);
+      if (first == begin) recheck_sample(tally);
       total.merge(tally);
       run_.request.progress(first + count - begin, end - begin);
     }
@@ -138,23 +130,53 @@ class ValueSweep {
   }
 
   bool passes(const AtomicInput& in) {
-    for (u32 i = 0; i < capacity_; ++i) host_.prepare(i, in);
-    stage_.send_all();
+    for (u32 i = 0; i < capacity_; ++i) host_.prepare(rule_, i, in);
+    send_calls();
     call(capacity_);
-    stage_.fetch_from(static_cast<u8*>(host_.before));
-    return judge_atomic(rule_, in, host_.output(rule_, 0)).wrong == AtomicPart::none;
+    fetch_calls();
+    return judge_atomic(rule_, in, host_.at(rule_, 0).out).wrong == AtomicPart::none;
   }
 
  private:
   static u64 tile_calls(const AtomicRun& run) {
     if (!run.session.on_gpu()) return 1U << 14;
-    return run.signature.is_pinned() ? 1U << 17 : 1U << 22;
+    const u32 buffer_bytes = run.signature.is_pinned() ? 1U << 22 : 1U << 24;
+    return buffer_bytes / run.signature.rule.bytes();
   }
-  u32 judges() const { return shared_shape_.blocks * shared_shape_.threads; }
+
+  void send_calls() const { stage_.send(host_.memory, edge_list_); }
+  void fetch_calls() const { stage_.fetch(host_.memory, edge_list_); }
+
+  void launch(const char* kernel, u32 items, const auto&... arguments) const {
+    const u32 threads = lesser(items, shared_block_size);
+    device::launch(run_.session.shared_kernel("atomic_checker", kernel), {items / threads, threads},
+                   arguments...);
+  }
+
+  AtomicInputs inputs_of(int index_bits, bool enumerated) {
+    std::memcpy(edge_list_, edges_.data(), edges_.size() * sizeof(u64));
+    stage_.send(edge_list_, sample_);
+    const Format& format = rule_.format;
+    const auto listed = static_cast<u32>(edges_.size());
+    const Column column{format, 1, reinterpret_cast<const u64*>(stage_.on_device(edge_list_)),
+                        listed, false};
+    const Sample sample{aim_of(rule_), format, u64{listed} * listed, run_.request.seed};
+    AtomicInputs inputs{index_bits, enumerated, {column, column, column}, sample, nullptr, 0};
+    if (enumerated) return inputs;
+    const u64 pair_bytes = 2 * format.bytes();
+    const u64 count = inputs.drawn_count =
+        lesser(u64{1} << index_bits, most_drawn_bytes / pair_bytes);
+    // The largest number tells the formats of one width apart.
+    inputs.drawn =
+        stage_.kept({pair_bytes, format.largest, static_cast<u64>(sample.aim), sample.seed, count},
+                    count * pair_bytes,
+                    [&](u8* pairs) { launch("atomic_draw", judges_, rule_, inputs, pairs); });
+    return inputs;
+  }
 
   void call(u32 count) {
     const u32 block_calls = atomic_block_size * steps_;
-    const AtomicSteps table{{static_cast<u8*>(device_.memory), block_calls * rule_.bytes()},
+    const AtomicSteps table{{device_.memory, block_calls * rule_.bytes()},
                             steps_,
                             nullptr,
                             device_.operands,
@@ -171,27 +193,31 @@ class ValueSweep {
     const u32 i = asked.at("index").get<u64>() % count;
     const bool returns = rule_.returns && asked.at("lane").get<int>() % 2 != 0;
     const auto is_wrong = [&] {
-      return judge_atomic(rule_, host_.input(i), host_.output(rule_, i)).wrong != AtomicPart::none;
+      const auto [in, out] = host_.at(rule_, i);
+      return judge_atomic(rule_, in, out).wrong != AtomicPart::none;
     };
-    stage_.fetch_from(static_cast<u8*>(host_.before));
-    void* const buffer = returns ? host_.returned : host_.memory;
+    fetch_calls();
+    u8* const buffer = returns ? host_.returned : host_.memory;
     const bool was_wrong = is_wrong();
-    const u128 before = host_.load(buffer, i);
+    const u128 before = load_element(buffer, rule_.bytes(), i);
     const u128 after = before ^ (asked.at("flip").get<u64>() & rule_.format.mask());
-    host_.store(buffer, i, after);
-    stage_.send_all();
+    store_element(buffer, rule_.bytes(), i, after);
+    send_calls();
     const auto plain = [&](u128 bits) { return rule_.format.canonical(rule_.lane(bits, 0)); };
     run_.record.details["planted"] = {{"inside", was_wrong},
                                       {"is_a_fault", plain(before) != plain(after) && is_wrong()},
                                       {"text", run_.signature.text(after)}};
   }
 
+  // The device merges the tallies until few are left. The sample comes back with them.
   AtomicTally judge(u64 first, u32 count) {
-    device::launch(run_.session.shared_kernel("atomic_checker", "atomic_judge"), shared_shape_,
-                   rule_, device_, first, count, stage_.on_device(tallies_));
-    stage_.fetch(tallies_, judges() * sizeof(AtomicTally));
+    u8* const there = stage_.on_device(tallies_);
+    launch("atomic_judge", judges_, rule_, device_, first, count, there);
+    u32 left = judges_;
+    for (; left > shared_block_size; left /= 32) launch("atomic_merge", left / 32, there, left);
+    stage_.fetch(sample_, tallies_ + left * sizeof(AtomicTally));
     AtomicTally total{};
-    for (u32 i = 0; i < judges(); ++i) total.merge(reinterpret_cast<AtomicTally*>(tallies_)[i]);
+    for (u32 i = 0; i < left; ++i) total.merge(reinterpret_cast<AtomicTally*>(tallies_)[i]);
     return total;
   }
 
@@ -203,32 +229,48 @@ class ValueSweep {
     return false;
   }
 
-  void show_examples(u64 first, u32 count, const AtomicTally& reported) {
-    stage_.fetch_from(static_cast<u8*>(host_.before));
-    AtomicTally tally{};
-    for (u32 i = 0; i < count; ++i) {
-      const AtomicInput in = host_.input(i);
-      const AtomicOutput out = host_.output(rule_, i);
-      const AtomicJudgement judgement = tally.count(rule_, in, out, first + i);
+  void judge_again(u64 first, u32 count, const AtomicTally& reported) const {
+    const auto judge_share = [&](u32 begin, u32 end) {
+      AtomicTally tally{};
+      for (u32 i = begin; i < end; ++i) {
+        const auto [in, out] = host_.at(rule_, i);
+        tally.count(rule_, in, out, first + i);
+      }
+      return tally;
+    };
+    AtomicTally total{};
+    for (const AtomicTally& share : in_shares(count, run_.host_threads(), judge_share)) {
+      total.merge(share);
+    }
+    if (total != reported) disagree("the host and the device judge the same calls differently");
+  }
+
+  void show_examples(u64 first, u32 count, AtomicTally unseen) {
+    fetch_calls();
+    judge_again(first, count, unseen);
+    for (u32 i = 0; needs_examples(unseen); ++i) {
+      const auto [in, out] = host_.at(rule_, i);
+      const AtomicJudgement judgement = judge_atomic(rule_, in, out);
       if (judgement.wrong == AtomicPart::none) continue;
       const AtomicFault fault = fault_of(rule_, in, out, judgement.wrong);
+      --unseen.wrong_by_fault[static_cast<int>(fault)];
       if (!run_.wants_example(fault)) continue;
       ask_mpfr(in);
       Json example = call_json(run_.signature, in, out, judgement);
       example["index"] = first + i;
       run_.show(std::move(example), fault);
     }
-    if (tally != reported) disagree("the host and the device judge the same calls differently");
   }
 
-  void recheck_sample(u32 count, const AtomicTally& tally) {
-    stage_.fetch_from(static_cast<u8*>(host_.before));
-    Random random(run_.request.seed, 0);
-    for (u32 k = 0; k < rechecked_calls; ++k) {
-      const u32 i = random.below(static_cast<int>(count));
-      const AtomicInput in = host_.input(i);
+  void take_sample(u32 count) const {
+    launch("atomic_sample", lesser(judges_, rechecked_calls), rule_, device_, run_.request.seed,
+           count, stage_.on_device(sample_), rechecked_calls);
+  }
+
+  void recheck_sample(const AtomicTally& tally) {
+    for (const auto& [in, out] :
+         std::span(reinterpret_cast<AtomicCall*>(sample_), rechecked_calls)) {
       ask_mpfr(in);
-      const AtomicOutput out = host_.output(rule_, i);
       const AtomicJudgement judgement = judge_atomic(rule_, in, out);
       if (tally.wrong() == 0 && judgement.wrong != AtomicPart::none) {
         disagree("the device passed " + call_json(run_.signature, in, out, judgement).dump());
@@ -260,9 +302,10 @@ class ValueSweep {
   AtomicStage& stage_;
   u32 steps_;
   u32 capacity_;
-  device::Shape shared_shape_;
+  u32 judges_;  // the work-items of the shared kernels
   std::vector<u64> edges_;
   u8* edge_list_;
+  u8* sample_;
   u8* tallies_;
   AtomicBuffers host_;
   AtomicBuffers device_;
