@@ -23,7 +23,7 @@
 namespace hipsweep::cell {
 
 // The buffer of one operand or result, for one call. The optimiser leaves none of it in memory.
-template <class Layout>
+template <class Layout, class T = char>
 struct OneCall {
   static constexpr std::size_t kSize = Layout::kElementBytes;
   static constexpr int kLanes = Layout::kBytes / kSize;
@@ -31,7 +31,7 @@ struct OneCall {
       kSize == 1, u8,
       std::conditional_t<kSize == 2, u16, std::conditional_t<kSize == 4, u32, u64>>>;
 
-  alignas(256) unsigned char bytes[Layout::kBytes];
+  alignas(greater(alignof(T), kSize)) unsigned char bytes[Layout::kBytes];
 
   __device__ HIPSWEEP_INLINED void set(int lane, u32 bits) {
     const auto element = static_cast<Element>(bits);
@@ -65,7 +65,7 @@ struct Streamed<kCall, kRouted, Exactly<Result>(Operands...), ResultLanes, Opera
   }
 
  private:
-  using Results = OneCall<ResultLanes>;
+  using Results = OneCall<ResultLanes, Result>;
   // Unrolling spares a GPU the loop's count, and would cost a wide call too much to compile.
   static constexpr int kUnrolled = run_spacing > 1 && Results::kLanes == 1 ? 4 : 1;
 
@@ -95,7 +95,7 @@ struct Streamed<kCall, kRouted, Exactly<Result>(Operands...), ResultLanes, Opera
 
   template <std::size_t kOperand, class Layout, class T, class Positions>
   HIPSWEEP_CALL T load(const Stream& stream, u32 number, Positions positions) {
-    OneCall<Layout> buffer{};
+    OneCall<Layout, T> buffer{};
     each<OneCall<Layout>::kLanes>([&](int lane) HIPSWEEP_INLINED {
       buffer.set(lane, operand<kOperand>(stream, number, lane, positions));
     });
