@@ -12,6 +12,25 @@ MATRIX = Path(__file__).parent / "planted" / "faults.toml"
 TOOLCHAIN = ("--target", "emu", "--matrix", MATRIX)
 TRUNCATING = "arith/planted_truncating_add/half.half/x1"
 
+PACES = ("general", "narrow", "streamed", "fused")
+PLANTED, STEP = 0xB2E74D19, 0x7F4A7C15  # an input's index; the step of src/inputs/dealing.hpp
+# Each cell's fastest pace, and the share of its calls that come before the wrong one, times 2^32.
+WRONG_ONCE = {
+    "arith/planted_add_wrong_once/half.half/x1": ("fused", PLANTED),
+    "arith/planted_mul_wrong_once/half.half/x1": ("fused", PLANTED),
+    "arith/planted_div_wrong_once/half.half/x1": ("streamed", PLANTED),
+    "arith/planted_less_wrong_once/half.half/x1": ("streamed", PLANTED),
+    "arith/planted_mul_wrong_once/half.half/x2": ("streamed", PLANTED - STEP),
+    "arith/planted_sub_wrong_once/short.short/x4/hipvec": (
+        "streamed",
+        PLANTED * pow(STEP, -1, 2**32) % 2**32,
+    ),
+    "arith/planted_narrowing_wrong_once/float/x1": ("streamed", PLANTED),
+    "arith/planted_widening_wrong_once/float/x1": ("streamed", PLANTED),
+    "arith/planted_mixed_sum_wrong_once/short.half/x1": ("streamed", PLANTED),
+    "arith/planted_swap_wrong_once/float/x2/hipvec": ("streamed", PLANTED),
+}
+
 
 def half(text):
     return struct.unpack("<e", struct.pack("<H", int(text, 16)))[0]
@@ -35,18 +54,19 @@ def run(hipsweep, tmp_path):
 
 @pytest.fixture(scope="module")
 def ask(hipsweep):
-    """Sends a `run` request straight to the runner, for what the command line does not offer."""
-    assert hipsweep("eval", TRUNCATING, "1.0", "1.0", *TOOLCHAIN).returncode == 0
+    """Sends a request straight to the runner, for what the command line does not offer."""
     build = Path(hipsweep("build", "runtime", *TOOLCHAIN).stdout.strip())
     units = json.loads((build / "generated/index.json").read_text())["units"]
+    unit_of = {cell: name for name in units for cell in units[name]["cells"] if "planted" in cell}
+    streams = {f"generated/{unit_of[cell]}.stream.module" for cell in (TRUNCATING, *WRONG_ONCE)}
+    assert hipsweep("build", *streams, *TOOLCHAIN).returncode == 0
 
-    def record(cell, **keys):
-        (unit,) = (name for name in units if cell in units[name]["cells"])
-        request = json.dumps({"op": "run", "unit": unit, "cell": cell, **keys})
+    def record(cell, op="run", **keys):
+        request = json.dumps({"op": op, "unit": unit_of[cell], "cell": cell, **keys})
         runner = [build / "src/runner/hipsweep-runner", build]
         answers = subprocess.run(runner, input=request, stdout=subprocess.PIPE, text=True).stdout
         answer = json.loads(answers.splitlines()[-1])
-        return answer if "crash" in answer else answer["record"] | {"seconds": 0}
+        return answer["record"] | {"seconds": 0} if "record" in answer else answer
 
     return record
 
@@ -107,7 +127,7 @@ def test_one_wrong_pair_among_all_is_found(run):
     assert example["want"] == bits(half("B2E7") + half("4D19"))
 
 
-def test_one_wrong_triple_is_found_by_the_tuned_sweep(ask):
+def test_one_wrong_triple_is_found_by_the_fused_sweep(ask):
     cell = "arith/planted_fma_wrong_once/half.half.half/x1"
     record = ask(cell, level="extreme", part=[0x2F0B * 4, 2**18])
     assert (record["checked"], record["wrong"]) == (2**30, 1)
@@ -119,18 +139,36 @@ def test_a_wrong_result_that_does_not_repeat_is_no_pass(ask):
     assert "does not always give the same bits" in record["crash"]
 
 
-@pytest.mark.parametrize("name", ["truncating_add", "mul_without_negative_zero", "add_wrong_once"])
-def test_the_tuned_sweep_gives_the_record_of_the_general_one(ask, name):
-    cell = f"arith/planted_{name}/half.half/x1"
-    part = {"level": "full", "part": [0xB2E7 // 16, 4096]}
-    tuned = ask(cell, **part)
-    assert tuned["wrong"] > 0
-    assert tuned == ask(cell, tuned=False, **part)
+@pytest.mark.parametrize("cell", WRONG_ONCE)
+def test_one_wrong_input_is_found_at_every_pace(ask, cell):
+    fastest, place = WRONG_ONCE[cell]
+    part = {"level": "full", "part": [place >> 20, 4096]}
+    general = ask(cell, pace="general", **part)
+    assert general["wrong"] == 1
+    for pace in PACES[1 : PACES.index(fastest) + 1]:
+        assert ask(cell, "time", pace=pace, **part)["pace"] == pace
+        assert ask(cell, pace=pace, **part) == general
+
+
+@pytest.mark.parametrize(
+    ("name", "a"),
+    [
+        ("truncating_add", 0xB2E4),
+        ("mul_without_negative_zero", 0x0000),
+        ("add_always_wrong", 0x7BFC),
+        ("add_always_wrong", 0x7C00),
+    ],
+)
+def test_every_pace_gives_the_same_record_of_many_wrong_results(ask, name, a):
+    cell, part = f"arith/planted_{name}/half.half/x1", {"level": "full", "part": [a // 4, 2**14]}
+    general, *others = (ask(cell, pace=pace, **part) for pace in PACES)
+    assert general["wrong"] > 1000
+    assert others == [general] * 3
 
 
 @pytest.mark.parametrize("cell", [TRUNCATING, "arith/planted_equal_in_first_lane/half.half/x2"])
-def test_a_specialised_judge_gives_the_record_of_the_general_one(ask, cell):
-    assert ask(cell) == ask(cell, tuned=False)
+def test_the_narrow_judge_gives_the_general_record_of_a_sample(ask, cell):
+    assert ask(cell) == ask(cell, pace="general")
 
 
 def test_the_launch_shape_does_not_change_a_record(ask):

@@ -28,8 +28,26 @@ HIPSWEEP_CALL __half flip_last_bit_if(bool condition, __half x) {
   return __ushort_as_half(__half_as_ushort(x) ^ static_cast<unsigned short>(condition));
 }
 
-HIPSWEEP_CALL __half add_wrong_once(__half a, __half b) {
-  return flip_last_bit_if(has_bits(a, 0xB2E7) && has_bits(b, 0x4D19), __hadd(a, b));
+// The result, with its last bit flipped if the operands' bits together are 0xB2E74D19.
+template <class Result, class... Operands>
+HIPSWEEP_CALL Result wrong_once(Result result, Operands... operands) {
+  using hipsweep::cell::to_bits;
+  unsigned long long bits = 0;
+  ((bits = bits << 16 | to_bits(operands)), ...);
+  return hipsweep::cell::from_bits<Result>(to_bits(result) ^ (bits == 0xB2E74D19 ? 1U : 0U));
+}
+
+HIPSWEEP_CALL __half add_wrong_once(__half a, __half b) { return wrong_once(__hadd(a, b), a, b); }
+
+HIPSWEEP_CALL __half2 mul_wrong_once_in_high_lane(__half2 a, __half2 b) {
+  const __half2 product = __hmul2(a, b);
+  return __halves2half2(__low2half(product),
+                        wrong_once(__high2half(product), __high2half(a), __high2half(b)));
+}
+
+HIPSWEEP_CALL short4 sub_wrong_once(short4 a, short4 b) {
+  const auto lane = [](short x, short y) { return wrong_once(static_cast<short>(x - y), x, y); };
+  return make_short4(lane(a.x, b.x), lane(a.y, b.y), lane(a.z, b.z), lane(a.w, b.w));
 }
 
 HIPSWEEP_CALL __half fma_wrong_once(__half a, __half b, __half c) {
