@@ -266,6 +266,7 @@ std::optional<NarrowProgram> narrow_program(const Rule& rule) {
   if (rule.reduce != Reduce::none && (program->may_be_undefined || !is_predicate(rule.reference))) {
     return std::nullopt;
   }
+  program->is_direct = program->steps == 1 && rule.reference != Reference::steps;
   const Format& result = rule.result;
   if (result.is_floating() && is_narrow(result) && rule.reference != Reference::bits) {
     const auto first = static_cast<u32>(result.largest + (result.has_infinity() ? 2 : 1));

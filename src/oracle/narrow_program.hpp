@@ -78,6 +78,7 @@ struct NarrowProgram {
   NarrowStep step[max_steps];
   u32 constant[places::zero - places::constants][2];  // in an even lane, and in an odd one
   NaNs nans;
+  bool is_direct;  // one step, on the operands in their order
   bool may_be_undefined;
   // Every result but the program's is wrong, and more than a divergence. `result` then widens them.
   bool is_strict;

@@ -33,7 +33,6 @@ struct NarrowRun {
 
   HIPSWEEP_INLINE void evaluate(const NarrowProgram& program, int lane) {
     begin(program);
-    const bool is_single = program.steps == 1;
     u32 value[places::results + NarrowProgram::max_steps][length];
     const auto save = [&](int place, const Words& words) HIPSWEEP_INLINED {
       each<length>([&](int k) { value[place][k] = words[k]; });
@@ -46,10 +45,10 @@ struct NarrowRun {
           place == places::zero ? 0 : program.constant[place - places::constants][lane % 2];
       fill(words, [&](int /*k*/) { return constant; });
     };
-    if (!is_single) save(0, a), save(1, b), save(2, c);
+    if (!program.is_direct) save(0, a), save(1, b), save(2, c);
     for (int number = 0; number < program.steps; ++number) {
       const NarrowStep& step = program.step[number];
-      if (!is_single) {
+      if (!program.is_direct) {
         restore(a, step.from[0]);
         if (step.arity > 1) restore(b, step.from[1]);
         if (step.arity > 2) restore(c, step.from[2]);

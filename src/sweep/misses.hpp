@@ -29,7 +29,9 @@ __device__ HIPSWEEP_OUTLINED void judge_misses(Tally& tally, Tile tile, const Mi
     const u32 place = is_streamed ? slot : call;
     const Mismatch found{place, misses.lane, judge.compared(misses.got[k]),
                          judge.expected(place, misses.lane)};
-    if (found.got != found.expected.want) tally_mismatch(tally, judge, found, tile.first + call);
+    tally_mismatch(tally, judge, found, tile.first + call);
+    const bool is_undefined = (found.expected.facts & facts::undefined) != 0;
+    if (is_undefined || found.expected.want != judge.compared(misses.want[k])) ++tally.disputed;
   }
 }
 

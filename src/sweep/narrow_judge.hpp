@@ -14,7 +14,7 @@ class NarrowJudge {
 
   __device__ HIPSWEEP_INLINED void add_to(Tally& total) {
     const Judge& judge = tile_.judge;
-    const bool sifts = tile_.is_streamed() && program_.steps == 1 &&
+    const bool sifts = tile_.is_streamed() && program_.is_direct &&
                        judge.rule.reduce == Reduce::none && judge.calls.result.bytes <= 4;
     const u32 runs = runs_for(tile_.count);
     Tally mismatches;

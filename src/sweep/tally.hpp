@@ -70,6 +70,7 @@ struct Tally : Errors {
   u64 failing;  // wrong, and more than a divergence from CUDA
   u64 unexplained;
   u64 nonfinite;  // of a measured cell: results left out of its errors
+  u64 disputed;   // results of the narrow reference that the general one did not give
   u64 digest;
   u32 explaining[impact_count];  // a bit for each fault model that explained such a result
   LargestError worst;            // of a measured cell, from the exact value
@@ -94,6 +95,7 @@ struct Tally : Errors {
     undefined += other.undefined;
     if (other.differing == 0 && other.digest == 0 && other.wrong == 0) return;
     nonfinite += other.nonfinite;
+    disputed += other.disputed;
     worst.merge(other.worst);
     differing += other.differing;
     wrong += other.wrong;

@@ -169,6 +169,15 @@ TEST_CASE("a narrow expression is the general one") {
   }
 }
 
+TEST_CASE("a narrow expression of one step reads its constant") {
+  Rule rule = rule_for(steps, 1, int32, int32);
+  begin_expression(rule);
+  set_format(rule.expression, places::constants, int32);
+  rule.expression.constant[0][0] = 1000;
+  add_step(rule.expression, sub, std::array{places::constants, 0}, int32, Overflow::undefined);
+  CHECK(agrees(rule, Aim::none));
+}
+
 TEST_CASE("double arithmetic is not judged by itself") {
   for (const Reference operation : {add, sub, mul, div}) {
     CHECK_FALSE(narrow_program(rule_for(operation, 2, single, binary64())));

@@ -341,6 +341,9 @@ Tally Pipeline::sweep(const Plan& plan, Range range, const RunRequest& request) 
   if (total.checked + total.undefined != (range.end - range.begin) * signature_.result.lanes) {
     throw InternalFault("the sweep did not account for every input");
   }
+  if (total.disputed != 0) {
+    throw InternalFault(cell_.id + ": the narrow reference and the general one disagree");
+  }
   return total;
 }
 
