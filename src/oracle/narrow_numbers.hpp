@@ -41,24 +41,25 @@ HIPSWEEP_INLINE double sum_to_odd(double x, double y) {
 // What a directed mode adds to a magnitude that was rounded to nearest.
 HIPSWEEP_INLINE int redirection(Rounding mode, bool negative, double exact, double nearest) {
   if (mode == Rounding::ties_to_even) return 0;
-  return rounds_outward(mode, negative) ? (nearest < exact ? 1 : 0) : (nearest > exact ? -1 : 0);
+  const bool outward = rounds_outward(mode, negative);
+  return int{outward && nearest < exact} - int{!outward && nearest > exact};
 }
 
 // The magnitude's encoding, which is beyond the format's largest if x is. A GPU has no minimum of
 // doubles, and compares their upper words; a CPU would have to shuffle those out of its vectors.
 template <bool by_words>
 HIPSWEEP_INLINE u32 rounded_magnitude(const Narrowing& how, double x, Rounding mode) {
-  const double exact =
-      by_words ? from_words(lesser(high_word(x) & 0x7FFFFFFF, how.high_limit), low_word(x))
-               : lesser(from_words(how.high_limit, 0), __builtin_fabs(x));
-  const u64 own_binade = same_bits<u64>(exact) & ~low_bits(52);
-  const u64 binade =
-      by_words
-          ? u64{greater(static_cast<u32>(own_binade >> 32), how.high_least)} << 32
-          : same_bits<u64>(greater(from_words(how.high_least, 0), same_bits<double>(own_binade)));
-  const auto magic = same_bits<double>(binade + (u64{how.high_magic} << 32));
+  // No finite result reaches this binade, and an infinity's field would not fit in a word.
+  constexpr double beyond = 0x1p300;
+  const auto own = same_bits<double>(same_bits<u64>(x) & u64{0x7FF} << 52);
+  const u32 high = lesser(greater(high_word(own), how.high_least), high_word(beyond));
+  const double binade =
+      by_words ? from_words(high, 0) : lesser(beyond, greater(from_words(how.high_least, 0), own));
+  const double magic = binade * how.to_magic;
+  const double exact = __builtin_fabs(x);
   const double sum = exact + magic;
-  return static_cast<u32>(same_bits<u64>(sum) + (binade >> (how.dropped & 63))) - how.least_field +
+  const u64 field = same_bits<u64>(binade) >> (how.dropped & 63);
+  return static_cast<u32>(same_bits<u64>(sum) + field) - how.least_field +
          redirection(mode, has_sign(x), exact, sum - magic);
 }
 

@@ -40,11 +40,9 @@ Widening widening(const Format& format) {
 }
 
 Narrowing narrowing(const Format& format, bool saturates) {
-  const auto high = [](int exponent) { return static_cast<u32>(1023 + exponent) << 20; };
   const bool stays_finite = saturates || format.specials == Specials::finite;
-  return {high(format.max_exponent() + 1),
-          high(format.min_exponent),
-          static_cast<u32>(52 - format.fraction_bits) << 20,
+  return {std::ldexp(1.0, 52 - format.fraction_bits),
+          static_cast<u32>(1023 + format.min_exponent) << 20,
           52 - format.fraction_bits,
           static_cast<u32>(1023 + format.min_exponent) << format.fraction_bits,
           static_cast<u32>(format.sign_bit),
@@ -247,6 +245,18 @@ class Builder {
   bool is_possible_ = true;
 };
 
+Form form_of(const NarrowProgram& program, const Rule& rule) {
+  const NarrowStep& step = program.step[0];
+  if (!program.is_direct || program.may_be_undefined || !step.takes_numbers()) return Form::any;
+  if (step.arity == 2 && rule.operand[0].width == 16 && rule.operand[1].width == 16 &&
+      (step.stage == Stage::predicate || step.encoding == Encoding::nearest)) {
+    return Form::pair;
+  }
+  const bool narrows = step.reference == Reference::convert && step.clamp == Clamp::none &&
+                       step.source.is_floating() && step.encoding <= Encoding::any_floating;
+  return narrows ? Form::narrowing : Form::any;
+}
+
 bool has_one_right_result(const Rule& rule) {
   using enum Reference;
   constexpr std::array open{fmax, fmin, mul_add, steps};
@@ -267,6 +277,7 @@ std::optional<NarrowProgram> narrow_program(const Rule& rule) {
     return std::nullopt;
   }
   program->is_direct = program->steps == 1 && rule.reference != Reference::steps;
+  program->form = form_of(*program, rule);
   const Format& result = rule.result;
   if (result.is_floating() && is_narrow(result) && rule.reference != Reference::bits) {
     const auto first = static_cast<u32>(result.largest + (result.has_infinity() ? 2 : 1));

@@ -18,12 +18,10 @@ struct Widening {
   double scale;  // the difference of the biases; of an integer, what its sign bit and 2^52 add
 };
 
-// How a double is rounded into a floating format of at most 32 bits. Fields that begin with `high_`
-// are the upper words of doubles.
+// How a double is rounded into a floating format of at most 32 bits.
 struct Narrowing {
-  u32 high_limit;   // of the first binade beyond the format
-  u32 high_least;   // of the least normal number
-  u32 high_magic;   // added to a binade, gives the number whose last place is the format's there
+  double to_magic;  // times a binade, gives the number whose last place is the format's there
+  u32 high_least;   // the upper word of the least normal number
   int dropped;      // bits of a double's fraction
   u32 least_field;  // the least normal binade, less those bits
   u32 sign_bit;
@@ -71,6 +69,13 @@ struct NarrowStep {
   HIPSWEEP_INLINE bool takes_numbers() const { return stage >= Stage::predicate; }
 };
 
+// The commonest forms of a program, for which the judge has loops with fewer choices.
+enum class Form : u8 {
+  any,
+  pair,       // two 16-bit numbers, and a comparison or the encoding `nearest`
+  narrowing,  // a floating number to another floating format, never undefined
+};
+
 struct NarrowProgram {
   static constexpr int max_steps = Expression::max_steps + 1;
 
@@ -78,6 +83,7 @@ struct NarrowProgram {
   NarrowStep step[max_steps];
   u32 constant[places::zero - places::constants][2];  // in an even lane, and in an odd one
   NaNs nans;
+  Form form;
   bool is_direct;  // one step, on the operands in their order
   bool may_be_undefined;
   // Every result but the program's is wrong, and more than a divergence. `result` then widens them.

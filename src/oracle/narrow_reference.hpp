@@ -187,8 +187,19 @@ struct NarrowRun {
     const Format format = step.result;
     const Rounding mode = step.rounding;
     if (step.encoding == Encoding::any_floating) {
-      fill(a,
-           [&](int k) HIPSWEEP_INLINED { return any_encoding<by_words>(how, format, mode, x[k]); });
+      const auto as = [&](Specials specials, Rounding known) HIPSWEEP_INLINED {
+        Format own = format;
+        own.kind = Kind::floating, own.specials = specials;
+        fill(a,
+             [&](int k) HIPSWEEP_INLINED { return any_encoding<by_words>(how, own, known, x[k]); });
+      };
+      if (format.specials == Specials::ieee && mode != Rounding::ties_to_even) {
+        as(Specials::ieee, mode);
+      } else if (format.specials != Specials::scale && mode == Rounding::ties_to_even) {
+        as(format.specials == Specials::fnuz ? Specials::fnuz : Specials::nan, mode);
+      } else {
+        as(format.specials, mode);
+      }
       if (step.overflow == Overflow::either && format.specials == Specials::finite) {
         each<length>([&](int k) { undefined[k] |= x[k] != x[k] ? 1 : 0; });
       }

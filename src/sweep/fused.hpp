@@ -60,6 +60,15 @@ __device__ inline u32 check_stretch(const Stretch& stretch, u32 first, int count
   return differences;
 }
 #else
+// Work-items that run in step would otherwise take both ways in turn. Only speed rests on the vote.
+__device__ inline bool for_some_neighbour(bool holds) {
+#if defined(__CUDACC__)
+  return (__ballot_sync(__activemask(), holds) | u32{holds}) != 0;
+#else
+  return (__builtin_amdgcn_uicmp(holds, 0, 33) | u64{holds}) != 0;  // 33 is "not equal"
+#endif
+}
+
 template <class Encoder, class Call>
 __device__ inline u32 check_run(const Encoder& encoder, double x, double step, u32 first,
                                 Call call) {
@@ -78,7 +87,7 @@ __device__ inline u32 check_stretch(const Stretch& stretch, u32 first, int count
 #pragma unroll 1
   for (u32 b = first; b < first + count; b += short_run, x += short_run * stretch.step) {
     const bool is_upper = stretch.is_upper(x);
-    if (is_upper == stretch.is_upper(x + (short_run - 1) * stretch.step)) {
+    if (!for_some_neighbour(is_upper != stretch.is_upper(x + (short_run - 1) * stretch.step))) {
       differences |=
           check_run(is_upper ? Line{stretch.upper} : Line{stretch.lower}, x, stretch.step, b, call);
     } else {

@@ -16,14 +16,20 @@ class NarrowJudge {
     const Judge& judge = tile_.judge;
     const bool sifts = tile_.is_streamed() && program_.is_direct &&
                        judge.rule.reduce == Reduce::none && judge.calls.result.bytes <= 4;
-    const u32 runs = runs_for(tile_.count);
+    const bool has_lines =
+        tile_.stream.shift[0] == 16 && tile_.space.dealing == Dealing::every_lane;
+    const u32 stride = work_items() * run_length;
+    const u32 limit = runs_for(tile_.count) * run_length;
     Tally mismatches;
     for (int lane = 0; lane < judge.calls.result.lanes; ++lane) {
-      for (u32 first = work_item(); first < runs; first += batch * work_items()) {
-        const u32 end = lesser(runs, first + batch * work_items());
-        u32 left = sifts ? sift(first, end, lane) : ~0U;
-        for (u32 run = first; left != 0 && run < end; run += work_items(), left >>= 1) {
-          if ((left & 1) != 0) judge_run(start_of(run), lane, mismatches);
+      for (u32 first = start_of(work_item()); first < limit; first += batch * stride) {
+        const u32 end = lesser(limit, first + batch * stride);
+        u32 left = !sifts                                     ? ~0U
+                   : program_.form == Form::pair && has_lines ? sift<Form::pair>(first, end, lane)
+                   : program_.form == Form::narrowing ? sift<Form::narrowing>(first, end, lane)
+                                                      : sift<Form::any>(first, end, lane);
+        for (u32 start = first; left != 0 && start < end; start += stride, left >>= 1) {
+          if ((left & 1) != 0) judge_run(start, lane, mismatches);
         }
       }
     }
@@ -36,26 +42,50 @@ class NarrowJudge {
   static constexpr u32 batch = 32;  // runs, each with a bit
   using Reals = CallRun::Reals;
 
-  // Gives a bit for each of the work-item's runs that has a mismatch, and counts the others.
+  // The step, with what its form fixes known to the compiler.
+  template <Form form>
+  __device__ HIPSWEEP_INLINED NarrowStep known_step() const {
+    NarrowStep step = program_.step[0];
+    if (form == Form::pair) {
+      if (step.stage != Stage::predicate) step.stage = Stage::real;
+      step.encoding = Encoding::nearest;
+      step.arity = 2;
+    } else if (form == Form::narrowing) {
+      if (step.encoding != Encoding::nearest) step.encoding = Encoding::any_floating;
+      step.stage = Stage::real;
+      step.reference = Reference::convert;
+      step.clamp = Clamp::none;
+      step.arity = 1;
+      step.operand[0].is_floating = true;
+    }
+    return step;
+  }
+
+  // Gives a bit for each of the work-item's runs that it cannot settle, and counts the others.
+  template <Form form>
   __device__ HIPSWEEP_INLINED u32 sift(u32 first, u32 end, int lane) {
-    const NarrowStep& step = program_.step[0];
+    const NarrowStep step = known_step<form>();
     const Stream& stream = tile_.stream;
-    // Then a run mostly has one first operand, and on a GPU the second operands of the run before.
-    const bool has_lines = step.takes_numbers() && step.arity == 2 && stream.shift[0] == 16 &&
-                           tile_.space.dealing == Dealing::every_lane;
+    const bool may_be_undefined = form == Form::any && program_.may_be_undefined;
+    const u32 stride = work_items() * run_length;
+    const auto lanes = static_cast<u32>(tile_.judge.calls.result.lanes);
+    u32 element = streamed_element(first, lane, lanes);
     Reals y;
     u32 y_from = ~0U;
     u32 left = 0;
-    for (u32 number = first, bit = 1; number < end; number += work_items(), bit <<= 1) {
-      const u32 start = start_of(number);
+    for (u32 start = first, bit = 1; start < end;
+         start += stride, element += stride * lanes, bit <<= 1) {
+      // Where the first runs are wrong, most will be.
+      if (left == 3 && bit == 4) return ~0U;
       Words got;
-      tile_.load_streamed(got, start, lane);
+      tile_.load_streamed(got, element);
       CallRun run;
-      run.begin(program_);
       Reals x;
-      const u32 index = stream.dealer.in_every_lane(stream.first + start, lane);
-      const u32 b = index & 0xFFFF;
-      if (has_lines && call_of(b, run_length - 1) <= 0xFFFF) {
+      if constexpr (form == Form::pair) {
+        // A run mostly has one first operand, and on a GPU the second operands of the run before.
+        const u32 index = stream.dealer.in_every_lane(stream.first + start, lane);
+        const u32 b = index & 0xFFFF;
+        left |= call_of(b, run_length - 1) > 0xFFFF ? bit : 0;
         if (b != y_from) {
           for_run([&](int k) { run.b[k] = call_of(b, k); });
           CallRun::widen(y, step.operand[1], run.b);
@@ -64,10 +94,10 @@ class NarrowJudge {
         const double a = widened(step.operand[0], index >> 16);
         for_run([&](int k) { x[k] = a; });
       } else {
-        tile_.enumerate(run, start, lane);
+        if (may_be_undefined) run.begin(program_);
+        tile_.enumerate(run, start, lane, step.arity);
         if (step.takes_numbers()) CallRun::widen(x, step.operand[0], run.a);
         if (step.takes_numbers() && step.arity > 1) CallRun::widen(y, step.operand[1], run.b);
-        y_from = ~0U;
       }
       step.takes_numbers() ? run.take(step, x, y) : run.take(step);
 
@@ -75,24 +105,27 @@ class NarrowJudge {
       for_run([&](int k) { differences |= got[k] ^ stream.key ^ run.a[k]; });
       if (differences != 0) {
         differences = 0;
-        for_run([&](int k) { differences |= difference(run, k, got[k] ^ stream.key); });
+        for_run([&](int k) {
+          differences |= difference(run, k, got[k] ^ stream.key, may_be_undefined);
+        });
+        left |= differences == 0 ? 0 : bit;
       }
-      if (differences == 0) count(run, run_length);
-      left |= differences == 0 ? 0 : bit;
+      if ((left & bit) == 0) count(run, run_length, may_be_undefined);
     }
     return left;
   }
 
   // Of the lower words. It is zero where both are NaN, or the result is undefined.
-  __device__ HIPSWEEP_INLINED u32 difference(const CallRun& run, int k, u32 got) const {
+  __device__ HIPSWEEP_INLINED u32 difference(const CallRun& run, int k, u32 got,
+                                             bool may_be_undefined) const {
     const u32 are_nan = u32{program_.nans.hold(got)} & u32{program_.nans.hold(run.a[k])};
-    const u32 undefined = run.undefined[k] & u32{program_.may_be_undefined};
+    const u32 undefined = run.undefined[k] & u32{may_be_undefined};
     return (got ^ run.a[k]) & ((are_nan | undefined) - 1);
   }
 
-  __device__ HIPSWEEP_INLINED void count(const CallRun& run, int calls) {
+  __device__ HIPSWEEP_INLINED void count(const CallRun& run, int calls, bool may_be_undefined) {
     judged_ += calls;
-    if (!program_.may_be_undefined) return;
+    if (!may_be_undefined) return;
     u32 undefined = 0;
     for_run([&](int k) { undefined += k < calls ? run.undefined[k] : 0; });
     undefined_ += undefined;
@@ -123,34 +156,39 @@ class NarrowJudge {
     tile_.load_results(got, start, lane);
     CallRun run;
     expect(run, start, lane);
-    count(run, calls);
+    const bool may_be_undefined = program_.may_be_undefined;
+    count(run, calls, may_be_undefined);
+
+    const bool is_wide = tile_.judge.calls.result.bytes == 8;
+    Words& got_high = run.c;
+    u32 missed = 0;
+    for_run([&](int k) { missed |= (got[k] ^= key) ^ run.a[k]; });
+    if (is_wide) {
+      tile_.load_results(got_high, start, lane, 1);
+      for_run([&](int k) { missed |= got_high[k] ^ run.b[k]; });
+    }
+    if (missed == 0) return;
 
     Misses misses;
-    u32 missed = 0;
-    const auto note = [&](int k, u64 bits, u64 want, bool differs) HIPSWEEP_INLINED {
+    missed = 0;
+    const auto note = [&](int k, bool differs) HIPSWEEP_INLINED {
       const bool is_miss = differs && k < calls;
-      misses.got[k] = bits;
-      misses.want[k] = is_miss ? want : bits;
+      misses.got[0][k] = got[k];
+      misses.want[0][k] = is_miss ? +run.a[k] : +got[k];
       missed |= u32{is_miss};
+      return is_miss;
     };
-    if (tile_.judge.calls.result.bytes <= 4) {
-      for_run([&](int k) { missed |= got[k] ^ key ^ run.a[k]; });
-      if (missed == 0) return;
-      missed = 0;
-      for_run(
-          [&](int k) { note(k, got[k] ^ key, run.a[k], difference(run, k, got[k] ^ key) != 0); });
-    } else {
+    if (is_wide) {
       const Format format = tile_.judge.rule.result;
-      const u32 undefined = program_.may_be_undefined ? 1 : 0;
-      tile_.load_results(run.c, start, lane, 1);
-      for_run([&](int k) { missed |= (got[k] ^ key ^ run.a[k]) | (run.c[k] ^ run.b[k]); });
-      if (missed == 0) return;
-      missed = 0;
-      for_run([&](int k) {
-        const u64 bits = u64{run.c[k]} << 32 | (got[k] ^ key);
-        const u64 want = u64{run.b[k]} << 32 | run.a[k];
-        note(k, bits, want, format.canonical(bits) != want && (run.undefined[k] & undefined) == 0);
+      for_run([&](int k) HIPSWEEP_INLINED {
+        const bool differs =
+            format.canonical(u64{got_high[k]} << 32 | got[k]) != (u64{run.b[k]} << 32 | run.a[k]);
+        const bool is_miss = note(k, differs && (run.undefined[k] & u32{may_be_undefined}) == 0);
+        misses.got[1][k] = got_high[k];
+        misses.want[1][k] = is_miss ? +run.b[k] : +got_high[k];
       });
+    } else {
+      for_run([&](int k) { note(k, difference(run, k, got[k], may_be_undefined) != 0); });
     }
     if (missed == 0) return;
 
@@ -158,7 +196,8 @@ class NarrowJudge {
     if (!has_mismatches_) mismatches = Tally{};
     has_mismatches_ = true;
     if (program_.is_strict && tile_.judge.model_count == 0) {
-      count_misses(mismatches, tile_, misses, program_.result);
+      program_.result.is_floating ? count_misses<true>(mismatches, tile_, misses, program_.result)
+                                  : count_misses<false>(mismatches, tile_, misses, program_.result);
     } else {
       judge_misses(mismatches, tile_, misses, work_item());
     }

@@ -26,19 +26,19 @@ struct Tile {
 
   HIPSWEEP_INLINE bool is_streamed() const { return stream.results != nullptr; }
 
-  // Of a 64-bit result it takes the lower or the upper `half`.
-  HIPSWEEP_INLINE void load_streamed(Words& got, u32 start, int lane, int half = 0) const {
-    const Buffer& result = judge.calls.result;
-    load(got, stream.results, result.bytes, streamed_element(start, lane, result.lanes), 1, half);
+  // Of a 64-bit result these take the lower or the upper `half`.
+  HIPSWEEP_INLINE void load_streamed(Words& got, u32 element, int half = 0) const {
+    load(got, stream.results, judge.calls.result.bytes, element, 1, half);
   }
-
   HIPSWEEP_INLINE void load_results(Words& got, u32 start, int lane, int half = 0) const {
-    if (is_streamed()) return load_streamed(got, start, lane, half);
+    if (is_streamed()) {
+      return load_streamed(got, streamed_element(start, lane, judge.calls.result.lanes), half);
+    }
     load_lane(got, judge.calls.result, start, lane, half);
   }
 
   HIPSWEEP_INLINE void load_operands(CallRun& run, u32 start, int lane) const {
-    if (is_streamed()) return enumerate(run, start, lane);
+    if (is_streamed()) return enumerate(run, start, lane, judge.rule.arity);
     const Calls& calls = judge.calls;
     const Slot slot = calls.routed ? calls.route[lane] : Slot{0, static_cast<u8>(lane)};
     load_lane(run.a, calls.operand[slot.operand], start, slot.lane, 0);
@@ -47,7 +47,7 @@ struct Tile {
   }
 
   // A scalar beside vectors has the same digits in every lane. Lanes are 3 or a power of two.
-  HIPSWEEP_INLINE void enumerate(CallRun& run, u32 start, int lane) const {
+  HIPSWEEP_INLINE void enumerate(CallRun& run, u32 start, int lane, int arity) const {
     const Stream own = stream;
     const u32 number = own.first + start;
     const auto lanes = static_cast<u32>(space.lanes);
@@ -70,8 +70,8 @@ struct Tile {
     } else {
       spread([&](u32 place) { return place & (lanes - 1); });
     }
-    if (judge.rule.arity == 1) return;  // the index is the operand
-    if (judge.rule.arity > 2) for_run([&](int k) { run.c[k] = own.operand(2, index[k]); });
+    if (arity == 1) return;  // the index is the operand
+    if (arity > 2) for_run([&](int k) { run.c[k] = own.operand(2, index[k]); });
     for_run([&](int k) {
       run.b[k] = own.operand(1, index[k]);
       run.a[k] = own.operand(0, index[k]);

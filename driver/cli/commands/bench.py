@@ -31,6 +31,7 @@ BENCHMARKS = (
     Benchmark("arith/__hmax/bf16.bf16/x1", "max"),
     Benchmark("compare/__heq/half.half/x1", "eq"),
     Benchmark("compare/__heq/half.half/x1", "eq", judged_as="neu"),
+    Benchmark("arith/__hadd/half.half/x1", "add", judged_as="div"),
     Benchmark("convert/__float2half_rn/float/x1", "convert"),
     Benchmark("convert/__float2half_rd/float/x1", "convert"),
 )

@@ -212,7 +212,9 @@ Pace Pipeline::pace_for(const Space& space, Range range, Pace most) {
 // `first` is the place of the tile's first call in the plan.
 void Pipeline::judge(const Space& space, const Stream& stream, u64 first, u32 count, Pace pace) {
   // A work-item of a stream keeps the operands of a mismatch in the buffers, as a call of its own.
-  const device::Shape shape = shape_for(std::min(count, capacity_));
+  device::Shape shape = shape_for(std::min(count, capacity_));
+  // On a GPU, a whole block shares each span.
+  if (session_.on_gpu()) shape.threads = 256;
   Tally* const tallies = workspace_.tallies.data();
   if (pace == Pace::general) {
     device::launch(session_.shared_kernel("checker", "judge"), shape, judge_, first, count,
