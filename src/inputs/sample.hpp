@@ -43,6 +43,8 @@ struct Sample {
   u64 crossed;    // the product of the lists' lengths
   u64 seed;
   bool either_sign = false;  // of the last operand of a hard case
+
+  bool operator==(const Sample&) const = default;
 };
 
 namespace detail {
@@ -215,19 +217,24 @@ HIPSWEEP_OUTLINE u64 draw_column(Random& random, const Column& column, int style
 
 HIPSWEEP_OUTLINE Input sampled_input(const Sample& sample, const Column* column, int columns,
                                      u64 index) {
-  u64 value[3] = {};
   if (index < sample.crossed) {
     auto rest = static_cast<u32>(index);
-    for (int k = columns - 1; k >= 0; --k) {
-      value[k] = column[k].list[rest % column[k].listed];
+    const auto next = [&](int k) -> u64 {
+      if (k >= columns) return 0;
+      const u64 value = column[k].list[rest % column[k].listed];
       rest /= column[k].listed;
-    }
-    return {value[0], value[1], value[2]};
+      return value;
+    };
+    const u64 c = next(2);
+    const u64 b = next(1);
+    return {next(0), b, c};
   }
   Random random(sample.seed, index);
   const int style = random.below(sample.aim == Aim::packed ? 4 : 8);
-  for (int k = 0; k < columns; ++k) value[k] = detail::draw_column(random, column[k], style);
-  const Input drawn{value[0], value[1], value[2]};
+  const auto draw = [&](int k) {
+    return k < columns ? detail::draw_column(random, column[k], style) : 0;
+  };
+  const Input drawn{draw(0), draw(1), draw(2)};
   if (style < 4 || sample.aim == Aim::none) return drawn;
   Input hard = detail::hard_case(random, sample, column, columns, drawn);
   if (sample.either_sign && random.coin()) {

@@ -28,6 +28,7 @@ struct Space {
   int chosen_lane;       // for one_lane; -1 lets it vary
   const Input* neutral;  // for one_lane: inputs that leave a reduction to the chosen lane
   u32 neutrals;
+  const Input* drawn;  // the whole sample, if it has been drawn beforehand
 
   // Spreading takes fewer calls than inputs, by this power of two.
   HIPSWEEP_INLINE int folded_bits() const {
@@ -44,6 +45,7 @@ struct Space {
   }
 
   HIPSWEEP_INLINE Input input(u64 index) const {
+    if (drawn != nullptr) return drawn[index];
     if (!enumerated) return sampled_input(sample, column, columns, index);
     return {enumerated_value(0, index), columns > 1 ? enumerated_value(1, index) : 0,
             columns > 2 ? enumerated_value(2, index) : 0};

@@ -24,6 +24,11 @@ __device__ inline __attribute__((always_inline)) void enumerate_lanes(Space spac
 
 }  // namespace
 
+HIPSWEEP_SWEEP_KERNEL draw(HIPSWEEP_IN_PLACE Space space, Input* inputs, u32 count) {
+  for (u32 index = work_item(); index < count; index += work_items())
+    inputs[index] = space.input(index);
+}
+
 // Makes the operands of calls `first` onward, or of the calls that `indices` lists.
 HIPSWEEP_SWEEP_KERNEL generate(HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE Calls calls,
                                u64 first, const u64* indices, u32 count) {

@@ -6,6 +6,7 @@
 
 #include "oracle/call.hpp"
 #include "runner/core/device.hpp"
+#include "runner/core/drawn_samples.hpp"
 #include "sweep/tally.hpp"
 
 namespace hipsweep {
@@ -32,6 +33,7 @@ struct Workspace {
   std::vector<device::Array<u8>> operands;
   device::Array<u8> results;
   device::Array<Tally> tallies;  // empty between sweeps
+  DrawnSamples samples;
 };
 
 }  // namespace hipsweep

@@ -327,7 +327,14 @@ Tally Pipeline::sweep(const Plan& plan, Range range, const RunRequest& request) 
     const u64 end = base + segment.space.calls();
     const Range within{std::clamp(range.begin, base, end) - base,
                        std::clamp(range.end, base, end) - base};
-    const PlacedSpace placed(segment);
+    PlacedSpace placed(segment);
+    if (request.pace != Pace::general && DrawnSamples::keeps(placed.space) &&
+        within.end - within.begin == segment.space.calls()) {
+      placed.space.drawn = workspace_.samples.of(segment, [&](Input* inputs, u32 count) {
+        device::launch(session_.shared_kernel("checker", "draw"), shape_for(count), placed.space,
+                       inputs, count);
+      });
+    }
     const Pace pace = pace_for(placed.space, within, request.pace);
     if (within.begin != within.end) fastest_ = std::max(fastest_, pace);
     if (pace == Pace::fused) {
