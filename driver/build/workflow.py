@@ -9,56 +9,94 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from driver.common import releases
 from driver.common.errors import UsageError
-from driver.toolchain import places
+from driver.toolchain import catalog, places, system
+from driver.toolchain.model import Toolchain
 
 _CACHES = ("ccache", "modules")
 _EVAL = ("eval", "convert/__half2int_rz/half/x1", "1.75")
 _EDITED = ("matrix/arith.toml", 'name = "__h${n}div"\n', 'call = "$name(+a, b)"\n')
 
 
-def timings(options: Sequence[str]) -> Iterator[tuple[str, float]]:
-    """Each piece of work and its seconds. `options` choose the toolchain."""
+def timings(toolchain: Toolchain) -> Iterator[tuple[str, str]]:
+    """Each piece of work, and what it took."""
+    options = toolchain.options
     with tempfile.TemporaryDirectory(prefix="hipsweep-bench-") as scratch:
-        root, deps = Path(scratch, "hipsweep"), Path(scratch, "deps")
-        shutil.copytree(places.ROOT, root, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-        (root / ".gitignore").touch()
-        deps.mkdir()
-        for package in places.deps().iterdir():
-            if package.name not in _CACHES:
-                (deps / package.name).symlink_to(package)
-
-        def timed(*words: str) -> float:
+        copy = _Copy(Path(scratch))
+        with ThreadPoolExecutor(1) as pool:
             start = time.monotonic()
-            done = subprocess.run(
-                [sys.executable, root / "hipsweep", *words],
-                env={**os.environ, "HIPSWEEP_DEPS": str(deps)},
-                cwd=scratch,
-                capture_output=True,
-                text=True,
-            )
-            if done.returncode not in (0, 1):
-                raise UsageError(f"`{words[0]}` failed in the copy: {done.stderr.strip()}")
-            return time.monotonic() - start
+            qualifying = pool.submit(copy.timed, "qualify", "--out=results", *options)
+            while not qualifying.done() and not copy.has_result():
+                time.sleep(0.5)
+            yield "the first result of qualify, on an unbuilt tree", _since(start)
+            yield "qualify to its end", qualifying.result()
+        yield "the whole matrix at quick, once built", copy.timed("run", *options)
+        yield "list", copy.timed("list")
+        copy.timed(*_EVAL, *options)
+        yield "a repeated eval", copy.timed(*_EVAL, *options)
 
-        first = timed(*_EVAL, *options)
-        yield "the first result on an unbuilt tree", first
-        rest = timed("pack", "--out=all.tar", *options)
-        yield "a cold build of the whole matrix", first + rest
-        yield "the whole matrix at quick", timed("run", *options)
-        values = ("arith", "compare", "convert", "math", "lanes")
-        yield "the value families at quick", timed("run", *values, *options)
-        yield "the atomic family at quick", timed("run", "atomic", *options)
-        yield "list", timed("list")
-        yield "a repeated eval", timed(*_EVAL, *options)
+        for kind, option in _others(toolchain):
+            before = copy.compilations()
+            took = copy.timed("build", "runtime", *options, option)
+            compiled = copy.compilations() - before
+            yield f"the runner for a second {kind}", f"{took}, {compiled} host files compiled"
 
         file, line, addition = _EDITED
-        specification = (root / file).read_text(encoding="utf-8")
+        specification = (copy.root / file).read_text(encoding="utf-8")
         if line not in specification:
             raise UsageError(f"{file} no longer has the entry that this benchmark edits")
-        (root / file).write_text(specification.replace(line, line + addition), encoding="utf-8")
-        rebuild = timed("pack", "--out=edited.tar", *options)
-        yield "a rebuild after editing one operation", rebuild
+        edited = specification.replace(line, line + addition)
+        (copy.root / file).write_text(edited, encoding="utf-8")
+        yield "running one operation after editing it", copy.timed("run", "arith/__hdiv", *options)
+
+
+def _others(toolchain: Toolchain) -> Iterator[tuple[str, str]]:
+    """Options for toolchains that need nothing more to be fetched."""
+    if toolchain.platform != "amd":
+        return
+    yield "architecture", f"--arch={'gfx90a' if toolchain.arch == 'gfx1100' else 'gfx1100'}"
+    others = sorted(catalog.RELEASES.keys() - {toolchain.hip}, key=releases.order)
+    fetched = [hip for hip in others if (places.deps() / f"hip-{hip}").exists()]
+    yield from (("release", f"--hip={hip}") for hip in fetched[-1:])
+
+
+def _since(start: float) -> str:
+    return f"{time.monotonic() - start:.1f} s"
+
+
+class _Copy:
+    def __init__(self, scratch: Path) -> None:
+        self.root, self._deps, self._scratch = scratch / "hipsweep", scratch / "deps", scratch
+        shutil.copytree(places.ROOT, self.root, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        (self.root / ".gitignore").touch()
+        self._deps.mkdir()
+        for package in places.deps().iterdir():
+            if package.name not in _CACHES:
+                (self._deps / package.name).symlink_to(package)
+
+    def timed(self, *words: str) -> str:
+        start = time.monotonic()
+        done = subprocess.run(
+            [sys.executable, self.root / "hipsweep", *words],
+            env={**os.environ, "HIPSWEEP_DEPS": str(self._deps)},
+            cwd=self._scratch,
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode not in (0, 1):
+            raise UsageError(f"`{words[0]}` failed in the copy: {done.stderr.strip()}")
+        return _since(start)
+
+    def has_result(self) -> bool:
+        return any(b'"verdict"' in it.read_bytes() for it in self._scratch.glob("results/*.jsonl"))
+
+    def compilations(self) -> int:
+        """Of host code, so far."""
+        command = [str(system.CCACHE.found()), "--dir", str(self._deps / "ccache"), "--print-stats"]
+        counts = dict(map(str.split, subprocess.check_output(command, text=True).splitlines()))
+        return int(counts["cache_miss"])

@@ -1,6 +1,6 @@
 """Compiles one of the project's own device sources: `BUILD_DIR SOURCE MODULE DEPFILE [FLAG...]`.
 
-Build folders that differ only in their cells or flags get the same module from a cache.
+Build folders that would compile the same module get it from a cache.
 """
 
 import hashlib
@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from driver.toolchain import module, places
+from driver.toolchain import compilers, module, places
 from driver.toolchain.commands import Recipe
 from driver.toolchain.model import Toolchain
 
@@ -24,10 +24,16 @@ def _cache_entry(toolchain: Toolchain, recipe: Recipe, flags: list[str], work: P
     text = work / "preprocessed"
     if toolchain.is_nvcc or module.run([[*recipe.compile[0], "-E", "-P", "-o", str(text)]], work):
         return None
-    stamps = [places.stamp(recipe.build_dir, part) for part in ("device_libs", "compiler")]
-    files = [text, *map(Path, module.SCRIPTS), *stamps]
-    facts: list[object] = [toolchain.arch, toolchain.hip, flags]
-    facts.append([word for word in recipe.compile[0] if word.startswith("-mcode-object")])
+    command = recipe.compile[0]
+    chosen = [word for word in command if word.startswith(("--offload-arch", "-mcode-object"))]
+    files = [text, *map(Path, module.SCRIPTS)]
+    facts: list[object] = [chosen, flags]
+    if "-nogpulib" in command:
+        # It takes nothing from the toolchain under test, so every release shares it.
+        facts.append(compilers.identify(command[0]))
+    else:
+        facts += [toolchain.arch, toolchain.hip]
+        files += [places.stamp(recipe.build_dir, part) for part in ("device_libs", "compiler")]
     if recipe.retarget:
         files.append(Path(recipe.retarget[0][0]))
         # The retargeter uses all that this CPU has.

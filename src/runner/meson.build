@@ -15,6 +15,7 @@ runner_library = static_library('runner',
   'value/evidence.cpp',
   'value/manifest.cpp',
   'value/operand_text.cpp',
+  'value/paces.cpp',
   'value/pipeline.cpp',
   'value/plant.cpp',
   'value/promotion.cpp',
@@ -24,7 +25,7 @@ runner_library = static_library('runner',
   'value/wrong_set.cpp',
   'warp/warp_cell.cpp',
   dependencies: [oracle_dep, inputs_dep, json_dep, threads_dep],
-  override_options: ['optimization=1', 'unity=on', 'unity_size=6'],
+  override_options: ['optimization=1', 'unity=on', 'unity_size=11'],
 )
 
 # The host makes and judges every contended step, so these are fully optimised.
@@ -54,7 +55,7 @@ runner_dep = declare_dependency(
 
 runner = executable('hipsweep-runner', 'main.cpp',
   dependencies: runner_dep,
-  override_options: ['optimization=0'],
+  override_options: ['optimization=1'],  # the linker keeps this file's copies of the JSON library
 )
 
 catch2_adapter_dep = declare_dependency(

@@ -56,8 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     build = open_build(args, needs_device=True)
     if args.workflow:
-        for work, seconds in workflow.timings(build.toolchain.options):
-            print(f"{work:40} {seconds:7.1f} s", flush=True)
+        for work, took in workflow.timings(build.toolchain):
+            print(f"{work:48} {took}", flush=True)
         return 0
     units = build.unit_of
     chosen = [benchmark for benchmark in BENCHMARKS if benchmark.cell in units]

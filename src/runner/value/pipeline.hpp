@@ -44,8 +44,6 @@ class Pipeline {
   void evaluate(Batch& batch);
 
  private:
-  struct PlacedSpace;
-
   void generate(const Space& space, const Calls& calls, u64 first, const u64* indices, u32 count);
   void apply(u32 count);
   void explain(Batch& batch);
@@ -70,6 +68,7 @@ class Pipeline {
   std::vector<device::Array<u64>> model_results_;
   const Plant* plant_;
   Judge judge_{};
+  u32 span_;
   u32 capacity_;
   u32 work_items_;
   u32 tallies_used_ = 1;
