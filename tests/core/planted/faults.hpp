@@ -1,6 +1,8 @@
 // Deliberately wrong half arithmetic, for the tests that show that a sweep can fail.
 #pragma once
 
+#include <hip/hip_fp16.h>
+
 #include "sweep/cell.hpp"
 
 HIPSWEEP_CALL bool has_bits(__half x, unsigned short bits) { return __half_as_ushort(x) == bits; }
