@@ -17,8 +17,8 @@ HIPSWEEP_INLINE bool with_integer_reference(Reference reference, Work work) {
              (work(std::integral_constant<IntegerReference, known>{}), true)) ||
             ...);
   };
-  return among.template operator()<add, sub, mul, div, rem, neg, increment, decrement, max, min,
-                                   bit_and, bit_or, bit_xor, bit_not, shl, shr>();
+  return among.template operator()<add, sub, mul, div, rem, neg, abs, increment, decrement, max,
+                                   min, bit_and, bit_or, bit_xor, bit_not, shl, shr>();
 }
 
 template <int length>

@@ -14,6 +14,7 @@ __device__ inline __attribute__((always_inline)) void enumerate_lanes(Space spac
                                                                       const Calls& calls, u64 first,
                                                                       u32 count, u32 lanes) {
   space.enumerated = true;
+  space.drawn = nullptr;
   space.dealing = dealing;
   for (u32 element = work_item(); element < count * lanes; element += work_items()) {
     const u32 call = element / lanes;
@@ -40,7 +41,17 @@ HIPSWEEP_SWEEP_KERNEL generate(HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE 
 // The same as `generate`, for an enumeration that is not routed.
 HIPSWEEP_SWEEP_KERNEL enumerate(HIPSWEEP_IN_PLACE Space space, HIPSWEEP_IN_PLACE Calls calls,
                                 u64 first, u32 count) {
-  if (space.dealing != Dealing::every_lane || space.lanes > 2) {
+  if (space.dealing == Dealing::one_lane && space.lanes == 2) {
+    for (u32 call = work_item(); call < count; call += work_items()) {
+      Space pair = space;
+      pair.enumerated = true, pair.drawn = nullptr, pair.dealing = Dealing::one_lane,
+      pair.lanes = 2;
+      const Input low = pair.lane_input(first + call, 0);
+      const Input high = pair.lane_input(first + call, 1);
+      store_lane(calls, call, 0, low);
+      store_lane(calls, call, 1, high);
+    }
+  } else if (space.dealing != Dealing::every_lane || space.lanes > 2) {
     enumerate_lanes(space, space.dealing, calls, first, count, space.lanes);
   } else if (space.lanes == 1) {
     enumerate_lanes(space, Dealing::every_lane, calls, first, count, 1);

@@ -118,8 +118,8 @@ TEST_CASE("narrow comparisons and integer operations are the general ones") {
     }
   }
   for (const Format& format : integers) {
-    for (const Reference operation : {add, sub, mul, div, rem, neg, increment, decrement, max, min,
-                                      bit_and, bit_or, bit_xor, bit_not, shl, shr}) {
+    for (const Reference operation : {add, sub, mul, div, rem, neg, abs, increment, decrement, max,
+                                      min, bit_and, bit_or, bit_xor, bit_not, shl, shr}) {
       Rule rule = rule_for(operation, 2, format, format);
       CHECK(agrees(rule, operation == shl || operation == shr ? Aim::shift : Aim::order));
       rule.overflow = Overflow::undefined;

@@ -19,8 +19,8 @@ namespace {
 constexpr int quick_sample_bits = 13;
 constexpr int full_sample_bits = 24;
 constexpr u32 rechecked_calls = 32;
-// Half of a 32-bit sample at `full`. More would bring a runner near 1 GiB of a GPU's memory.
-constexpr u64 most_drawn_bytes = 1U << 26;
+// All of a 32-bit sample at `full`, and half of a 64-bit one.
+constexpr u64 most_drawn_bytes = 1U << 27;
 constexpr u32 shared_block_size = 128;
 
 // The bits of one lane's inputs: what is stored, the operand, and what a compare-exchange expects.

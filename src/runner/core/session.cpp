@@ -69,8 +69,15 @@ u32 Session::relaxed() const {
 }
 
 Workspace& Session::workspace() {
+  atomic_stage_.reset();
   if (!workspace_) workspace_.emplace(on_gpu());
   return *workspace_;
+}
+
+AtomicStage& Session::atomic_stage() {
+  workspace_.reset();
+  if (!atomic_stage_) atomic_stage_.emplace();
+  return *atomic_stage_;
 }
 
 void* Session::module(const std::filesystem::path& file, bool native) {

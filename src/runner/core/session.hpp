@@ -68,10 +68,11 @@ class Session {
   // Throws Unrunnable unless there is one, and it takes this build's code.
   const device::Properties& working_device();
 
+  // Asking for one of these two releases the other, which keeps a runner under 1 GiB of a GPU.
   Workspace& workspace();
+  AtomicStage& atomic_stage();
   // After a sweep that was cut short, which leaves its tallies there.
   void drop_workspace() { workspace_.reset(); }
-  AtomicStage& atomic_stage() { return atomic_stage_; }
 
   // A kernel of a cell's unit, or null if it has none of that name. `suffix` names another build of
   // it.
@@ -96,7 +97,7 @@ class Session {
   std::optional<device::Properties> device_;
   std::string absence_;
   std::optional<Workspace> workspace_;
-  AtomicStage atomic_stage_;
+  std::optional<AtomicStage> atomic_stage_;
   std::map<std::string, const Json*> descriptors_;
   std::map<std::filesystem::path, void*> modules_;
 };
