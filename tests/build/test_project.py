@@ -25,6 +25,7 @@ def root(tmp_path_factory, copy_tree):
     """A copy without the promotion cells, which are half of the time that rendering takes."""
     copy = copy_tree(tmp_path_factory.mktemp("project") / "my hipsweep")
     (copy / "matrix/promote.toml").unlink()
+    (copy / "matrix/workarounds.toml").unlink()  # some of which stand in for those
     return copy
 
 
