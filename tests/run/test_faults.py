@@ -23,7 +23,7 @@ def test_a_device_error_costs_only_the_cells_that_meet_it(hipsweep, tmp_path):
     assert packed.returncode == 0, packed.stderr
     with tarfile.open(tmp_path / "bundle.tar.xz") as archive:
         archive.extractall(tmp_path)
-    (module,) = tmp_path.rglob("arith_half*.module")
+    (module,) = tmp_path.rglob("arith_half.module")
     module.write_bytes(b"not a module")
     (launcher,) = (path for path in tmp_path.rglob("hipsweep") if path.is_file())
 
