@@ -11,6 +11,7 @@ HIPSWEEP_INLINE u32 low_word(double x) { return static_cast<u32>(same_bits<u64>(
 HIPSWEEP_INLINE double from_words(u32 high, u32 low) {
   return same_bits<double>(u64{high} << 32 | low);
 }
+HIPSWEEP_INLINE bool is_unordered(double x) { return x != x; }
 HIPSWEEP_INLINE bool has_sign(double x) { return same_bits<i64>(x) < 0; }
 
 // The fields are put in a double's places as they are, so a subnormal stays one until it is scaled.

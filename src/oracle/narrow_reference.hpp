@@ -201,19 +201,19 @@ struct NarrowRun {
         as(format.specials, mode);
       }
       if (step.overflow == Overflow::either && format.specials == Specials::finite) {
-        each<length>([&](int k) { undefined[k] |= x[k] != x[k] ? 1 : 0; });
+        each<length>([&](int k) { undefined[k] |= is_unordered(x[k]) ? 1 : 0; });
       }
     } else if (step.encoding == Encoding::integer) {
       const bool saturates = step.overflow == Overflow::saturate;
       const u64 for_nan = format.width == 64 ? u64{1} << 63 : 0;
       each<length>([&](int k) HIPSWEEP_INLINED {
         const Rounded rounded = integer_encoding(format, mode, x[k]);
-        set_wide(k, x[k] != x[k] ? u64{for_nan} : u64{rounded.bits});
+        set_wide(k, is_unordered(x[k]) ? u64{for_nan} : u64{rounded.bits});
         undefined[k] |= rounded.out_of_range && !saturates ? 1 : 0;
       });
     } else if (step.encoding == Encoding::binary64) {
       each<length>([&](int k) {
-        set_wide(k, x[k] != x[k] ? binary64().canonical_nan() : same_bits<u64>(x[k]));
+        set_wide(k, is_unordered(x[k]) ? binary64().canonical_nan() : same_bits<u64>(x[k]));
       });
     } else {
       fill(a, [&](int k) { return x[k] != 0 ? 1U : 0U; });
