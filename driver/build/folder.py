@@ -70,11 +70,13 @@ class Build:
         yield from names
 
     def streaming_units(self, cells: Iterable[str]) -> set[str]:
+        return {self.unit_of[cell] for cell in cells if cell in self._streaming_cells}
+
+    @functools.cached_property
+    def _streaming_cells(self) -> set[str]:
         if not targets.named(self.toolchain.target).streams:
             return set()
-        units = self.index["units"]
-        streams = {cell for unit in units.values() for cell in unit["streams"]}
-        return {self.unit_of[cell] for cell in streams.intersection(cells)}
+        return {cell for unit in self.index["units"].values() for cell in unit["streams"]}
 
     @functools.cached_property
     def index(self) -> dict[str, Any]:
@@ -121,7 +123,7 @@ class MesonBuild(Build):
         self.make(["runtime"])
 
     def build_units(self, names: Iterable[str], whole: Collection[str] = ()) -> Iterator[str]:
-        streaming = self.streaming_units(whole) if whole else set()
+        streaming = self.streaming_units(whole)
         waiting = {f"generated/{name}{'.stream' * (name in streaming)}": name for name in names}
         with contextlib.closing(self._compile(waiting)) as units:
             for unit in units:

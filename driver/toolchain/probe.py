@@ -10,7 +10,7 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -246,29 +246,34 @@ def _surveyed(surveys: list[Outcome]) -> Outcome:
     return {"status": "built", "approximate": approximate}
 
 
-def main() -> int:
+def _build(build_dir: Path, source: Path, depfile: Path, work: Path) -> None:
+    probe = Probe(build_dir, source, work)
+    built = json.dumps({"cells": probe.outcomes()}, indent=1)
+    more = [__file__, diagnostics.__file__, unit.__file__]
+    if _OWN_FOLDER.search(source.read_text(encoding="utf-8")):
+        more.append(str(places.stamp(build_dir, "includes")))
+    # The runner uses a stream module if there is one, so none may outlive its unit.
+    source.with_suffix(".stream.module").unlink(missing_ok=True)
+    module.install(probe.recipe, source.with_suffix(".module"), depfile, more)
+    probe.build_plain(source.with_suffix(".plain.module"))
+    record = source.with_suffix(".built.json")
+    places.write_if_changed(record, built + "\n")
+    record.touch()
+
+
+def as_program(build: Callable[[Path, Path, Path, Path], None], suffix: str) -> int:
+    """Gives `build` the arguments and a scratch folder, then announces UNIT+suffix as ready."""
     module.exit_on_termination()
     build_dir, source, depfile = map(Path, sys.argv[1:])
     try:
         with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
-            probe = Probe(build_dir, source, Path(scratch))
-            built = json.dumps({"cells": probe.outcomes()}, indent=1)
-            more = [__file__, diagnostics.__file__, unit.__file__]
-            if _OWN_FOLDER.search(source.read_text(encoding="utf-8")):
-                more.append(str(places.stamp(build_dir, "includes")))
-            # The runner uses a stream module if there is one, so none may outlive its unit.
-            source.with_suffix(".stream.module").unlink(missing_ok=True)
-            module.install(probe.recipe, source.with_suffix(".module"), depfile, more)
-            probe.build_plain(source.with_suffix(".plain.module"))
-        record = source.with_suffix(".built.json")
-        places.write_if_changed(record, built + "\n")
-        record.touch()
+            build(build_dir, source, depfile, Path(scratch))
     except (BrokenBuild, OSError) as error:
         print(f"{source}: error: {error}", file=sys.stderr)
         return 1
-    print(f"probed {source.with_suffix('')}")
+    print(f"probed {source.with_suffix(suffix)}")
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(as_program(_build, ""))

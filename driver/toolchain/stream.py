@@ -5,7 +5,6 @@ As a program, `BUILD_DIR UNIT.hip DEPFILE`, it writes UNIT.stream.module.
 
 import json
 import sys
-import tempfile
 from pathlib import Path
 
 from driver.toolchain import diagnostics, flags, module, probe
@@ -26,7 +25,7 @@ def _build(build_dir: Path, source: Path, depfile: Path, work: Path) -> None:
     steps = recipe.compile + recipe.retarget if cells else ()
     if failure := module.run(steps, work, probe.allowance(len(cells))):
         if trouble := diagnostics.machine_trouble(failure.output):
-            raise OSError(trouble)
+            raise probe.BrokenBuild(trouble)
         print(
             f"{source}: warning: its cells will run slowly, as no stream compiles", failure.output
         )
@@ -37,18 +36,5 @@ def _build(build_dir: Path, source: Path, depfile: Path, work: Path) -> None:
     module.install(recipe, source.with_suffix(".stream.module"), depfile, [__file__])
 
 
-def main() -> int:
-    module.exit_on_termination()
-    build_dir, source, depfile = map(Path, sys.argv[1:])
-    try:
-        with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
-            _build(build_dir, source, depfile, Path(scratch))
-    except OSError as error:
-        print(f"{source}: error: {error}", file=sys.stderr)
-        return 1
-    print(f"probed {source.with_suffix('.stream')}")
-    return 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(probe.as_program(_build, ".stream"))
