@@ -5,6 +5,7 @@ The exit status is the program's; a program that does not compile gives 2.
 
 import argparse
 import itertools
+import os
 import re
 import signal
 import subprocess
@@ -37,6 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("source", type=Path, metavar="FILE.hip")
     text = f"more files ({', '.join(_SOURCE_SUFFIXES)}), then the program's arguments"
     add("words", nargs="*", metavar="FILE|ARGUMENT", help=f"{text}; all after -- are arguments")
+    text = "on isa, also find uninitialised reads, races, and where each NaN or infinity was made"
+    add("--check", action="store_true", help=text)
     for name in ("--for-compiler", "--for-program"):
         add(name, action="append", default=[], help=argparse.SUPPRESS)
     add_toolchain_options(parser)
@@ -60,6 +63,10 @@ def run(args: argparse.Namespace) -> int:
     # The space before each keeps argparse from dropping a second `--`.
     arguments = [*args.words[len(more) :], *(word[1:] for word in args.for_program)]
     source, *others = map(_checked, [args.source, *map(Path, more)])
+    if args.check:
+        args.target = args.target or targets.SIMULATOR
+        if not targets.named(args.target).simulates:
+            raise UsageError(f"--check needs the simulator; give --target isa, not {args.target}")
     # No cell is built, so the flags need neither a check nor a build folder of their own.
     args.matrix = None
     options, args.flags = [*flags.split(args.flags), *args.for_compiler], ""
@@ -74,7 +81,8 @@ def run(args: argparse.Namespace) -> int:
         if failure := module.run(target.program(toolchain, recipe, options), Path(scratch)):
             sys.stderr.write(failure.output)
             raise UsageError(f"{args.source} does not compile for {toolchain.target}")
-        status = subprocess.run([program, *arguments]).returncode
+        checking = {"HIPSWEEP_CHECK": "1"} if args.check else {}
+        status = subprocess.run([program, *arguments], env=os.environ | checking).returncode
     if status < 0:
         places.say(f"{args.source}: {signal.strsignal(-status)}")
         return 128 - status

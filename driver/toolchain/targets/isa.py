@@ -24,6 +24,8 @@ class Isa(Target):
         return amd.TARGET.module(toolchain, recipe, flags)
 
     def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
+        # The simulator names a finding's place from the line tables.
+        flags = ["-gline-tables-only", *flags]
         return amd.linked_with(recipe.build_dir / RUNTIME, toolchain, recipe, flags)
 
 
