@@ -55,6 +55,10 @@ class CodeObject final : public runtime::Module {
     for (const Elf::Elf_Shdr& section : sections) {
       if (section.sh_type == elf::SHT_NOTE) read_notes(file, section);
     }
+    for (const auto& [name, variable] : variables) {
+      ranges.push_back(
+          runtime::scoped_range(variable.address, variable.bytes, runtime::Memory::variable, name));
+    }
     if (!traits_.simulated) throw std::out_of_range("an unknown processor");
   }
 
@@ -168,6 +172,8 @@ std::unique_ptr<runtime::Module> open_code_object(llvm::StringRef bytes) {
 namespace hipsweep::runtime {
 
 const char* engine_name() { return "isa"; }
+
+std::string place_of_call(const CallStack& /*calls*/) { return "hipsweep isa"; }
 
 std::unique_ptr<Module> open_module(const std::filesystem::path& file) {
   const auto content = llvm::MemoryBuffer::getFile(file.c_str());

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/runtime/allocations.hpp"
 #include "sim/runtime/dispatch.hpp"
 
 namespace hipsweep::runtime {
@@ -89,6 +90,7 @@ struct Module {
   std::string architecture;
   int wave_size = 0;
   std::map<std::string, Variable> variables;
+  std::vector<ScopedRange> ranges;  // of its memory that kernels may reach
 
   virtual ~Module() = default;
   // Null if there is none of that name. It lasts as long as the module.

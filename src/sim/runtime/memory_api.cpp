@@ -2,77 +2,55 @@
 // is a memmove and every pointer is valid on both sides.
 #include <unistd.h>
 
-#include <cstdlib>
-#include <cstring>
-#include <mutex>
-#include <unordered_set>
-
+#include "sim/runtime/allocations.hpp"
 #include "sim/runtime/api.hpp"
 
-namespace hipsweep::runtime {
-namespace {
-
-constexpr size_t kAllocationAlignment = 256;
-
-// So that freeing a wrong pointer is an error, as in HIP, and not a crash.
-struct Allocations {
-  std::mutex mutex;
-  std::unordered_set<void*> live;
-};
-
-Allocations& allocations() {
-  static auto* const instance = new Allocations;  // never destroyed: static destructors may free
-  return *instance;
-}
-
-}  // namespace
-}  // namespace hipsweep::runtime
-
 using namespace hipsweep::runtime;
+
+static hipError_t allocate_as(Memory kind, void** pointer, size_t bytes) {
+  if (pointer == nullptr) return failure(hipErrorInvalidValue);
+  *pointer = bytes != 0 ? allocate(bytes, kind) : nullptr;
+  return bytes == 0 || *pointer != nullptr ? hipSuccess : failure(hipErrorOutOfMemory);
+}
 
 extern "C" {
 
 hipError_t hipMalloc(void** pointer, size_t bytes) {
-  if (pointer == nullptr) return failure(hipErrorInvalidValue);
-  *pointer = nullptr;
-  if (bytes == 0) return hipSuccess;
-  if (posix_memalign(pointer, kAllocationAlignment, bytes) != 0)
-    return failure(hipErrorOutOfMemory);
-  const std::lock_guard lock(allocations().mutex);
-  allocations().live.insert(*pointer);
-  return hipSuccess;
+  return allocate_as(Memory::device, pointer, bytes);
 }
 
 hipError_t hipFree(void* pointer) {
-  if (pointer == nullptr) return hipSuccess;
-  const std::lock_guard lock(allocations().mutex);
-  if (allocations().live.erase(pointer) == 0) return failure(hipErrorInvalidValue);
-  std::free(pointer);
-  return hipSuccess;
+  return pointer == nullptr || release(pointer) ? hipSuccess : failure(hipErrorInvalidValue);
 }
 
 hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t /*stream*/) {
   return hipMalloc(pointer, bytes);
 }
 hipError_t hipMallocManaged(void** pointer, size_t bytes, unsigned /*flags*/) {
-  return hipMalloc(pointer, bytes);
+  return allocate_as(Memory::managed, pointer, bytes);
 }
 hipError_t hipExtMallocWithFlags(void** pointer, size_t bytes, unsigned /*flags*/) {
   return hipMalloc(pointer, bytes);
 }
 hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned /*flags*/) {
-  return hipMalloc(pointer, bytes);
+  return allocate_as(Memory::pinned, pointer, bytes);
 }
 hipError_t hipHostAlloc(void** pointer, size_t bytes, unsigned /*flags*/) {
-  return hipMalloc(pointer, bytes);
+  return allocate_as(Memory::pinned, pointer, bytes);
 }
 hipError_t hipFreeAsync(void* pointer, hipStream_t /*stream*/) { return hipFree(pointer); }
 hipError_t hipHostFree(void* pointer) { return hipFree(pointer); }
 
-hipError_t hipHostRegister(void* /*pointer*/, size_t /*bytes*/, unsigned /*flags*/) {
-  return hipSuccess;
+hipError_t hipHostRegister(void* pointer, size_t bytes, unsigned /*flags*/) {
+  if (pointer == nullptr || bytes == 0) return failure(hipErrorInvalidValue);
+  return add_range(pointer, bytes, Memory::registered)
+             ? hipSuccess
+             : failure(hipErrorHostMemoryAlreadyRegistered);
 }
-hipError_t hipHostUnregister(void* /*pointer*/) { return hipSuccess; }
+hipError_t hipHostUnregister(void* pointer) {
+  return remove_range(pointer, Memory::registered) ? hipSuccess
+                                                   : failure(hipErrorHostMemoryNotRegistered);
+}
 hipError_t hipHostGetDevicePointer(void** on_device, void* on_host, unsigned /*flags*/) {
   return answer(on_device, on_host);
 }
@@ -82,10 +60,7 @@ hipError_t hipMemPrefetchAsync(const void* /*pointer*/, size_t /*bytes*/, int /*
 }
 
 hipError_t hipMemcpy(void* destination, const void* source, size_t bytes, hipMemcpyKind /*kind*/) {
-  if (bytes == 0) return hipSuccess;
-  if (destination == nullptr || source == nullptr) return failure(hipErrorInvalidValue);
-  std::memmove(destination, source, bytes);
-  return hipSuccess;
+  return checked_copy(destination, source, bytes) ? hipSuccess : failure(hipErrorInvalidValue);
 }
 
 hipError_t hipMemcpyAsync(void* destination, const void* source, size_t bytes, hipMemcpyKind kind,
@@ -94,10 +69,7 @@ hipError_t hipMemcpyAsync(void* destination, const void* source, size_t bytes, h
 }
 
 hipError_t hipMemset(void* destination, int value, size_t bytes) {
-  if (bytes == 0) return hipSuccess;
-  if (destination == nullptr) return failure(hipErrorInvalidValue);
-  std::memset(destination, value, bytes);
-  return hipSuccess;
+  return checked_fill(destination, value, bytes) ? hipSuccess : failure(hipErrorInvalidValue);
 }
 
 hipError_t hipMemsetAsync(void* destination, int value, size_t bytes, hipStream_t /*stream*/) {

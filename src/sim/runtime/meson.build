@@ -5,7 +5,9 @@ one_unit = ['unity=on', 'unity_size=32']
 
 stand_in = static_library(
   'stand-in',
+  'allocations.cpp',
   'device_api.cpp',
+  'findings.cpp',
   'launch.cpp',
   'memory_api.cpp',
   'module_api.cpp',

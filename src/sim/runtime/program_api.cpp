@@ -75,6 +75,7 @@ void __hipRegisterManagedVar(Module* module, void** host_pointer, void* storage,
                              size_t bytes) {
   *host_pointer = storage;
   registry().variables[storage] = {storage, bytes};
+  add_range(storage, bytes, Memory::variable, name);
   if (module->variables.contains(name))
     *static_cast<void**>(module->variables[name].address) = storage;
 }

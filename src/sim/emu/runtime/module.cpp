@@ -24,8 +24,11 @@ class RetargetedModule final : public runtime::Module {
     architecture = table.architecture;
     wave_size = int(table.wave_size);
     *table.services = &kServices;
-    for (const Variable& row : std::span(table.variables, table.variable_count))
+    for (const Variable& row : std::span(table.variables, table.variable_count)) {
       variables[row.name] = {row.address, row.bytes};
+      ranges.push_back(
+          runtime::scoped_range(row.address, row.bytes, runtime::Memory::variable, row.name));
+    }
     for (const emu::Kernel& row : std::span(table.kernels, table.kernel_count)) {
       RetargetedKernel& kernel = kernels_[row.name];
       kernel.name = row.name;
@@ -60,6 +63,9 @@ std::unique_ptr<runtime::Module> open_table(const void* found, Library library) 
 namespace hipsweep::runtime {
 
 const char* engine_name() { return "emu"; }
+
+// It has no reader of line tables.
+std::string place_of_call(const CallStack& /*calls*/) { return "hipsweep emu"; }
 
 std::unique_ptr<Module> open_module(const std::filesystem::path& file) {
   Library library(dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
