@@ -97,6 +97,7 @@ COMPILER = [*clang_packages(HOST_LLVM), CCACHE]
 TEST = [
     BOOST,
     CATCH2,
+    Package("cmake", "cmake", _MESON_KIT, program="cmake"),
     LIBCLANG,
     TOMLI_W,
     _module("pytest", "pytest", "pytest"),

@@ -11,6 +11,8 @@ from driver.toolchain.model import Toolchain
 
 Command = list[str]
 NATIVE = "-march=native"
+# As hipcc links. Host code with bf16 calls conversions that libgcc 12 lacks.
+BUILTINS = ("--rtlib=compiler-rt", "-unwindlib=libgcc")
 _WAVEFRONT = "__AMDGCN_WAVEFRONT_SIZE"
 
 

@@ -40,7 +40,11 @@ def mock(hipsweep, tmp_path_factory):
     (rocm / "include").symlink_to(Path(toolchain["hip_root"], "include"))
     link = [toolchain["cxx"], "-std=c++20", "-shared", "-fPIC", "-o"]
     library = rocm / "lib/libamdhip64.so"
-    runtime = simulator / isa.RUNTIME
+    # The simulator has the mock's own name, so the mock links to a copy that has another.
+    runtime = rocm / "lib/libsimulator.so"
+    original = (simulator / isa.RUNTIME).resolve()
+    renamed = runtime.name.encode().ljust(len(original.name), b"\0")
+    runtime.write_bytes(original.read_bytes().replace(original.name.encode(), renamed))
     inputs = [HERE / "mock_runtime.cpp", runtime, f"-Wl,-rpath,{runtime.parent}"]
     subprocess.run([*link, library, *inputs], check=True)
 

@@ -57,7 +57,7 @@ def can_run(name, args, cells, folder):
         path
         for key, value in given.items()
         for path in (value if isinstance(value, list) else [value])
-        if isinstance(path, Path) and key != "out"
+        if isinstance(path, Path) and key != "out" or (name, key) == ("exec", "source")
     ]
     return (
         name in LIGHT

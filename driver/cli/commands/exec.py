@@ -1,4 +1,4 @@
-"""`hipsweep exec`: compiles a HIP program for the target and runs it.
+"""`hipsweep exec`: compiles a HIP program for the target and runs it, or runs one that is built.
 
 The exit status is the program's; a program that does not compile gives 2.
 """
@@ -7,6 +7,7 @@ import argparse
 import itertools
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,20 +15,25 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from common import places
+from common import places, programs, releases
 from common.errors import UsageError
-from driver.build.folder import open_checkout_build
+from driver.build.folder import open_checkout_build, set_up
 from driver.cli.options import add_toolchain_options
 from driver.compile import module
-from driver.toolchain import flags, targets
+from driver.toolchain import cmake, flags, targets
 from driver.toolchain.commands import Recipe
+from driver.toolchain.model import request_of
+from driver.toolchain.targets import isa
 
-HELP = "compile a HIP program for the target and run it"
+HELP = "run a HIP program, from its sources or already built"
 EXAMPLES = """examples:
-  ./hipsweep exec bug.hip
+  ./hipsweep exec bug.hip --check
   ./hipsweep exec main.hip kernels.hip -I include -DN=4 -ffast-math -- -v input.txt
+  ./hipsweep exec build/my_tests -- --gtest_filter='Gemm*'
+  ./hipsweep exec ctest -- --test-dir build
 
 A word with one dash goes to the compiler; give any other in --flags."""
+_ARCHITECTURE = "HIPSWEEP_ARCH"  # which of a program's several the simulator runs
 _MOST_BYTES = 1 << 26
 _SOURCE_SUFFIXES = (".hip", ".cu", ".cpp", ".cc", ".cxx")
 _TAKES_A_WORD = re.compile(r"-([IDULl]|include|isystem|iquote|mllvm|X\w+)")
@@ -35,7 +41,8 @@ _TAKES_A_WORD = re.compile(r"-([IDULl]|include|isystem|iquote|mllvm|X\w+)")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", type=Path, metavar="FILE.hip")
+    text = "a source file, or an executable, which runs on the simulator with all that it starts"
+    add("source", metavar="FILE.hip|PROGRAM", help=text)
     text = f"more files ({', '.join(_SOURCE_SUFFIXES)}), then the program's arguments"
     add("words", nargs="*", metavar="FILE|ARGUMENT", help=f"{text}; all after -- are arguments")
     text = "on isa, also find uninitialised reads, races, and where each NaN or infinity was made"
@@ -59,39 +66,98 @@ def respell(words: list[str]) -> Iterator[str]:
 
 
 def run(args: argparse.Namespace) -> int:
-    more = list(itertools.takewhile(lambda word: word.endswith(_SOURCE_SUFFIXES), args.words))
-    # The space before each keeps argparse from dropping a second `--`.
-    arguments = [*args.words[len(more) :], *(word[1:] for word in args.for_program)]
-    source, *others = map(_checked, [args.source, *map(Path, more)])
-    if args.check:
+    built = _executable(args.source)
+    if built or args.check:
         args.target = args.target or targets.SIMULATOR
         if not targets.named(args.target).simulates:
-            raise UsageError(f"--check needs the simulator; give --target isa, not {args.target}")
-    # No cell is built, so the flags need neither a check nor a build folder of their own.
+            what = "a program that is already built" if built else "--check"
+            raise UsageError(f"{what} needs the simulator; give --target isa, not {args.target}")
     args.matrix = None
-    options, args.flags = [*flags.split(args.flags), *args.for_compiler], ""
-    build = open_checkout_build(args, needs_device=True, whole_program=True)
-    toolchain = build.toolchain
-    target = targets.named(toolchain.target)
-    if not target.on_gpu:
-        build.make(["emu-tools"])
     with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
-        program = Path(scratch, "program")
-        recipe = Recipe(build.directory, source, program, more_sources=tuple(others))
-        if failure := module.run(target.program(toolchain, recipe, options), Path(scratch)):
-            sys.stderr.write(failure.output)
-            raise UsageError(f"{args.source} does not compile for {toolchain.target}")
+        if built:
+            command, settings = [built, *args.words], _in_place_of_amds(args, built, Path(scratch))
+        else:
+            command, settings = _compiled(args, Path(scratch))
+        # The space before each keeps argparse from dropping a second `--`.
+        command += [word[1:] for word in args.for_program]
         checking = {"HIPSWEEP_CHECK": "1"} if args.check else {}
-        status = subprocess.run([program, *arguments], env=os.environ | checking).returncode
+        try:
+            status = subprocess.run(command, env=os.environ | settings | checking).returncode
+        except OSError as error:
+            raise UsageError(f"{args.source} does not start: {error.strerror}") from None
     if status < 0:
         places.say(f"{args.source}: {signal.strsignal(-status)}")
         return 128 - status
     return status
 
 
+def _executable(name: str) -> str | None:
+    """The program of this name, here or on PATH, unless the name is that of a source file."""
+    if name.endswith(_SOURCE_SUFFIXES):
+        return None
+    if not os.path.isfile(name):
+        return shutil.which(name)
+    with open(name, "rb") as file:
+        return os.path.abspath(name) if file.read(4).startswith((b"\x7fELF", b"#!")) else None
+
+
+def _compiled(args: argparse.Namespace, scratch: Path) -> tuple[list[str], dict[str, str]]:
+    """The start of the command that runs it, and what its environment gains."""
+    more = list(itertools.takewhile(lambda word: word.endswith(_SOURCE_SUFFIXES), args.words))
+    source, *others = (_checked(Path(name)) for name in (args.source, *more))
+    # No cell is built, so the flags need neither a check nor a build folder of their own.
+    options, args.flags = [*flags.split(args.flags), *args.for_compiler], ""
+    build = open_checkout_build(args, needs_device=True, whole_program=True)
+    toolchain = build.toolchain
+    target = targets.named(toolchain.target)
+    if not target.on_gpu:
+        build.make(["emu-tools"])
+    recipe = Recipe(build.directory, source, scratch / "program", more_sources=tuple(others))
+    if failure := module.run(target.program(toolchain, recipe, options), scratch):
+        sys.stderr.write(failure.output)
+        raise UsageError(f"{args.source} does not compile for {toolchain.target}")
+    return [str(recipe.module), *args.words[len(more) :]], {_ARCHITECTURE: toolchain.arch}
+
+
+def _in_place_of_amds(args: argparse.Namespace, program: str, scratch: Path) -> dict[str, str]:
+    """The environment in which a program, and those that it starts, get the simulator."""
+    if unused := [*args.for_compiler, *flags.split(args.flags)]:
+        raise UsageError(
+            f"{args.source} is already built; put '{unused[0]}' after -- to pass it on"
+        )
+    args.hip = _release_for(args, program)
+    build = open_checkout_build(args, needs_device=False)
+    build.make(["emu-tools"])
+    # The loader splits its lists at a space or a colon, which the build folder's name may have.
+    library = build.directory / isa.RUNTIME
+    (scratch / "lib").symlink_to(library.parent)
+    # Only a preloaded library comes before the folders that a program itself names.
+    first = {"LD_PRELOAD": scratch / "lib" / library.name, "LD_LIBRARY_PATH": scratch / "lib"}
+    settings = {name: f"{it}:{os.environ.get(name, '')}".rstrip(":") for name, it in first.items()}
+    if not os.environ.get("CMAKE_TOOLCHAIN_FILE"):
+        settings["CMAKE_TOOLCHAIN_FILE"] = str(
+            cmake.toolchain_file(build.toolchain, build.directory)
+        )
+    return settings | ({_ARCHITECTURE: build.toolchain.arch} if args.arch else {})
+
+
+def _release_for(args: argparse.Namespace, program: str) -> str:
+    """The --hip whose structures are those of the runtime that the program is linked with."""
+    asked: str = args.hip or ""
+    linked = re.search(r"libamdhip64\.so\.(\d+)", programs.output(["ldd", program]))
+    if not linked or set_up(request_of(args)).hip.startswith(f"{linked[1]}."):
+        return asked
+    suiting: list[str] = [each for each in releases.RELEASES if each.startswith(f"{linked[1]}.")]
+    if asked or not suiting:
+        raise UsageError(
+            f"{args.source} needs {linked[0]}; give --hip a release of HIP {linked[1]}"
+        )
+    return suiting[-1]
+
+
 def _checked(source: Path) -> Path:
     if not source.is_file():
-        raise UsageError(f"{source}: no such file; name a HIP source file")
+        raise UsageError(f"{source}: no such file; name a HIP source file or a program")
     if source.stat().st_size > _MOST_BYTES:
         raise UsageError(f"{source} is over {_MOST_BYTES >> 20} MiB, a source file's limit")
     return source.absolute()

@@ -12,6 +12,9 @@ from driver.toolchain.commands import Command, Recipe
 from driver.toolchain.model import Request, Toolchain
 from driver.toolchain.targets import Target
 
+# The runtime is named by its path, and not left to clang.
+LINKING = ("-no-hip-rt", *commands.BUILTINS)
+
 
 class Amd(Target):
     name = runtime = "amd"
@@ -42,7 +45,7 @@ class Amd(Target):
         device_only = ["--offload-device-only", "-Xoffload-linker", "--error-limit=0", "-c"]
         # The back end refuses an oversized atomic without naming a line, which costs a bisection.
         ours = [*commands.for_probing(toolchain, recipe, "AMD"), "-Werror=atomic-alignment"]
-        command = [*_compiler(toolchain), *device_only, *ours, *flags, *recipe.files]
+        command = [*compiler(toolchain), *device_only, *ours, *flags, *recipe.files]
         return replace(recipe, compile=(command,))
 
     def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
@@ -56,12 +59,12 @@ def linked_with(
 ) -> list[Command]:
     """Builds a whole program that calls this HIP runtime."""
     runtime = [f"-L{library.parent}", f"-l:{library.name}"]
-    runtime += [f"-Wl,-rpath,{library.parent},--allow-shlib-undefined", "-no-hip-rt"]
+    runtime += [f"-Wl,-rpath,{library.parent},--allow-shlib-undefined", *LINKING]
     # Each file needs an id of its own, under which its host code finds its device code.
-    return [[*_compiler(toolchain), "-fuse-cuid=hash", *flags, *recipe.files, *runtime]]
+    return [[*compiler(toolchain), "-fuse-cuid=hash", *flags, *recipe.files, *runtime]]
 
 
-def _compiler(toolchain: Toolchain) -> Command:
+def compiler(toolchain: Toolchain) -> Command:
     """Asks for the oldest code object that the device libraries allow, which most runtimes read.
 
     A version that the user's flags name holds for the shared modules too.

@@ -62,7 +62,13 @@ class Emu(Target):
             # Each file's host code must find its own device code.
             rename = [f"--redefine-sym={name}={name}_{number}" for name in _DEVICE_CODE_SYMBOLS]
             steps += [[system.objcopy(), *rename, each] for each in objects[-2:] if number]
-        link = [toolchain.cxx, *objects, str(recipe.build_dir / RUNTIME), *flags]
+        link = [
+            toolchain.cxx,
+            *objects,
+            str(recipe.build_dir / RUNTIME),
+            *commands.BUILTINS,
+            *flags,
+        ]
         return [*steps, [*link, "-lboost_context", "-pthread", "-o", str(output)]]
 
 

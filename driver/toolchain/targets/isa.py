@@ -8,7 +8,8 @@ from driver.toolchain.commands import Command, Recipe
 from driver.toolchain.model import Toolchain
 from driver.toolchain.targets import Target, amd, emu
 
-RUNTIME = "src/sim/isa/libhipsweep-isa.so"
+RUNTIME = "src/sim/isa/libamdhip64.so"
+LINE_TABLES = "-gline-tables-only"  # from which the simulator names a finding's place
 _SIMULATED = "|".join(row.matches for row in architectures.ROWS if "simulated" in row.has)
 
 
@@ -24,9 +25,7 @@ class Isa(Target):
         return amd.TARGET.module(toolchain, recipe, flags)
 
     def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
-        # The simulator names a finding's place from the line tables.
-        flags = ["-gline-tables-only", *flags]
-        return amd.linked_with(recipe.build_dir / RUNTIME, toolchain, recipe, flags)
+        return amd.linked_with(recipe.build_dir / RUNTIME, toolchain, recipe, [LINE_TABLES, *flags])
 
 
 TARGET = Isa()

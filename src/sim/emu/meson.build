@@ -51,7 +51,7 @@ emu_runtime = static_library(
   'runtime/services.cpp',
   include_directories: src_include,
   dependencies: [headers_of['boost'], threads_dep],
-  link_whole: stand_in,
+  link_whole: [stand_in, refusals],
   override_options: one_unit,
 )
 

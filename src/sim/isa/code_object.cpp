@@ -1,12 +1,11 @@
 // Loads what the amd target builds: an AMDGPU code object, alone or in clang's offload bundle.
 // Its code and data lie in the process's memory, so a device address is a host address.
-#include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Object/ELF.h>
-#include <llvm/Object/OffloadBundle.h>
 
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "sim/isa/bundle.hpp"
 #include "sim/isa/kernel.hpp"
 
 namespace hipsweep::isa {
@@ -14,27 +13,6 @@ namespace {
 
 namespace elf = llvm::ELF;
 using Elf = llvm::object::ELF64LEFile;
-
-// Whatever is amiss in a module throws std::out_of_range.
-void check(llvm::Error error) {
-  if (error) throw std::out_of_range(llvm::toString(std::move(error)));
-}
-
-template <class T>
-T checked(llvm::Expected<T> expected) {
-  check(expected.takeError());
-  return std::move(*expected);
-}
-
-// Of a bundle's code objects it takes the first.
-llvm::StringRef unbundled(llvm::StringRef file) {
-  if (llvm::identify_magic(file) != llvm::file_magic::offload_bundle) return file;
-  const auto bundle = checked(llvm::object::OffloadBundleFatBin::create({file, ""}, 0, ""));
-  for (const llvm::object::OffloadBundleEntry& entry : bundle->getEntries()) {
-    if (entry.ID.starts_with("hip")) return file.substr(entry.Offset, entry.Size);
-  }
-  return {};
-}
 
 struct alignas(4096) Page {
   std::byte bytes[4096];
@@ -59,7 +37,7 @@ class CodeObject final : public runtime::Module {
       ranges.push_back(
           runtime::scoped_range(variable.address, variable.bytes, runtime::Memory::variable, name));
     }
-    if (!traits_.simulated) throw std::out_of_range("an unknown processor");
+    if (!traits_.simulated) throw std::out_of_range("the simulator does not know " + architecture);
   }
 
   const runtime::Kernel* kernel(const std::string& name) override {
@@ -135,8 +113,13 @@ class CodeObject final : public runtime::Module {
     for (const nlohmann::json& row : facts.value(".args", nlohmann::json::array())) {
       const Argument& argument = kernel.arguments.emplace_back(
           Argument{row.at(".value_kind"), row.at(".offset"), row.at(".size")});
-      if (!argument.kind.starts_with("hidden_")) kernel.argument_offsets.push_back(argument.offset);
+      if (argument.kind.starts_with("hidden_")) continue;
+      kernel.argument_offsets.push_back(argument.offset);
+      kernel.argument_sizes.push_back(argument.bytes);
     }
+    kernel.static_shared_bytes = kernel.descriptor->shared_bytes;
+    kernel.private_bytes = kernel.descriptor->private_bytes;
+    kernel.registers = facts.at(".vgpr_count");
     wave_size = kernel.descriptor->lanes();
   }
 
@@ -157,13 +140,8 @@ class CodeObject final : public runtime::Module {
   std::map<std::string, Kernel> kernels_;
 };
 
-// Null if these bytes are damaged, or are for a processor that the simulator does not know.
 std::unique_ptr<runtime::Module> open_code_object(llvm::StringRef bytes) {
-  try {
-    return std::make_unique<CodeObject>(checked(Elf::create(unbundled(bytes))));
-  } catch (const std::exception&) {
-    return nullptr;
-  }
+  return std::make_unique<CodeObject>(checked(Elf::create(unbundled(bytes)->getBuffer())));
 }
 
 }  // namespace
@@ -172,12 +150,17 @@ std::unique_ptr<runtime::Module> open_code_object(llvm::StringRef bytes) {
 namespace hipsweep::runtime {
 
 const char* engine_name() { return "isa"; }
+bool runs_whole_grids() { return true; }
 
 std::string place_of_call(const CallStack& /*calls*/) { return "hipsweep isa"; }
 
 std::unique_ptr<Module> open_module(const std::filesystem::path& file) {
   const auto content = llvm::MemoryBuffer::getFile(file.c_str());
-  return content ? isa::open_code_object((*content)->getBuffer()) : nullptr;
+  try {
+    return content ? isa::open_code_object((*content)->getBuffer()) : nullptr;
+  } catch (const std::exception&) {
+    return nullptr;
+  }
 }
 
 // A program does not say how large its code is.

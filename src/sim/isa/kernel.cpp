@@ -11,7 +11,7 @@
 namespace hipsweep::isa {
 namespace {
 
-// For recursion and calls through pointers. HIP's own default is 1 KiB.
+// The least for recursion and calls through pointers. HIP's own default is 1 KiB.
 constexpr u32 dynamic_stack_bytes = 16384;
 
 u64 hidden_value(std::string_view kind, const runtime::Dispatch& dispatch) {
@@ -23,6 +23,7 @@ u64 hidden_value(std::string_view kind, const runtime::Dispatch& dispatch) {
   if (kind == "hidden_grid_dims") return 3;
   if (kind == "hidden_dynamic_lds_size") return dispatch.dynamic_shared_bytes;
   if (kind == "hidden_hostcall_buffer") return hostcall_buffer();
+  if (kind == "hidden_multigrid_sync_arg") return reinterpret_cast<u64>(dispatch.cooperation);
   return kind == "hidden_heap_v1" ? device_heap() : 0;
 }
 
@@ -37,8 +38,10 @@ Launch::Launch(const Kernel& kernel, const runtime::Dispatch& dispatch)
       hardware_(runtime::simulation().hardware),
       item_ids_((dispatch.block_size() + kernel.gpu.lanes - 1) / kernel.gpu.lanes) {
   const bool has_dynamic_stack = (kernel.descriptor->properties >> 11 & 1) != 0;
-  packet_.private_bytes = (kernel.descriptor->private_bytes + 15) / 16 * 16 +
-                          (has_dynamic_stack ? dynamic_stack_bytes : 0);
+  packet_.private_bytes =
+      (kernel.descriptor->private_bytes + 15) / 16 * 16 +
+      (has_dynamic_stack ? std::max(dynamic_stack_bytes, (dispatch.stack_bytes + 15) / 16 * 16)
+                         : 0);
   place_arguments();
   set_user_registers();
   for (u32 item = 0; item < dispatch.block_size(); ++item) {

@@ -44,12 +44,13 @@ endif
 
 # Linked statically, so that a bundle needs no LLVM.
 disassembler_dep = declare_dependency(
-  link_args: ['-fuse-ld=lld', '-Wl,--gc-sections'] + run_command(llvm_config, '--link-static',
+  link_args: ['-fuse-ld=lld', '-Wl,--gc-sections', '-l:libz.so.1', '-l:libzstd.so.1'] + run_command(llvm_config, '--link-static',
     '--ldflags', '--libs', 'amdgpudisassembler', 'mcdisassembler', 'object',
     check: true).stdout().split(),
 )
 
 isa_runtime = static_library('isa',
+  'bundle.cpp',
   'code_object.cpp',
   'hostcall.cpp',
   'kernel.cpp',
@@ -58,7 +59,7 @@ isa_runtime = static_library('isa',
   'trace.cpp',
   include_directories: src_include,
   dependencies: [json_dep, llvm_headers_dep],
-  link_whole: [stand_in, isa_instructions],
+  link_whole: [stand_in, refusals, isa_instructions],
   override_options: one_unit,
 )
 
@@ -68,11 +69,15 @@ hip_runtime_dep = declare_dependency(
   dependencies: [hip_headers_dep, disassembler_dep, threads_dep],
 )
 
-# What a whole program is linked with, in the place of libamdhip64.
-isa_shared = shared_library('hipsweep-isa',
+# It has the name of AMD's library, so that a program which was built for either runs on both.
+isa_shared = shared_library('amdhip64',
+  name_suffix: 'so.' + hip_major,
   link_whole: isa_runtime,
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  link_args: '-Wl,--version-script=' + declared[1].full_path(),
+  link_depends: declared[1],
   dependencies: [disassembler_dep, threads_dep],
   build_by_default: false,
 )
-alias_target('emu-tools', isa_shared)
+isa_link = custom_target(input: isa_shared, output: 'libamdhip64.so',
+  command: ['ln', '-sf', '@PLAINNAME@', '@OUTPUT@'])
+alias_target('emu-tools', isa_link)

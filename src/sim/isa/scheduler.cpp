@@ -1,6 +1,7 @@
 // Runs the waves of a launch: in turn, or interleaved at memory instructions under a seed.
 // A wave is only its state, so it can leave off at any instruction and needs no fiber.
 #include <algorithm>
+#include <cstdio>
 #include <deque>
 
 #include "sim/isa/hostcall.hpp"
@@ -52,6 +53,13 @@ class Scheduler {
       const bool is_traced = simulation_.trace && (x | y | z | task.number) == 0;
       settle(task, advance(task.slot->wave, is_traced));
     }
+    if (!at_grid_barrier_.empty()) {
+      std::fputs(
+          "hipsweep isa: a grid sync can never end: every block must reach it, and the "
+          "launch must be cooperative\n",
+          stderr);
+      runtime::trap(at_grid_barrier_.front().block->index);
+    }
     for (const Instruction* instruction : uncertain_)
       simulation_.uncertain.insert(instruction->mnemonic);
   }
@@ -92,6 +100,11 @@ class Scheduler {
     return wave.pause;
   }
 
+  void release(std::vector<Task>& waiting) {
+    std::ranges::move(waiting, std::back_inserter(ready_));
+    waiting.clear();
+  }
+
   void settle(Task& task, Pause pause) {
     Block& block = *task.block;
     if (pause == Pause::trapped) runtime::trap(block.index);
@@ -102,13 +115,14 @@ class Scheduler {
       --block.live;
     } else if (pause == Pause::at_barrier) {
       block.at_barrier.push_back(std::move(task));
+    } else if (pause == Pause::at_grid_barrier) {
+      const bool is_last = at_grid_barrier_.size() >= task.slot->wave.others_awaited;
+      at_grid_barrier_.push_back(std::move(task));
+      if (is_last) release(at_grid_barrier_);
     } else {
       ready_.push_back(std::move(task));
     }
-    if (block.at_barrier.size() == block.live) {
-      std::ranges::move(block.at_barrier, std::back_inserter(ready_));
-      block.at_barrier.clear();
-    }
+    if (block.at_barrier.size() == block.live) release(block.at_barrier);
     if (block.live == 0 && next_block_ < dispatch_.end_block) start_next(block);
   }
 
@@ -119,6 +133,7 @@ class Scheduler {
   runtime::Simulation& simulation_ = runtime::simulation();
   std::vector<Block> blocks_;
   std::deque<Task> ready_;
+  std::vector<Task> at_grid_barrier_;
   std::vector<const Instruction*> uncertain_;
 };
 

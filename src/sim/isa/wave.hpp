@@ -73,7 +73,7 @@ struct Instruction;
 class Program;
 
 // Why a wave left off.
-enum class Pause : u8 { none, yields, sleeps, at_barrier, trapped, ended };
+enum class Pause : u8 { none, yields, sleeps, at_barrier, trapped, ended, at_grid_barrier };
 
 struct Wave {
   Row v[row_count];
@@ -84,6 +84,7 @@ struct Wave {
   Pause pause;
   u32 source_shift, result_shift;  // added to register numbers, where code indexes an array
   u32 turns;  // of loops; now and then another wave gets to run, in case this one waits for it
+  u32 others_awaited;  // at the grid's barrier
   const Instruction* next;
   const Program* program;
   runtime::Interleaving* interleaving;

@@ -8,7 +8,6 @@ namespace hipsweep::runtime {
 
 inline constexpr uint32_t kMaxWaveSize = 64;
 inline constexpr uint32_t kMaxBlockSize = 1024;
-inline constexpr uint32_t kMaxSharedBytes = 65536;
 
 struct Index3 {
   uint32_t x, y, z;
@@ -23,6 +22,15 @@ struct DispatchPacket {
   Index3 grid_size;
   uint32_t private_bytes;
   uint32_t shared_bytes;
+};
+
+// What the device libraries read and count in during a cooperative launch: their `mg_info`.
+struct GridState {
+  void* barrier_of_all_grids;
+  uint32_t grid_index, grid_count;
+  uint64_t items_before, items_in_all;
+  uint32_t barrier[2];
+  uint32_t block_count;
 };
 
 // Some work-items of a kernel that is host C++, numbered through the whole grid. See native.hpp.

@@ -3,9 +3,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <random>
 #include <stdexcept>
 #include <string>
@@ -50,12 +52,15 @@ struct Dispatch {
   Index3 block;
   uint32_t dynamic_shared_bytes;
   void* const* arguments;
-  Interleaving* interleaving;  // if null, blocks run one by one
+  Interleaving* interleaving;        // if null, blocks run one by one
+  uint32_t stack_bytes = 0;          // that the program asked for
+  GridState* cooperation = nullptr;  // if there is one, all blocks run together
   uint64_t first_block = 0, end_block = block_count();
 
   [[nodiscard]] uint64_t block_count() const { return uint64_t{grid.x} * grid.y * grid.z; }
   [[nodiscard]] uint32_t block_size() const { return block.x * block.y * block.z; }
   [[nodiscard]] uint64_t resident_blocks() const {
+    if (cooperation != nullptr) return end_block - first_block;
     const uint64_t wanted =
         interleaving != nullptr ? interleaving->resident_items / block_size() : 1;
     return std::clamp<uint64_t>(wanted, 1, end_block - first_block);
@@ -75,6 +80,9 @@ struct Kernel {
   std::string name;
   uint32_t max_block_size = 0;
   std::vector<uint64_t> argument_offsets;  // in a packed argument buffer
+  // emu does not know these.
+  std::vector<uint32_t> argument_sizes;
+  uint32_t static_shared_bytes = 0, private_bytes = 0, registers = 0;
 
   virtual ~Kernel() = default;
   // Runs its blocks to their end on the calling thread, or throws Unmodelled.
@@ -105,10 +113,20 @@ std::unique_ptr<Module> open_native(const std::filesystem::path& file);
 // Ends the process, as HIP does when a kernel traps.
 [[noreturn]] void trap(Index3 block);
 
+// Of the architectures for which a program has code, it runs the one that HIPSWEEP_ARCH names.
+inline constexpr const char* kDefaultArchitecture = "gfx942";
+inline std::optional<std::string> asked_architecture() {
+  const char* const name = std::getenv("HIPSWEEP_ARCH");
+  return name != nullptr && *name != '\0' ? std::optional<std::string>(name) : std::nullopt;
+}
+
 // "emu" or "isa".
 const char* engine_name();
-// Null if the file, or the code that clang embedded in a program, is not for this engine.
+// Whether it can keep all blocks of a grid in flight, as a cooperative launch needs.
+bool runs_whole_grids();
+// Null if the file is not for this engine.
 std::unique_ptr<Module> open_module(const std::filesystem::path& file);
+// The code that clang embedded in a program. If that is not for this engine, an exception says why.
 std::unique_ptr<Module> open_embedded(const void* code);
 
 }  // namespace hipsweep::runtime

@@ -21,6 +21,9 @@ constexpr unsigned kMaxResidentItems = 16384;
 // Enough pieces for the threads to finish together, few enough that taking one costs nothing.
 constexpr uint64_t kPiecesPerThread = 16;
 
+// A cooperative grid may be as large as an MI300X holds, and not only as the CPU's threads do.
+constexpr uint64_t kMostComputeUnits = 304;
+
 thread_local std::optional<Interleaving> interleaving;
 
 // The runner reports traps and missing models itself.
@@ -47,7 +50,8 @@ class DefaultArithmetic {
 void run_blocks(const Kernel& kernel, const Dispatch& dispatch) {
   const DefaultArithmetic arithmetic;  // the pool's threads inherit it
   const uint64_t blocks = dispatch.block_count();
-  if (blocks == 1 || thread_count() == 1 || interleaving) return kernel.run(dispatch);
+  if (blocks == 1 || thread_count() == 1 || interleaving || dispatch.cooperation != nullptr)
+    return kernel.run(dispatch);
   const uint64_t piece = std::max<uint64_t>(1, blocks / (thread_count() * kPiecesPerThread));
   std::atomic<uint64_t> next = 0;
   std::once_flag refused;
@@ -67,19 +71,43 @@ void run_blocks(const Kernel& kernel, const Dispatch& dispatch) {
 
 }  // namespace
 
-hipError_t launch_checked(const Kernel& kernel, dim3 grid, dim3 block, size_t shared_bytes,
-                          void* const* arguments) {
+hipError_t check_launch(const KernelCall& call) {
+  const auto& [kernel, grid, block, shared_bytes, arguments, is_cooperative] = call;
+  if (kernel == nullptr) return failure(hipErrorInvalidDeviceFunction);
+  const uint32_t block_size = block.x * block.y * block.z;
   if (!fits(grid.x, block.x) || !fits(grid.y, block.y) || !fits(grid.z, block.z) ||
-      block.x * block.y * block.z > kMaxBlockSize) {
+      block_size > kMaxBlockSize) {
     return failure(hipErrorInvalidConfiguration);
   }
-  if (block.x * block.y * block.z > kernel.max_block_size) return failure(hipErrorLaunchFailure);
-  if (shared_bytes > kMaxSharedBytes || (arguments == nullptr && !kernel.argument_offsets.empty()))
+  if (block_size > kernel->max_block_size) return failure(hipErrorLaunchFailure);
+  if (shared_bytes > shared_bytes_limit() - kernel->static_shared_bytes ||
+      (arguments == nullptr && !kernel->argument_offsets.empty())) {
     return failure(hipErrorInvalidValue);
+  }
+  if (!is_cooperative) return hipSuccess;
+  if (!runs_whole_grids()) return unsupported("a cooperative launch");
+  const uint64_t most = kMostComputeUnits * resident_blocks(*kernel, int(block_size), shared_bytes);
+  return require(uint64_t{grid.x} * grid.y <= most / grid.z, hipErrorCooperativeLaunchTooLarge);
+}
+
+hipError_t launch_checked(const KernelCall& call) {
+  if (const hipError_t error = check_launch(call)) return error;
+  const Kernel& kernel = *call.kernel;
+  Dispatch dispatch{.grid = {call.grid.x, call.grid.y, call.grid.z},
+                    .block = {call.block.x, call.block.y, call.block.z},
+                    .dynamic_shared_bytes = uint32_t(call.shared_bytes),
+                    .arguments = call.arguments,
+                    .interleaving = interleaving ? &*interleaving : nullptr,
+                    .stack_bytes = stack_bytes()};
+  const uint64_t blocks = dispatch.block_count();
+  GridState state{nullptr, 0, 1, 0, blocks * dispatch.block_size(), {}, uint32_t(blocks)};
+  ScopedRange reachable;
+  if (call.is_cooperative) {
+    dispatch.cooperation = &state;
+    reachable = scoped_range(&state, sizeof state, Memory::internal, "the grid's barrier");
+  }
   try {
-    const Index3 blocks{grid.x, grid.y, grid.z}, items{block.x, block.y, block.z};
-    run_blocks(kernel, {blocks, items, uint32_t(shared_bytes), arguments,
-                        interleaving ? &*interleaving : nullptr});
+    run_blocks(kernel, dispatch);
   } catch (const Unmodelled& missing) {
     last_unmodelled = std::string(engine_name()) + " does not model " + missing.what();
     if (!is_silent()) {

@@ -21,6 +21,23 @@ hipError_t hipModuleLoad(hipModule_t* module, const char* path) {
   return answer(module, reinterpret_cast<hipModule_t>(opened.release()));
 }
 
+hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
+  if (module == nullptr || image == nullptr) return failure(hipErrorInvalidValue);
+  try {
+    std::unique_ptr<Module> opened = open_embedded(image);
+    take_identity(*opened);
+    return answer(module, reinterpret_cast<hipModule_t>(opened.release()));
+  } catch (const std::exception&) {
+    return failure(hipErrorInvalidImage);
+  }
+}
+
+// The options are those of NVIDIA's compiler.
+hipError_t hipModuleLoadDataEx(hipModule_t* module, const void* image, unsigned /*option_count*/,
+                               hipJitOption* /*options*/, void** /*values*/) {
+  return hipModuleLoadData(module, image);
+}
+
 hipError_t hipModuleUnload(hipModule_t module) {
   if (module == nullptr) return failure(hipErrorInvalidHandle);
   delete module_of(module);
@@ -42,26 +59,6 @@ hipError_t hipModuleGetGlobal(hipDeviceptr_t* address, size_t* bytes, hipModule_
   if (address != nullptr) *address = found->second.address;
   if (bytes != nullptr) *bytes = found->second.bytes;
   return hipSuccess;
-}
-
-hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y,
-                                 unsigned grid_z, unsigned block_x, unsigned block_y,
-                                 unsigned block_z, unsigned shared_bytes, hipStream_t /*stream*/,
-                                 void** arguments, void** extra) {
-  if (function == nullptr) return failure(hipErrorInvalidHandle);
-  const auto& kernel = *reinterpret_cast<const Kernel*>(function);
-  std::vector<void*> unpacked;
-  if (arguments == nullptr && extra != nullptr) {
-    // A list of keys and values, which names one buffer with all the arguments in it.
-    for (; extra[0] != HIP_LAUNCH_PARAM_END; extra += 2) {
-      if (extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER) continue;
-      for (const uint64_t offset : kernel.argument_offsets)
-        unpacked.push_back(static_cast<std::byte*>(extra[1]) + offset);
-    }
-    arguments = unpacked.data();
-  }
-  return launch_checked(kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes,
-                        arguments);
 }
 
 }  // extern "C"

@@ -14,12 +14,6 @@
 using Half = _Float16;
 using Half2 = _Float16 __attribute__((ext_vector_type(2)));
 
-// x86 moves a bf16 between blocks as a float, and libgcc 12 lacks the function that narrows it
-// back.
-extern "C" __bf16 __truncsfbf2(float x) {
-  return std::bit_cast<__bf16>(uint16_t(std::bit_cast<uint32_t>(x) >> 16));
-}
-
 inline int checks = 0, failures = 0;
 
 inline void check(bool holds, const char* claim, int line) {

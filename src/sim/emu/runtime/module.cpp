@@ -63,6 +63,7 @@ std::unique_ptr<runtime::Module> open_table(const void* found, Library library) 
 namespace hipsweep::runtime {
 
 const char* engine_name() { return "emu"; }
+bool runs_whole_grids() { return false; }
 
 // It has no reader of line tables.
 std::string place_of_call(const CallStack& /*calls*/) { return "hipsweep emu"; }
@@ -74,7 +75,9 @@ std::unique_ptr<Module> open_module(const std::filesystem::path& file) {
 }
 
 std::unique_ptr<Module> open_embedded(const void* code) {
-  return emu::open_table(code, {nullptr, dlclose});
+  std::unique_ptr<Module> module = emu::open_table(code, {nullptr, dlclose});
+  if (!module) throw std::runtime_error("it is of another kind or version; compile it again");
+  return module;
 }
 
 }  // namespace hipsweep::runtime

@@ -163,6 +163,15 @@ void add_control(Table& t) {
   add_pause(t, "s_sleep", Pause::sleeps);
   // gfx12 signals and then waits. Arriving at the wait instead only holds the others longer.
   add_pause(t, "s_barrier{,_wait}", Pause::at_barrier);
+  // One wave of each block comes to this in gfx90a's grid sync. Later chips count in memory.
+  t.add("ds_gws_barrier", [](Statement& statement) {
+    if (!statement.take_flag("gds")) statement.refuse("no gds");
+    return Effect{[count = statement.vector_at(0)](Wave& wave) {
+      if (wave.s[sgpr::m0] >> 16 != 0) throw Unmodelled("ds_gws_barrier on a second resource");
+      wave.others_awaited = wave.v[count].lane[std::countr_zero(wave.exec()) % max_lanes];
+      wave.pause = Pause::at_grid_barrier;
+    }};
+  });
   t.add(
       "{s,v}_nop s_waitcnt{,_vscnt,_vmcnt,_lgkmcnt,_expcnt,_depctr} "
       "s_wait_{alu,idle,dscnt,kmcnt,expcnt,samplecnt,bvhcnt} "
