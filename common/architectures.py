@@ -1,7 +1,7 @@
 """AMD's architectures, from matrix/toolchains/architectures.toml."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from common import ROOT
 from common.errors import check_choice
@@ -14,20 +14,46 @@ class Architecture:
     wave_size: int
     has: list[str]
     triaged: str = ""
+    untriaged: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for name in self.has:
             check_choice(f"{_FILE}: {self.matches}", "property", name, PROPERTIES)
 
 
+@dataclass(frozen=True)
+class Generic:
+    like: str
+    runs_on: str  # a regular expression
+
+
 _FILE = ROOT / "matrix/toolchains/architectures.toml"
 _TABLE = read_toml(_FILE)
 PROPERTIES: dict[str, str] = _TABLE["properties"]
 ROWS = [Architecture(**row) for row in _TABLE["architecture"]]
+GENERICS = {name: Generic(**row) for name, row in _TABLE["generic"].items()}
+ROWS += [
+    replace(row, matches=name, triaged="", untriaged=[name])
+    for name, generic in GENERICS.items()
+    for row in ROWS
+    if re.fullmatch(row.matches, generic.like)
+]
 ARCHITECTURES = tuple(row.triaged for row in ROWS if row.triaged)
+SIMULATED = tuple(
+    name for row in ROWS if "simulated" in row.has for name in (row.triaged, *row.untriaged) if name
+)
 # With this macro, the nvidia target compiles a unit for one architecture's own instructions.
 OWN_ARCHITECTURE = "HIPSWEEP_OWN_ARCHITECTURE"
 
 
 def wave_size(name: str) -> int:
     return next((row.wave_size for row in ROWS if re.fullmatch(row.matches, name)), 64)
+
+
+def chip(name: str) -> str:
+    """That which stands for a generic target; any other name stands for itself."""
+    return GENERICS[name].like if name in GENERICS else name
+
+
+def runs_on(name: str, gpu: str) -> bool:
+    return bool(re.fullmatch(GENERICS[name].runs_on, gpu)) if name in GENERICS else name == gpu

@@ -139,6 +139,69 @@ inline Architecture architecture_named(const std::string& name) {
         .bus_emulation = true,
     };
   }
+  if (fnmatch("gfx9-generic", processor.c_str(), 0) == 0) {
+    return {
+        .wave_size = 64,
+        .unfused_mad = true,
+    };
+  }
+  if (fnmatch("gfx9-4-generic", processor.c_str(), 0) == 0) {
+    return {
+        .wave_size = 64,
+        .simulated = true,
+        .bus_emulation = true,
+        .fnuz_fp8 = true,
+        .ecc = true,
+        .cmpx_result = true,
+        .exchanged_shifts = true,
+        .sc0_returns = true,
+        .disputed_atomic_sum = true,
+        .alternating_fp8_sum = true,
+    };
+  }
+  if (fnmatch("gfx10-1-generic", processor.c_str(), 0) == 0) {
+    return {
+        .wave_size = 32,
+    };
+  }
+  if (fnmatch("gfx10-3-generic", processor.c_str(), 0) == 0) {
+    return {
+        .wave_size = 32,
+    };
+  }
+  if (fnmatch("gfx11-generic", processor.c_str(), 0) == 0) {
+    return {
+        .wave_size = 32,
+        .simulated = true,
+        .true16 = true,
+        .disputed_atomic_sum = true,
+        .tight_half_tolerance = true,
+        .aligned_dot = true,
+        .repeated_dot_constant = true,
+        .complement_dot = true,
+        .wmma = true,
+        .copied_wmma_operands = true,
+        .chosen_range_check = true,
+    };
+  }
+  if (fnmatch("gfx12-generic", processor.c_str(), 0) == 0) {
+    return {
+        .wave_size = 32,
+        .simulated = true,
+        .bus_emulation = true,
+        .true16 = true,
+        .no_ieee_mode = true,
+        .block_ids_in_ttmp = true,
+        .th_returns = true,
+        .infinite_nan_floor = true,
+        .byte_sel = true,
+        .negative_fp8_nan = true,
+        .aligned_dot = true,
+        .repeated_dot_constant = true,
+        .wmma = true,
+        .chosen_range_check = true,
+    };
+  }
   return {};
 }
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
+from common import architectures
 from common.releases import TRIAGED, order
 from driver.toolchain import targets
 
@@ -111,6 +112,10 @@ def _suits(entry: Table, toolchain: Toolchain) -> bool:
 
 def is_narrowed_to(entry: Table, toolchain: Toolchain) -> bool:
     """Whether each list that narrows the entry admits this toolchain."""
+    if is_back_ends(entry) and "-generic" in (arch := toolchain.get("arch") or ""):
+        # The back end treats a generic target as it does the chips. The headers do not.
+        chips = (architectures.chip(each.partition(":")[0]) for each in arch.split(","))
+        toolchain = {**toolchain, "arch": ",".join([arch, *chips])}
     return all(
         any(fnmatchcase(value, glob) for value in _values(toolchain, field) for glob in entry[key])
         for key, field in NARROWED_BY.items()
@@ -135,7 +140,8 @@ def _version(entry: Table, toolchain: Toolchain) -> str:
     if entry.get("versioned_by") == "compiler":
         return ".".join(map(str, order(toolchain.get("compiler") or "0")[:2]))
     own = entry.get("versioned_by") == "device_libs" and toolchain.get("device_libs_version")
-    return str(own or toolchain["hip"])
+    # A ROCm's own libraries are as old as its HIP, whatever its number.
+    return str(own if own and own != toolchain.get("rocm") else toolchain["hip"])
 
 
 def _triaged(entry: Table) -> tuple[str, ...]:

@@ -26,11 +26,14 @@ def check(request: Request) -> None:
     flags.check(request.flags)
     target = targets.named(request.target)
     if request.arch and not re.fullmatch(target.arch_form, request.arch):
-        mend = f"try --arch {target.default_arch}"
+        have = ", ".join(target.archs)
+        mend = f"it has {have}" if have else f"try --arch {target.default_arch}"
         raise UsageError(f"--arch {request.arch} does not suit {target.name}; {mend}")
     names = [*releases.RELEASES, "latest"]
     hip = catalog.release_named(request.hip)
     if hip and not catalog.is_release(hip) and not os.path.isdir(hip):
+        if os.path.isfile(hip):
+            raise UsageError(f"--hip {hip} is a file; unpack or install it, and name its folder")
         hint = nearest(request.hip, names) or f"; the releases are {', '.join(names)}"
         raise UsageError(f"--hip {request.hip} is neither a known release nor a folder{hint}")
     if target.platform == "nvidia" and request.hip:

@@ -8,6 +8,7 @@ import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
+from common import architectures
 from driver.setup import system
 from driver.toolchain import headers
 from driver.toolchain.commands import Command, Recipe
@@ -15,6 +16,7 @@ from driver.toolchain.model import Request, Toolchain
 
 NAMES = tuple(module.name for module in pkgutil.iter_modules(__path__))
 EMULATOR, SIMULATOR = "emu", "isa"  # of AMD's IR, and of the machine code that is made from it
+FEATURES = "(:(xnack|sramecc)[+-])*"  # after the name of an architecture
 
 
 class Target(ABC):
@@ -30,7 +32,8 @@ class Target(ABC):
     trap_words: tuple[str, ...] = ()  # one is in the reason of a crash that is a kernel's trap
     libraries: tuple[system.Package, ...] = ()  # that its runtime is built with
     default_arch = "gfx942"  # where no GPU says which
-    arch_form = r"gfx[0-9a-f]{3,4}(:(xnack|sramecc)[+-])*"
+    arch_form = f"(gfx[0-9a-f]{{3,4}}|{'|'.join(architectures.GENERICS)}){FEATURES}"
+    archs: tuple[str, ...] = ()  # all that it has, if it does not take whatever compiles
 
     @property
     def emulated(self) -> bool:
@@ -64,7 +67,7 @@ class Target(ABC):
         return ""
 
     def loads(self, gpu: str, arch: str) -> bool:
-        return gpu == arch.partition(":")[0]
+        return architectures.runs_on(arch.partition(":")[0], gpu)
 
     def needs(self, request: Request) -> list[system.Package]:
         """What building takes, besides the vendor's files."""

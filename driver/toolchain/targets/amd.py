@@ -71,7 +71,8 @@ def compiler(toolchain: Toolchain) -> Command:
     """
     named = re.findall(r"-mcode-object-version=(\d+)", toolchain.flags)[-1:]
     libraries = Path(toolchain.device_libs)
-    allowed = [v for v in "456" if (libraries / f"oclc_abi_version_{v}00.bc").exists()]
+    usable = "6" if "-generic" in toolchain.arch else "456"
+    allowed = [v for v in usable if (libraries / f"oclc_abi_version_{v}00.bc").exists()]
     versions = [f"-mcode-object-version={version}" for version in named or allowed[:1]]
     return [*commands.hip(toolchain), *versions]
 

@@ -6,11 +6,10 @@ from common import architectures
 from driver.setup import system
 from driver.toolchain.commands import Command, Recipe
 from driver.toolchain.model import Toolchain
-from driver.toolchain.targets import Target, amd, emu
+from driver.toolchain.targets import FEATURES, Target, amd, emu
 
 RUNTIME = "src/sim/isa/libamdhip64.so"
 LINE_TABLES = "-gline-tables-only"  # from which the simulator names a finding's place
-_SIMULATED = "|".join(row.matches for row in architectures.ROWS if "simulated" in row.has)
 
 
 class Isa(Target):
@@ -19,7 +18,8 @@ class Isa(Target):
     caveat = "simulated: AMD's machine code ran on a model of the GPU, not on a GPU"
     trap_words = emu.TARGET.trap_words
     libraries = (system.LLVM,)
-    arch_form = f"({_SIMULATED})(:(xnack|sramecc)[+-])*"
+    archs = architectures.SIMULATED
+    arch_form = f"({'|'.join(archs)}){FEATURES}"
 
     def module(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> Recipe:
         return amd.TARGET.module(toolchain, recipe, flags)
