@@ -19,9 +19,9 @@ def add_toolchain_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("toolchain options").add_argument
     add("--target", choices=targets.NAMES, help="default: a GPU, else isa")
     add("--arch", help="such as gfx1100 or sm_90 (default: the GPU's, else gfx942)")
-    text = "such as 6.4.3, or a ROCm or header folder (default: the installed ROCm, else latest)"
+    text = "such as 6.4.3, or a ROCm or its checkout (default: the installed ROCm, else latest)"
     add("--hip", metavar="VERSION|PATH", help=text)
-    add("--compiler", metavar="PROGRAM", help="the device compiler, such as clang++-22 or nvcc")
+    add("--compiler", metavar="PROGRAM", help="nvcc or a clang; a version such as 23 is fetched")
     add("--flags", default="", help="more compiler flags for the cells, as one argument")
     add("--build-dir", metavar="DIR", type=Path, help="default: one for each toolchain")
     add("--matrix", metavar="FILE", type=Path, help="a specification of your own")

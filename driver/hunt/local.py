@@ -47,8 +47,10 @@ def _with_rocm(built: Toolchain) -> Toolchain:
     if not Path(built.hip_root, "include/hip").exists() and (folder := rocm.device_libs(root)):
         version = rocm.device_libs_version(root, folder)
         built = replace(built, device_libs=str(folder), device_libs_version=version)
-        release = rocm.release(root) or rocm.header_version(root)
-        built = replace(built, hip_root=str(root), hip=release)
+        release = rocm.release(root)
+        built = replace(
+            built, hip_root=str(root), hip=rocm.hip_version(root, release), rocm=release
+        )
     return built
 
 

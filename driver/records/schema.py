@@ -30,6 +30,7 @@ class Header(TypedDict, total=False):
     arch: str
     compiler: str
     hip: str
+    rocm: str | None
     flags: str
     device_libs: str | None
     fingerprint: dict[str, str]

@@ -148,7 +148,8 @@ def broken_headers(run: Run) -> list[str]:
 
 def toolchain(header: Header) -> str:
     libraries = header.get("device_libs") and f"device libraries {header['device_libs']}"
-    facts = [header.get("arch"), releases.title(str(header.get("hip"))), libraries]
+    rocm = header.get("rocm") not in (None, header.get("hip")) and f"ROCm {header['rocm']}"
+    facts = [header.get("arch"), rocm, releases.title(str(header.get("hip"))), libraries]
     facts += [header.get("compiler"), header.get("flags")]
     return f"{header.get('target')} ({', '.join(str(fact) for fact in facts if fact)})"
 

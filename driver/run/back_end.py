@@ -7,7 +7,7 @@ import argparse
 from contextlib import suppress
 from pathlib import Path
 
-from common import places, releases
+from common import places
 from common.errors import UsageError
 from driver.build.builds import Build
 from driver.build.folder import open_build
@@ -16,7 +16,6 @@ from driver.records.records import has_wrong_type, is_finding, telling_example, 
 from driver.records.schema import Example, Record
 from driver.report.describe import count
 from driver.run.runner import Refusal, Runner, open_runners
-from driver.setup import system
 from driver.toolchain import rocm, targets
 from generator.workarounds import evaluates
 
@@ -56,8 +55,6 @@ def explains(record: Record, example: Example | None) -> bool:
 
 def _on_emu(args: argparse.Namespace, build: Build) -> Build:
     toolchain = build.toolchain
-    if releases.order(toolchain.compiler)[0] > system.HOST_LLVM:
-        raise UsageError(f"it reads nothing newer than LLVM {system.HOST_LLVM}")
     # Left to itself, emu would pass over a ROCm's own compiler.
     compiler = args.compiler or rocm.compiler(Path(toolchain.hip_root)) or ""
     same = {"arch": toolchain.arch, "compiler": str(compiler), "build_dir": None}

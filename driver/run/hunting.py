@@ -82,7 +82,7 @@ class Hunt:
         del header["cells"]
         header["hunt"] = count(args.programs, "program") if args.programs else duration(seconds)
         if used != build.toolchain:
-            header.update({"compiler": used.compiler, "hip": used.hip})
+            header.update({"compiler": used.compiler, "hip": used.hip, "rocm": used.rocm or None})
             header["device_libs"] = used.device_libs_version or None
             # The bundle's digests are those of the files that stayed behind.
             parts = build.fingerprint.items()

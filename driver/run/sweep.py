@@ -138,6 +138,7 @@ def header_of(
         "arch": toolchain.arch,
         "compiler": toolchain.compiler,
         "hip": toolchain.hip,
+        "rocm": toolchain.rocm or None,
         "flags": toolchain.flags,
         "device_libs": toolchain.device_libs_version or None,
         "fingerprint": build.fingerprint,

@@ -38,7 +38,8 @@ def vendor_test(hip_root: str) -> Callable[[Any], bool]:
 
     @functools.cache
     def holds(name: str) -> bool:
-        path = os.path.realpath(name)
+        # A wheel's headers and a checkout's are links, one for each file.
+        path = os.path.join(os.path.realpath(os.path.dirname(name)), os.path.basename(name))
         is_clangs = os.path.basename(path).startswith("__clang_")
         return is_clangs or path.startswith(os.path.realpath(f"{hip_root}/include/hip") + os.sep)
 

@@ -3,12 +3,12 @@
 The system's sources stay as they are.
 """
 
+import functools
 import os
 import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from common import places, programs
@@ -51,38 +51,51 @@ def install(names: list[str]) -> str:
     return f"apt-get failed ({_cause(done.stderr)}); {by_hand}" if done.returncode else ""
 
 
-def download(suite: str, package: str, wanted: Callable[[str], bool], work: Path) -> str | None:
-    """Puts a wanted version's .deb in `work` and gives that version, if the suite has one."""
-    for name in ("lists/partial", "cache/archives/partial", "none"):
-        (work / name).mkdir(parents=True)
-    source = f"deb [signed-by={_KEYRING}] {_mirror()} {suite} main\n"
-    (work / "sources.list").write_text(source, encoding="utf-8")
-    settings = {
-        "Dir::Etc::SourceList": work / "sources.list",
-        "Dir::Etc::SourceParts": work / "none",
-        "Dir::Etc::PreferencesParts": work / "none",
-        "Dir::State::Lists": work / "lists",
-        "Dir::State::status": "/dev/null",
-        "Dir::Cache": work / "cache",
-        "Acquire::Languages": "none",
-        "Acquire::Retries": 3,
-    }
-    options = [f"-o{key}={value}" for key, value in settings.items()]
-    done = _run(["apt-get", "-q", *options, "update", "--error-on=any"])
-    if "does not have a Release file" in done.stderr and "404" in done.stdout:
-        return None  # the suite has left this mirror
-    if done.returncode == 0:
-        rows = _run(["apt-cache", *options, "madison", package]).stdout.splitlines()
-        version = next(filter(wanted, (row.split("|")[1].strip() for row in rows)), None)
-        if not version:
-            return None
-        done = _run(["apt-get", "-q", *options, "download", f"{package}={version}"], work)
-        if done.returncode == 0:
-            return version
-    raise UsageError(
-        f"cannot fetch {package} ({_cause(done.stderr)}); "
-        "check the network and free space, then run this again"
-    )
+class Suite:
+    """One of Debian's archive, whose lists are kept in the folder `work`."""
+
+    def __init__(self, name: str, work: Path) -> None:
+        self.name, self._work = name, work
+        settings = {
+            "Dir::Etc::SourceList": work / "sources.list",
+            "Dir::Etc::SourceParts": work / "none",
+            "Dir::Etc::PreferencesParts": work / "none",
+            "Dir::State::Lists": work / "lists",
+            "Dir::State::status": "/dev/null",
+            "Dir::Cache": work / "cache",
+            "Dir::Cache::pkgcache": "pkgcache.bin",
+            "Acquire::Languages": "none",
+            "Acquire::Retries": 3,
+        }
+        self._options = [f"-o{key}={value}" for key, value in settings.items()]
+
+    def versions(self, package: str) -> list[str]:
+        done = self._update
+        if "does not have a Release file" in done.stderr and "404" in done.stdout:
+            return []  # the suite has left this mirror
+        _check(done, package)
+        rows = _run(["apt-cache", *self._options, "madison", package]).stdout.splitlines()
+        return [row.split("|")[1].strip() for row in rows]
+
+    def download(self, package: str, version: str, folder: Path) -> None:
+        command = ["apt-get", "-q", *self._options, "download", f"{package}={version}"]
+        _check(_run(command, folder), package)
+
+    @functools.cached_property
+    def _update(self) -> "subprocess.CompletedProcess[str]":
+        for name in ("lists/partial", "cache/archives/partial", "none"):
+            (self._work / name).mkdir(parents=True)
+        source = f"deb [signed-by={_KEYRING}] {_mirror()} {self.name} main\n"
+        (self._work / "sources.list").write_text(source, encoding="utf-8")
+        return _run(["apt-get", "-q", *self._options, "update", "--error-on=any"])
+
+
+def _check(done: "subprocess.CompletedProcess[str]", package: str) -> None:
+    if done.returncode != 0:
+        raise UsageError(
+            f"cannot fetch {package} ({_cause(done.stderr)}); "
+            "check the network and free space, then run this again"
+        )
 
 
 def version_of(file: Path) -> str:

@@ -3,8 +3,12 @@
 A release that was asked for is never replaced by another; a default may be, and then says so.
 """
 
+import contextlib
+import functools
 import os
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 from common import places
 from common.errors import UsageError
@@ -13,8 +17,11 @@ from driver.setup import fetch
 from driver.setup.fetch import Parcel
 
 _OWN_TREE = "give --hip the folder of a ROCm"
-NEWEST_HEADERS = Parcel("hip-newest", conda="hip-devel", mend=_OWN_TREE)
-NEWEST_DEVICE_LIBS = Parcel("device-libs-newest", conda="rocm-device-libs", mend=_OWN_TREE)
+_NEWEST_HEADERS = (
+    Parcel("hip-newest-debian", debian="libamdhip64-dev", suites=fetch.SUITES),
+    Parcel("hip-newest", conda="hip-devel"),
+)
+_say_once = functools.cache(places.say)
 
 
 def is_release(hip: str) -> bool:
@@ -48,23 +55,42 @@ def device_libs(hip: str, clang: int) -> Parcel:
     raise UsageError(f"clang {clang} is too old for the device libraries; use clang++-19")
 
 
-def or_newest(default: Parcel, newest: Parcel, set_up: bool) -> Parcel:
-    """A default, or conda-forge's newest where that cannot be had. It is looked for only once."""
-    if set_up and not newest.versions():
+def closest_libraries(triaged: Parcel, compiler: str, release: str = "") -> Parcel:
+    """Of those that a clang reads: a release's own, or else the triaged ones, or the newest."""
+    clang, oldest = order(compiler)[0], min(row["built_by_clang"] for row in LIBRARIES.values())
+    first, *rest = (f"rocm-device-libs-{major}" for major in range(clang, oldest - 1, -1))
+    name = f"device-libs-for-{release or 'any'}-clang-{clang}"
+    likes = (release, triaged.version) if release else ()
+    return replace(triaged, name=name, version="", likes=likes, debian=first, aliases=tuple(rest))
+
+
+def latest(set_up: bool) -> str:
+    """The release that `latest` means here."""
+    parcel = or_newest(headers(LATEST), _NEWEST_HEADERS, set_up)
+    return parcel.version or parcel.release()
+
+
+def or_newest(default: Parcel, others: Sequence[Parcel], set_up: bool) -> Parcel:
+    """A default, or the newest of the others where it cannot be had. It is looked for only once."""
+    if set_up and not any(map(Parcel.versions, others)):
         try:
             fetch.fetched(default)
-        except fetch.Unavailable as gone:
-            try:
-                fetch.fetched(newest)
-            except fetch.Unavailable:
-                raise gone from None
-    if default.versions() or not newest.versions():
+        except fetch.Unavailable:
+            for other in others:
+                with contextlib.suppress(fetch.Unavailable):
+                    fetch.fetched(other)
+            if not any(map(Parcel.versions, others)):
+                raise
+    present = [other for other in others if other.versions()]
+    if default.versions() or not present:
         return default
+    newest = max(present, key=lambda parcel: order(parcel.release()))
     if set_up:
-        version = newest.versions()[newest.conda]
-        places.say(
-            f"{default.debian} {default.version} could not be had here, so this uses conda-forge's "
-            f"{newest.conda} {version}; delete {newest.folder} to look again"
+        standing = "" if newest.release() in {*RELEASES, *LIBRARIES} else ", which is not triaged"
+        _say_once(
+            f"{default.debian} {default.version} could not be had here, so this uses the newest "
+            f"that could, {newest.release()}{standing}; delete "
+            f"{' and '.join(str(it.folder) for it in present)} to look again"
         )
     return newest
 

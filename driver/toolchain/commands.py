@@ -50,6 +50,8 @@ def hip(toolchain: Toolchain) -> Command:
     # A system folder named again would come before the C++ library and break it.
     if toolchain.hip_root != "/usr":
         command += ["-isystem", f"{toolchain.hip_root}/include"]
+    if toolchain.overlay and Path(toolchain.overlay).exists():  # a bundle leaves it behind
+        command += ["-ivfsoverlay", toolchain.overlay]
     for position, arch in enumerate(toolchain.arch.split(",")):
         command.append(f"--offload-arch={arch}")
         # HIP 6 and older need a macro that clang no longer defines.

@@ -6,7 +6,10 @@ import shutil
 
 from common import programs
 from common.errors import UsageError
-from driver.setup import system
+from common.releases import NEWER_CLANGS, RELEASES, order
+from driver.setup import clangs, system
+
+_PACKAGED_CLANGS = sorted({order(release.clang)[0] for release in RELEASES.values()})
 
 
 def nvcc() -> str | None:
@@ -16,15 +19,24 @@ def nvcc() -> str | None:
 
 
 def find(name: str, set_up: bool) -> str:
-    if ours := re.fullmatch(r"clang\+\+-(19|22)", name):
-        packages = system.clang_packages(int(ours[1]))
+    """`23` is short for `clang++-23`."""
+    numbered = re.fullmatch(r"(?:clang\+\+-)?([0-9]+)", name)
+    major = int(numbered[1]) if numbered else 0
+    if major in _PACKAGED_CLANGS:
+        packages = system.clang_packages(major)
         if set_up:
             system.ensure(packages)
         path = packages[0].found()
     else:
-        path = nvcc() if name == "nvcc" else shutil.which(name)
+        path = nvcc() if name == "nvcc" else shutil.which(f"clang++-{major}" if major else name)
+    if not path and major in NEWER_CLANGS:
+        path = str(clangs.found(major, set_up))
     if not path:
-        raise UsageError(f"no compiler '{name}' here; give --compiler a program on PATH, or a path")
+        versions = ", ".join(map(str, (*_PACKAGED_CLANGS, *NEWER_CLANGS)))
+        raise UsageError(
+            f"no compiler '{name}' here; give --compiler a program on PATH, a path, or a version "
+            f"of clang to fetch: {versions}"
+        )
     return os.path.abspath(path)
 
 

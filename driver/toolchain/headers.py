@@ -3,39 +3,29 @@
 Versions are read from what is there, never assumed from what was asked for.
 """
 
+import functools
+import json
 import os
 from pathlib import Path
 
-from common import programs, releases
+from common import places, programs, releases
 from common.errors import UsageError
 from common.releases import RELEASES
 from driver.setup import catalog, fetch
 from driver.setup.fetch import Parcel
-from driver.toolchain import compilers, rocm
+from driver.toolchain import checkout, compilers, rocm
 from driver.toolchain.model import Request, Toolchain
+
+_SYSTEM_PREFIXES = ("/usr/local", "/usr")  # whose headers a compiler finds by itself
+_say_once = functools.cache(places.say)
 
 
 def tree(request: Request) -> Path | None:
     """The folder that the headers come from, unless they are fetched."""
     if not request.hip:
-        installed = rocm.installed()
-        return installed.resolve() if installed else None
+        return rocm.installed()
     hip = catalog.release_named(request.hip)
     return None if catalog.is_release(hip) else rocm.root_of(Path(hip).resolve())
-
-
-def _release(request: Request, set_up: bool) -> str:
-    """The release whose headers are fetched."""
-    if request.hip:
-        return catalog.release_named(request.hip)
-    default = catalog.headers(releases.LATEST)
-    parcel = catalog.or_newest(default, catalog.NEWEST_HEADERS, set_up)
-    return parcel.version or _version_of(parcel)
-
-
-def _version_of(parcel: Parcel) -> str:
-    (version,) = parcel.versions().values()
-    return fetch.upstream(version)
 
 
 def toolchain(request: Request, uses_rocm: bool, own_compiler: bool, set_up: bool) -> Toolchain:
@@ -47,32 +37,41 @@ def toolchain(request: Request, uses_rocm: bool, own_compiler: bool, set_up: boo
         return prefix
 
     # `hip` is what --hip must say for Meson, or a later command, to find the same headers.
+    is_numbered = request.hip not in ("", "latest")
     if folder := tree(request):
-        root, version = folder, _hip_version(folder)
-        hip = str(root) if request.hip or not uses_rocm else ""
+        root = checkout.laid_out(folder, set_up) if checkout.around(folder) else folder
+        hip = str(folder) if request.hip or not uses_rocm else ""
+        release = rocm.release(root) or (_triaged_release(root) if root == folder else "")
     else:
-        hip = version = _release(request, set_up)
-        root = supply(catalog.headers(version))
+        hip = release = request.hip if is_numbered else catalog.latest(set_up)
+        root = supply(catalog.headers(release))
+    version = rocm.hip_version(root, release)
 
-    # ROCm's own clang may be newer than the LLVM that emu's retargeter reads.
-    own = rocm.compiler(root) if own_compiler else None
-    cxx = compilers.find(
-        request.compiler or str(own or f"clang++-{catalog.clang_for(version)}"), set_up
-    )
+    libs = rocm.device_libs(root)
+    cxx = _compiler(request, root, version, own_compiler, set_up)
     compiler = compilers.identify(cxx)
     if not compiler.startswith("clang"):
         raise UsageError(f"{compiler} cannot compile for {request.target}; use a clang")
 
-    libs = rocm.device_libs(root)
-    libs_version = rocm.device_libs_version(root, libs) if libs else ""
-    if libs and cxx == str(own):
-        libs_version = libs_version or version
-    elif not (libs and libs_version and _reads(cxx, libs)):
+    if libs and (cxx == str(rocm.compiler(root)) or _reads(cxx, libs)):
+        libs_version = rocm.device_libs_version(root, libs)
+    else:
+        why = f"{compiler} cannot read {libs}" if libs else f"{root} has no device libraries"
+        is_mixed = libs is not None or rocm.is_whole(root)
+        if is_mixed and not request.compiler:
+            raise UsageError(
+                f"{why}; give --hip another ROCm or latest, or name a --compiler to test these "
+                "headers with the device libraries of another release"
+            )
         parcel = catalog.device_libs(version, releases.order(compiler)[0])
-        # Findings were traced with a triaged release's own pairing, so that never changes.
-        if folder or version not in RELEASES:
-            parcel = catalog.or_newest(parcel, catalog.NEWEST_DEVICE_LIBS, set_up)
-        libs, libs_version = rocm.device_libs(supply(parcel)), _version_of(parcel)
+        if not folder and release not in RELEASES:
+            parcel = catalog.closest_libraries(parcel, compiler, release)
+        elif folder or not (is_numbered and set_up):  # else its triaged pairing was asked for
+            others = [catalog.closest_libraries(parcel, compiler)]
+            parcel = catalog.or_newest(parcel, others, set_up)
+        libs, libs_version = rocm.device_libs(supply(parcel)), parcel.release()
+        if set_up and (is_mixed or not (folder or release in (libs_version, *RELEASES))):
+            _say_once(f"HIP {version} is tested with the device libraries of {libs_version}")
 
     runtime = rocm.runtime(root) if uses_rocm else None
     if uses_rocm and not runtime and fetch.HIP_RUNTIME.versions():
@@ -87,11 +86,22 @@ def toolchain(request: Request, uses_rocm: bool, own_compiler: bool, set_up: boo
         options=["--hip", hip] if hip else [],
         cxx=cxx,
         hip_root=str(root),
+        rocm=release,
         device_libs=str(libs),
         device_libs_version=libs_version,
+        overlay=_overlay(root, set_up),
         runtime_dir=str(runtime.parent) if runtime else "",
         packages=packages,
     )
+
+
+def _compiler(request: Request, root: Path, version: str, prefers_own: bool, set_up: bool) -> str:
+    """emu prefers ours, whose bitcode its retargeter is sure to read."""
+    own, libs = rocm.compiler(root), rocm.device_libs(root)
+    if request.compiler or (own and prefers_own):
+        return compilers.find(request.compiler or str(own), set_up)
+    ours = compilers.find(f"clang++-{catalog.clang_for(version)}", set_up)
+    return str(own) if own and libs and not _reads(ours, libs) else ours
 
 
 def _reads(cxx: str, device_libs: Path) -> bool:
@@ -101,7 +111,25 @@ def _reads(cxx: str, device_libs: Path) -> bool:
     return programs.ask(command).returncode == 0
 
 
-def _hip_version(root: Path) -> str:
+def _triaged_release(root: Path) -> str:
     read = rocm.header_version(root)
-    known = (name for name, release in RELEASES.items() if release.header_version == read)
-    return rocm.release(root) or next(known, read)
+    return next((name for name, row in RELEASES.items() if row.header_version == read), "")
+
+
+def _overlay(root: Path, set_up: bool) -> str:
+    """A file that hides from clang the headers that this release lacks and another has."""
+    others = [Path(it, "include") for it in (*_SYSTEM_PREFIXES, os.environ.get("HIP_PATH")) if it]
+    strays = [
+        {"type": "file", "name": str(header.absolute()), "external-contents": str(ours)}
+        for include in others
+        for header in sorted(include.glob("hip/*.h"))
+        if not (ours := root / "include/hip" / header.name).exists()
+    ]
+    if not strays:
+        return ""
+    text = json.dumps({"version": 0, "roots": strays})
+    path = places.deps() / f"overlay-{places.short_hash(text)}.json"
+    if set_up:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        places.write_if_changed(path, text)
+    return str(path)

@@ -50,8 +50,10 @@ class Toolchain:
     options: list[str]  # the command-line options that choose this toolchain again
     cxx: str  # the device compiler's path
     hip_root: str  # holds include/hip, or CUDA's include
+    rocm: str = ""  # the release that the headers came in, if known; 10.1.0 has HIP 7.16
     device_libs: str = ""  # the folder of ocml.bc
     device_libs_version: str = ""  # the ROCm release that they come from, such as "7.0.2"
+    overlay: str = ""  # a file that hides the headers of other releases from clang
     runtime_dir: str = ""  # the folder of the vendor's runtime library
     packages: dict[str, str] = field(default_factory=dict)  # the versions really fetched
 

@@ -1,6 +1,8 @@
 """Fixtures for the tests of set-up and building."""
 
+import io
 import shutil
+import tarfile
 
 import pytest
 
@@ -42,3 +44,22 @@ def refused():
             assert word in lines[0]
 
     return check
+
+
+@pytest.fixture(scope="session")
+def deb():
+    """Makes a Debian package of one file under /usr."""
+
+    def make(path, text=""):
+        files = io.BytesIO()
+        with tarfile.open(fileobj=files, mode="w:xz") as archive:
+            member = tarfile.TarInfo(f"./usr/{path}")
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+        members = (b"2.0\n", b"odd", files.getvalue())
+        return b"!<arch>\n" + b"".join(
+            b"%48s%-10d`\n" % (b"", len(member)) + member + b"\n" * (len(member) % 2)
+            for member in members
+        )
+
+    return make

@@ -1,12 +1,10 @@
 """Set-up, against stand-ins for apt, sudo and conda that record what they are asked."""
 
 import hashlib
-import io
 import lzma
 import os
 import subprocess
 import sys
-import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -33,7 +31,8 @@ def tools(tmp_path, monkeypatch):
     log.touch()
     monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
     monkeypatch.setenv("HIPSWEEP_DEPS", str(tmp_path / "my deps"))
-    monkeypatch.delenv(mirror.VARIABLE, raising=False)
+    for variable in (mirror.VARIABLE, mirror.SNAPSHOT_VARIABLE):
+        monkeypatch.delenv(variable, raising=False)
     monkeypatch.setattr(apt, "debian_release", lambda: "bookworm")
     monkeypatch.setattr(conda, "manager", lambda: next(folder.glob("conda"), None))
 
@@ -48,19 +47,8 @@ def tools(tmp_path, monkeypatch):
     return add
 
 
-def deb(header):
-    files = io.BytesIO()
-    with tarfile.open(fileobj=files, mode="w:xz") as archive:
-        archive.addfile(tarfile.TarInfo(f"./usr/{header}"))
-    members = (b"2.0\n", b"odd", files.getvalue())
-    return b"!<arch>\n" + b"".join(
-        b"%48s%-10d`\n" % (b"", len(member)) + member + b"\n" * (len(member) % 2)
-        for member in members
-    )
-
-
 @pytest.fixture
-def archive(tools, tmp_path, monkeypatch):
+def archive(tools, deb, tmp_path, monkeypatch):
     """A Debian mirror on which HIP 6.4.3 has passed from forky to trixie."""
     for suite, version in (("forky", "7.0.0-1"), ("sid", "6.4.30-1"), ("trixie", "6.4.3-5")):
         (tmp_path / f"{suite}.deb").write_bytes(package := deb(f"{suite}.h"))
@@ -150,7 +138,7 @@ def test_a_release_is_followed_to_its_new_suite_and_fetched_once(archive, capsys
     assert PARCEL.versions() == {"libamdhip64-dev": "6.4.3-5"}
 
 
-def test_apt_is_asked_for_the_very_version(tools, tmp_path):
+def test_apt_is_asked_for_the_very_version(tools, deb, tmp_path):
     (tmp_path / "p.deb").write_bytes(deb("thing.h"))
     cases = f'*indextargets*) echo file:/m;; *download*=6.4.3-5) cp "{tmp_path}/p.deb" .;;'
     tools("apt-get", f'case "$*" in {cases} esac')
@@ -170,12 +158,12 @@ def test_a_release_that_is_gone_is_never_replaced(archive, tools):
 def test_off_debian_a_default_gives_way_to_conda_forges_newest(tools, monkeypatch, capsys):
     monkeypatch.setattr(apt, "debian_release", lambda: None)
     with pytest.raises(
-        UsageError, match="6.4.3 is missing; .* set HIPSWEEP_DEBIAN_MIRROR .* conda"
+        UsageError, match="7.2.4 is missing; .* set HIPSWEEP_DEBIAN_MIRROR .* conda"
     ):
-        catalog.or_newest(PARCEL, catalog.NEWEST_HEADERS, set_up=True)
+        catalog.latest(set_up=True)
     tools("conda", CONDA)
-    assert catalog.or_newest(PARCEL, catalog.NEWEST_HEADERS, set_up=True) == catalog.NEWEST_HEADERS
-    assert "this uses conda-forge's hip-devel 6.3.3" in capsys.readouterr().err
+    assert catalog.latest(set_up=True) == "6.3.3"
+    assert "the newest that could, 6.3.3, which is not triaged" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("record", [None, '{"libamdhip64-dev": "7.0.0-1"}'])
@@ -189,7 +177,7 @@ def test_an_interrupted_fetch_or_another_version_does_not_count(archive, record)
     assert {path.name for path in fetch.fetched(PARCEL).glob("*.h")} == {"trixie.h"}
 
 
-def test_a_damaged_download_is_refused(archive):
+def test_a_damaged_download_is_refused(archive, deb):
     (archive / "trixie.deb").write_bytes(deb("other.h"))
     with pytest.raises(UsageError, match="not what the index describes"):
         fetch.fetched(PARCEL)
@@ -198,8 +186,8 @@ def test_a_damaged_download_is_refused(archive):
 def test_a_failed_fetch_gives_apts_reason(tools):
     tools("apt-get", '[ $1 = indextargets ] && exec echo file:/m; echo "E: No route" >&2; exit 100')
     with pytest.raises(UsageError, match=r"cannot fetch libamdhip64-dev \(No route\)"):
-        catalog.or_newest(PARCEL, catalog.NEWEST_HEADERS, set_up=True)
-    assert PARCEL.versions() == {}
+        catalog.latest(set_up=True)
+    assert not list(places.deps().iterdir())
 
 
 def test_doctor_says_what_is_missing_and_fetches_nothing(hipsweep, shared_deps, tmp_path):

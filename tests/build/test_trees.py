@@ -18,7 +18,7 @@ HEADER = "".join(
 ROCM = {
     "lib/libamdhip64.so.7": "",
     "amdgcn/bitcode/ocml.bc": "bitcode of a later LLVM",
-    ".info/version": "7.0.1-42\n",
+    ".info/version": "6.4.1-42\n",
     "llvm/bin/clang++": "#!/bin/sh\necho 'AMD clang version 20.0.0git'\n",
 }
 
@@ -43,9 +43,9 @@ def test_an_installed_rocm_is_used_whole(tree, monkeypatch):
     root = tree(ROCM)
     monkeypatch.setenv("ROCM_PATH", str(root))
     toolchain = resolved("amd", arch="gfx942")
-    assert (toolchain.hip, toolchain.compiler, toolchain.packages) == ("7.0.1", "clang 20.0.0", {})
+    assert (toolchain.hip, toolchain.compiler, toolchain.packages) == ("6.4.1", "clang 20.0.0", {})
     assert toolchain.device_libs == str(root / "amdgcn/bitcode")
-    assert (toolchain.device_libs_version, toolchain.runtime_dir) == ("7.0.1", str(root / "lib"))
+    assert (toolchain.device_libs_version, toolchain.runtime_dir) == ("6.4.1", str(root / "lib"))
     assert resolve.host_compiler(toolchain) == toolchain.cxx
     assert targets.named("amd").needs(Request("amd")) == system.BUILD
 
@@ -57,8 +57,8 @@ def test_the_default_is_the_installed_rocm_and_else_the_latest(tree, monkeypatch
     resolve.resolve(Request("emu"), set_up=True)
     toolchain = resolved()
     assert toolchain.options == ["--target", "emu", "--arch", "gfx942", "--hip", str(root)]
-    # Our clang cannot read this tree's device libraries.
-    assert (toolchain.hip, toolchain.device_libs_version) == ("7.0.1", "7.0.2")
+    # Our clang cannot read this tree's device libraries, so even emu takes the tree's.
+    assert (toolchain.compiler, toolchain.device_libs_version) == ("clang 20.0.0", "6.4.1")
     monkeypatch.delenv("ROCM_PATH")
     latest = resolve.resolve(Request("emu"), set_up=True)
     assert latest == resolved(hip="latest", arch="gfx942")

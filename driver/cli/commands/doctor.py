@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _describe(title: str, toolchain: Toolchain) -> None:
-    keys = ("target", "arch", "compiler", "hip", "device_libs_version")
+    keys = ("target", "arch", "compiler", "rocm", "hip", "device_libs_version")
     _section(title, {key: value for key in keys if (value := getattr(toolchain, key))})
 
 

@@ -135,7 +135,9 @@ DeviceModule read_device_module(const std::string& path, StringRef architecture,
   if (!device.ir)
     throw RetargetError("cannot read " + path +
                         " as LLVM bitcode: " + diagnostic.getMessage().str());
-  if (!device.ir->getTargetTriple().isAMDGCN()) {
+  // From LLVM 24 on, the triple is as in amdgpu9.42-amd-amdhsa.
+  const Triple& triple = device.ir->getTargetTriple();
+  if (!triple.isAMDGCN() && !triple.getArchName().starts_with("amdgpu")) {
     throw RetargetError(
         path + " is not gfx code: compile it with -x hip --offload-device-only -emit-llvm");
   }
