@@ -141,9 +141,9 @@ def test_a_compilation_reads_no_part_of_another_release(debian, tmp_path, layout
     assert all(it.is_relative_to(root) for it in vendors)
 
 
-def test_a_run_on_a_wheel_records_both_versions(hipsweep, debian, tmp_path):
+def test_a_run_on_a_wheel_records_both_versions(hipsweep, debian, tmp_path, new_build_dir):
     root = core_wheel(debian, tmp_path / "venv")
-    build, out = tmp_path / "build", tmp_path / "out.jsonl"
+    build, out = new_build_dir(), tmp_path / "out.jsonl"
     venv = {"VIRTUAL_ENV": str(tmp_path / "venv")}
     done = hipsweep("run", CELL, "--target=isa", "--build-dir", build, "--out", out, env=venv)
     assert done.returncode == 0 and "ROCm 10.1.0, HIP 7.16.53211" in done.stdout, done.stderr

@@ -1,4 +1,4 @@
-"""`qualify` on a release that nobody has triaged: 7.2.4's headers, relabelled and then changed."""
+"""`qualify` on a release that nobody has triaged: 7.2.4's files, relabelled and then changed."""
 
 import json
 import subprocess
@@ -7,6 +7,8 @@ import sys
 import pytest
 
 from common.places import ROOT
+from driver.setup import catalog
+from driver.toolchain import rocm
 from tests.headers import copy_of_headers, rewrite_half2int_rn
 from tests.run.samples import refusal, wait_for
 
@@ -22,6 +24,8 @@ def relabelled(hipsweep, tmp_path_factory):
     folder = copy_of_headers(hipsweep, tmp_path_factory.mktemp("rocm"))
     (folder / ".info").mkdir()
     (folder / ".info/version").write_text("7.2.1-120\n")
+    libraries = rocm.device_libs(catalog.libraries("7.2.4").prefix)
+    (folder / "amdgcn").symlink_to(libraries.parent)
     return folder
 
 
@@ -50,7 +54,7 @@ def qualify(hipsweep, relabelled, build_dir, tmp_path):
 def test_the_same_bits_are_known_and_an_unfinished_run_goes_on(qualify, tmp_path):
     done, records = qualify()
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "(gfx942, HIP 7.2.1, device libraries 7.2.4," in done.stdout.splitlines()[0]
+    assert "(gfx942, HIP 7.2.1, device libraries 7.2.1," in done.stdout.splitlines()[0]
     assert (records[WITNESSED]["known"], records[WITNESSED]["new"]) == (True, False)
     assert done.stdout.endswith("nothing new on gfx942; 1 known bug remains\n")
     folder = tmp_path / "hipsweep-results"
