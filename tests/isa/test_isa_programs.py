@@ -1,16 +1,9 @@
 """Whole programs on the simulator: emu's self-checking ones, compiled by AMD's back end."""
 
-import argparse
-import dataclasses
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from driver.build.folder import open_checkout_build
-from driver.cli.options import add_toolchain_options
-from driver.toolchain.commands import Recipe
-from driver.toolchain.targets import isa
 from tests.emu.test_programs import PROGRAMS, assert_all_hold, run
 
 OWN = Path(__file__).parent / "programs"
@@ -47,24 +40,6 @@ void twice(float* x) { doubled<<<1, 1>>>(x); }
 """
 
 
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    """One build of the simulator serves every architecture."""
-    parser = argparse.ArgumentParser()
-    add_toolchain_options(parser)
-    build = open_checkout_build(parser.parse_args(["--target=isa"]), needs_device=False)
-    build.make([isa.RUNTIME])
-
-    def compiled(source, arch, *flags):
-        path = tmp_path_factory.mktemp("a program") / source.stem
-        toolchain = dataclasses.replace(build.toolchain, arch=arch)
-        (command,) = isa.TARGET.program(toolchain, Recipe(build.directory, source, path), flags)
-        subprocess.run(command, check=True)
-        return path
-
-    return compiled
-
-
 @pytest.mark.parametrize("case", BUILDS, ids="-".join)
 def test_every_claim_holds(program, case):
     name, *options = case
@@ -83,7 +58,7 @@ def test_a_tuned_matrix_product_is_right(program, arch):
 
 def test_clang_folds_an_offset_into_a_load_whose_shared_address_it_also_moves(program):
     source = OWN / "tuned_product.hip"
-    assert "not true: d[" in run(program(source, "gfx90a")).stdout
+    assert "of shared memory [bad-address]" in run(program(source, "gfx90a")).stderr
     assert_all_hold(run(program(source, "gfx90a", "-DPINNED")))
 
 

@@ -89,7 +89,7 @@ bool Address::is_shared(const Wave& wave, int lane) const {
          (space_ == Space::flat && wave.v[vector_.index + 1].lane[lane] == shared_aperture >> 32);
 }
 
-void Address::locate_flat(const Wave& wave, u32 bytes, Places& places) const {
+void Address::aim_flat(const Wave& wave, Places& places) const {
   const int count = wave.lanes();
   u64* __restrict const out = places.of;
   const u32 *low = wave.v[vector_.index].lane, *high = wave.v[vector_.index + 1].lane;
@@ -102,15 +102,18 @@ void Address::locate_flat(const Wave& wave, u32 bytes, Places& places) const {
       out[lane] = (low[lane] | u64{high[lane]} << 32) + offset;
   }
   if (space_ == Space::global) return;
-  for_each_lane(wave.exec(), [&](int lane) {
-    if (high[lane] == shared_aperture >> 32) out[lane] = in_shared(wave, u32(out[lane]), bytes);
-    if (high[lane] == private_aperture >> 32)
-      out[lane] = in_scratch(wave, lane, u32(out[lane]), bytes);
-  });
+  // The register alone chooses the space. An offset that leads into an aperture leaves it wild.
+  const auto is_aperture = [](u32 upper) {
+    return upper == shared_aperture >> 32 || upper == private_aperture >> 32;
+  };
+  for (int lane = 0; lane < count; ++lane) {
+    const u64 wild = u64{is_aperture(u32(out[lane] >> 32))} << 63;
+    out[lane] = is_aperture(high[lane]) ? u64{high[lane]} << 32 | u32(out[lane]) : out[lane] | wild;
+  }
 }
 
 // Each word of a wider access is checked by itself.
-void Address::locate_in_buffer(const Wave& wave, u32 start, u32 bytes, Places& places) const {
+void Address::aim_in_buffer(const Wave& wave, u32 start, u32 bytes, Places& places) const {
   const Buffer buffer(wave, descriptor_.index, has_index_);
   for_each_lane(wave.exec(), [&](int lane) {
     const u32 index = has_index_ ? wave.v[vector_.index].lane[lane] : 0;
@@ -124,22 +127,36 @@ void Address::locate_in_buffer(const Wave& wave, u32 start, u32 bytes, Places& p
   });
 }
 
-void Address::locate(const Wave& wave, u32 bytes, Places& places) const {
-  if (space_ == Space::global || space_ == Space::flat) return locate_flat(wave, bytes, places);
+void Address::aim(const Wave& wave, u32 bytes, Places& places) const {
+  if (space_ == Space::global || space_ == Space::flat) return aim_flat(wave, places);
   u32 start = scalar_.is_register() ? wave.s[scalar_.index] : u32(scalar_.bits);
   if (space_ == Space::buffer) {
     if ((wave.s[descriptor_.index + 3] & adds_thread_id) == 0)
-      return locate_in_buffer(wave, start, bytes, places);
+      return aim_in_buffer(wave, start, bytes, places);
     // Only the stack has a part for each lane. Its scalar offset counts the whole wave's bytes.
     if (has_index_ || (wave.s[descriptor_.index + 1] & 0xFFFF) != 0)
       throw Unmodelled("a buffer that adds the lane's number and is not the stack");
     start /= wave.lanes();
   }
   start += offset_;
+  const int count = wave.lanes();
+  const u64 aperture = space_ == Space::shared ? shared_aperture : private_aperture;
+  const u32* const offsets = wave.v[vector_.index].lane;
+  const u32 kept = vector_.is_register() ? ~0U : 0;
+  for (int lane = 0; lane < count; ++lane)
+    places.of[lane] = aperture | (start + (offsets[lane] & kept));
+}
+
+void Address::locate(const Wave& wave, u32 bytes, Places& places) const {
+  aim(wave, bytes, places);
+  if (space_ == Space::global) return;
   for_each_lane(wave.exec(), [&](int lane) {
-    const u32 offset = start + (vector_.is_register() ? wave.v[vector_.index].lane[lane] : 0);
-    places.of[lane] = space_ == Space::shared ? in_shared(wave, offset, bytes)
-                                              : in_scratch(wave, lane, offset, bytes);
+    u64& place = places.of[lane];
+    if (place >> 32 == shared_aperture >> 32) {
+      place = in_shared(wave, u32(place), bytes);
+    } else if (place >> 32 == private_aperture >> 32) {
+      place = in_scratch(wave, lane, u32(place), bytes);
+    }
   });
 }
 

@@ -1,5 +1,5 @@
 // Where a vector memory instruction reaches, in each address space. Global memory is the process's
-// own, so a wild pointer is a fault of the process, as on emu.
+// own, so a wild pointer that no observer stops is a fault of the process, as on emu.
 #pragma once
 
 #include "sim/isa/operands.hpp"
@@ -10,7 +10,7 @@ namespace hipsweep::isa {
 inline constexpr u32 adds_thread_id = 1U << 23;
 
 struct alignas(64) Places {
-  u64 of[max_lanes];  // host addresses; those of inactive lanes mean nothing
+  u64 of[max_lanes];  // those of inactive lanes mean nothing
   // These lanes reach past the end of a buffer. What lies there reads as zero and is not written.
   u64 cut = 0;
   u8 bytes_before_end[max_lanes];
@@ -33,14 +33,18 @@ class Address {
 
   void shift(i64 bytes) { offset_ += bytes; }
   [[nodiscard]] i64 offset() const { return offset_; }
+  [[nodiscard]] std::vector<Operand> operands() const { return {vector_, scalar_, descriptor_}; }
+  // Gives flat addresses, so that those of shared and private memory lie in their apertures.
+  void aim(const Wave& wave, u32 bytes, Places& places) const;
+  // Gives host addresses.
   void locate(const Wave& wave, u32 bytes, Places& places) const;
   [[nodiscard]] bool is_shared(const Wave& wave, int lane) const;
 
  private:
   enum class Space : u8 { global, flat, scratch, buffer, shared };
 
-  void locate_flat(const Wave& wave, u32 bytes, Places& places) const;
-  void locate_in_buffer(const Wave& wave, u32 start, u32 bytes, Places& places) const;
+  void aim_flat(const Wave& wave, Places& places) const;
+  void aim_in_buffer(const Wave& wave, u32 start, u32 bytes, Places& places) const;
 
   Space space_;
   bool has_index_ = false, has_offset_ = false;  // in a buffer's vector operand, in this order

@@ -2,6 +2,8 @@
 // See alu.hpp.
 #include "sim/isa/alu.hpp"
 
+#include "sim/isa/anatomy.hpp"
+
 namespace hipsweep::isa {
 namespace {
 
@@ -217,16 +219,18 @@ Operation plain_operation(const Model& made, Statement& statement) {
 
 Effect performing(Operation operation) {
   const bool is_uncertain = operation.is_uncertain;
+  const auto anatomy = described({.operations = {operation}});
   const auto step = [operation = std::move(operation)](Wave& wave) {
     Outcome outcome;
     compute(operation, wave, outcome);
     commit(operation, wave, outcome);
   };
-  return {.step = step, .is_uncertain = is_uncertain};
+  return {.step = step, .is_uncertain = is_uncertain, .anatomy = anatomy};
 }
 
 Effect performing(Operation first, Operation second) {
   const bool is_uncertain = first.is_uncertain || second.is_uncertain;
+  const auto anatomy = described({.operations = {first, second}});
   const auto step = [first = std::move(first), second = std::move(second)](Wave& wave) {
     Outcome one, other;
     compute(first, wave, one);
@@ -234,7 +238,7 @@ Effect performing(Operation first, Operation second) {
     commit(first, wave, one);
     commit(second, wave, other);
   };
-  return {.step = step, .is_uncertain = is_uncertain};
+  return {.step = step, .is_uncertain = is_uncertain, .anatomy = anatomy};
 }
 
 Effect dual(Statement& first, Statement& second) {

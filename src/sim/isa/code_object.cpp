@@ -33,10 +33,7 @@ class CodeObject final : public runtime::Module {
     for (const Elf::Elf_Shdr& section : sections) {
       if (section.sh_type == elf::SHT_NOTE) read_notes(file, section);
     }
-    for (const auto& [name, variable] : variables) {
-      ranges.push_back(
-          runtime::scoped_range(variable.address, variable.bytes, runtime::Memory::variable, name));
-    }
+    if (runtime::checking() != runtime::Checking::nothing) prepare_for_checks(file);
     if (!traits_.simulated) throw std::out_of_range("the simulator does not know " + architecture);
   }
 
@@ -48,6 +45,7 @@ class CodeObject final : public runtime::Module {
     if ((flags_ & elf::EF_AMDGPU_FEATURE_SRAMECC_V4) == elf::EF_AMDGPU_FEATURE_SRAMECC_OFF_V4)
       kernel.gpu.ecc = false;
     const std::string processor = architecture.substr(0, architecture.find(':'));
+    kernel.lines = lines_.get();
     kernel.program =
         &programs_.try_emplace(kernel.gpu.lanes, processor, kernel.gpu, functions_).first->second;
     return &kernel;
@@ -101,6 +99,30 @@ class CodeObject final : public runtime::Module {
     check(std::move(error));
   }
 
+  // Each variable that can be written is a range of its own, unless the symbols were stripped.
+  // Constants may have none, so their sections are reachable whole, and their variables not added.
+  void prepare_for_checks(const Elf& file) {
+    using runtime::Memory, runtime::scoped_range;
+    const Elf::Elf_Shdr_Range sections = checked(file.sections());
+    const bool has_symbols = std::ranges::any_of(
+        sections, [](const Elf::Elf_Shdr& section) { return section.sh_type == elf::SHT_SYMTAB; });
+    for (const Elf::Elf_Shdr& section : sections) {
+      const llvm::StringRef name = checked(file.getSectionName(section));
+      if ((section.sh_flags & elf::SHF_ALLOC) == 0) continue;
+      if (has_symbols && (name == ".data" || name == ".bss")) continue;
+      ranges.push_back(scoped_range(placed(section.sh_addr, section.sh_size), section.sh_size,
+                                    Memory::internal, "the module's own data"));
+    }
+    for (const auto& [name, variable] : variables) {
+      ranges.push_back(
+          scoped_range(variable.address, variable.bytes, Memory::variable, short_name(name)));
+    }
+    // A program does not say how large its code is, but a linker puts the sections' table last.
+    const u64 size = file.getHeader().e_shoff + file.getHeader().e_shnum * sizeof(Elf::Elf_Shdr);
+    lines_ = std::make_unique<Lines>(std::string_view(reinterpret_cast<const char*>(file.base()), size),
+                                     reinterpret_cast<u64>(image_.data()));
+  }
+
   void read_kernel(const nlohmann::json& facts) {
     Kernel& kernel = kernels_[facts.at(".name")];
     kernel.name = facts.at(".name");
@@ -136,6 +158,7 @@ class CodeObject final : public runtime::Module {
   Architecture traits_;
   std::vector<Page> image_;
   std::vector<std::span<const std::byte>> functions_;
+  std::unique_ptr<Lines> lines_;
   std::map<int, Program> programs_;  // by the size of their waves
   std::map<std::string, Kernel> kernels_;
 };
@@ -151,8 +174,6 @@ namespace hipsweep::runtime {
 
 const char* engine_name() { return "isa"; }
 bool runs_whole_grids() { return true; }
-
-std::string place_of_call(const CallStack& /*calls*/) { return "hipsweep isa"; }
 
 std::unique_ptr<Module> open_module(const std::filesystem::path& file) {
   const auto content = llvm::MemoryBuffer::getFile(file.c_str());

@@ -8,6 +8,8 @@
 #include <map>
 #include <utility>
 
+#include "sim/runtime/allocations.hpp"
+
 namespace hipsweep::isa {
 namespace {
 
@@ -15,6 +17,7 @@ namespace {
 constexpr u64 packet_count = 1024;
 constexpr u32 printf_service = 2, memory_service = 3;
 constexpr u64 slab_alignment = 1 << 21, heap_bytes = 1 << 17;
+constexpr const char* heap_name = "the device's heap";
 
 struct Header {
   u64 next, active_lanes;
@@ -70,6 +73,11 @@ int print(std::vector<u64> message) {
   return printed;
 }
 
+runtime::ScopedRange reachable(const auto& elements) {
+  return runtime::scoped_range(elements.data(), std::span(elements).size_bytes(),
+                               runtime::Memory::internal, "the buffer of printf and malloc");
+}
+
 class Host {
  public:
   Host() {
@@ -107,9 +115,13 @@ class Host {
   // An address to release, or else a size.
   static void allocate_or_release(u64* slots) {
     void* memory = reinterpret_cast<void*>(slots[0]);
-    if (memory != nullptr) return std::free(memory);
+    if (memory != nullptr) {
+      runtime::remove_range(memory, runtime::Memory::internal);
+      return std::free(memory);
+    }
     slots[0] =
         posix_memalign(&memory, slab_alignment, slots[1]) == 0 ? reinterpret_cast<u64>(memory) : 0;
+    runtime::add_range(memory, slots[1], runtime::Memory::internal, heap_name);
   }
 
   std::vector<Header> headers_ = std::vector<Header>(packet_count);
@@ -118,6 +130,7 @@ class Host {
   Buffer buffer_{headers_.data(), payloads_.data(), doorbell_.data(), 1, 0, packet_count - 1};
   std::map<u64, std::vector<u64>> messages_;
   u64 last_id_ = 0;
+  const std::array<runtime::ScopedRange, 4> ranges_{reachable(headers_), reachable(payloads_), reachable(doorbell_), reachable(std::span(&buffer_, 1))};
 };
 
 Host& host() {
@@ -131,6 +144,8 @@ u64 hostcall_buffer() { return host().address(); }
 
 u64 device_heap() {
   alignas(4096) static std::array<std::byte, heap_bytes> heap{};
+  [[maybe_unused]] static const bool is_added =
+      runtime::add_range(heap.data(), heap.size(), runtime::Memory::internal, heap_name);
   return reinterpret_cast<u64>(heap.data());
 }
 

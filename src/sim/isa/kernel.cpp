@@ -37,7 +37,7 @@ Launch::Launch(const Kernel& kernel, const runtime::Dispatch& dispatch)
                                 kernel.descriptor->entry_offset)),
       hardware_(runtime::simulation().hardware),
       item_ids_((dispatch.block_size() + kernel.gpu.lanes - 1) / kernel.gpu.lanes) {
-  const bool has_dynamic_stack = (kernel.descriptor->properties >> 11 & 1) != 0;
+  const bool has_dynamic_stack = kernel.descriptor->has_dynamic_stack();
   packet_.private_bytes =
       (kernel.descriptor->private_bytes + 15) / 16 * 16 +
       (has_dynamic_stack ? std::max(dynamic_stack_bytes, (dispatch.stack_bytes + 15) / 16 * 16)
@@ -49,6 +49,10 @@ Launch::Launch(const Kernel& kernel, const runtime::Dispatch& dispatch)
     item_ids_[item / kernel.gpu.lanes].lane[item % kernel.gpu.lanes] =
         id.x | id.y << 10 | id.z << 20;
   }
+}
+
+std::vector<std::span<const std::byte>> Launch::own_memory() const {
+  return {std::as_bytes(std::span(arguments_)), std::as_bytes(std::span(&packet_, 1))};
 }
 
 void Launch::place_arguments() {

@@ -2,6 +2,7 @@
 // The layouts and the order of the registers are those of LLVM's "User Guide for AMDGPU Backend".
 #pragma once
 
+#include "sim/isa/lines.hpp"
 #include "sim/isa/program.hpp"
 
 namespace hipsweep::isa {
@@ -14,6 +15,7 @@ struct Descriptor {
   u16 properties, preloaded_arguments;
 
   [[nodiscard]] int lanes() const { return (properties >> 10 & 1) != 0 ? 32 : 64; }
+  [[nodiscard]] bool has_dynamic_stack() const { return (properties >> 11 & 1) != 0; }
 };
 
 struct Argument {
@@ -24,6 +26,7 @@ struct Argument {
 struct Kernel final : runtime::Kernel {
   const Descriptor* descriptor = nullptr;
   const Program* program = nullptr;
+  const Lines* lines = nullptr;
   Gpu gpu{};
   std::vector<Argument> arguments;
   u32 vector_registers = 0;
@@ -36,6 +39,10 @@ class Launch {
  public:
   Launch(const Kernel& kernel, const runtime::Dispatch& dispatch);
 
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
+  [[nodiscard]] const runtime::Dispatch& dispatch() const { return dispatch_; }
+  // The memory in which the kernel finds the launch described.
+  [[nodiscard]] std::vector<std::span<const std::byte>> own_memory() const;
   [[nodiscard]] u32 waves_in_block() const { return u32(item_ids_.size()); }
   [[nodiscard]] u32 shared_bytes() const { return packet_.shared_bytes; }
   [[nodiscard]] u32 scratch_bytes() const { return kernel_.gpu.lanes * packet_.private_bytes; }

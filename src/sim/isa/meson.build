@@ -45,8 +45,27 @@ endif
 # Linked statically, so that a bundle needs no LLVM.
 disassembler_dep = declare_dependency(
   link_args: ['-fuse-ld=lld', '-Wl,--gc-sections', '-l:libz.so.1', '-l:libzstd.so.1'] + run_command(llvm_config, '--link-static',
-    '--ldflags', '--libs', 'amdgpudisassembler', 'mcdisassembler', 'object',
+    '--ldflags', '--libs', 'amdgpudisassembler', 'mcdisassembler', 'object', 'debuginfodwarf',
     check: true).stdout().split(),
+)
+
+isa_checks = static_library('isa-checks',
+  'checks/addresses.cpp',
+  'checks/births.cpp',
+  'checks/checks.cpp',
+  'checks/footprint.cpp',
+  'checks/junk.cpp',
+  'checks/junk_memory.cpp',
+  'checks/moment.cpp',
+  'checks/races.cpp',
+  'checks/role.cpp',
+  'checks/specials.cpp',
+  'checks/specials_math.cpp',
+  'checks/specials_matrix.cpp',
+  'checks/specials_memory.cpp',
+  include_directories: src_include,
+  cpp_args: vector_level,
+  override_options: one_unit,
 )
 
 isa_runtime = static_library('isa',
@@ -54,12 +73,14 @@ isa_runtime = static_library('isa',
   'code_object.cpp',
   'hostcall.cpp',
   'kernel.cpp',
+  'lines.cpp',
+  'observer.cpp',
   'program.cpp',
   'scheduler.cpp',
   'trace.cpp',
   include_directories: src_include,
   dependencies: [json_dep, llvm_headers_dep],
-  link_whole: [stand_in, refusals, isa_instructions],
+  link_whole: [stand_in, refusals, isa_instructions, isa_checks],
   override_options: one_unit,
 )
 

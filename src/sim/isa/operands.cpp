@@ -208,6 +208,19 @@ Source::Source(const Statement& statement, const Operand& operand, Type type, Re
   is_altered_ = field_.width < 32 || reading.absolute || reading.negate;
 }
 
+Format format_of(Type type, int width) {
+  if (type.kind == Kind::flag) return boolean_format();
+  if (type.is_integer()) return integer_format(width, type.kind == Kind::signed_integer);
+  if (type.kind == Kind::bfloat_bits) return bfloat16;
+  return type.width == 16 ? binary16 : type.width == 32 ? binary32() : binary64();
+}
+
+Number Source::number() const {
+  const bool absolute = (kept_ >> (type_.width - 1) & 1) == 0;
+  return {format_of(type_, is_wide() ? 64 : field_.width),
+          kind_, index_, field_.shift, constant_, flipped_ != 0, absolute};
+}
+
 bool Source::flushes(Mode mode) const {
   return type_.kind == Kind::flushing ||
          (type_.kind == Kind::floating && mode.flushes_operands(type_.width));

@@ -94,6 +94,19 @@ struct Permutation {
 
 std::optional<Permutation> take_permutation(Statement& statement);
 
+// Where a number lies in each lane: from some bit of a register on, or in a constant.
+struct Number {
+  Format format;
+  Operand::Kind kind = Operand::Kind::word;
+  u32 index = 0;
+  int shift = 0;
+  u64 constant = 0;
+  bool negate = false, absolute = false;
+};
+
+// The format in which an instruction takes so many bits of this type.
+Format format_of(Type type, int width);
+
 class Source {
  public:
   Source(const Statement& statement, const Operand& operand, Type type, Reading reading = {});
@@ -101,6 +114,8 @@ class Source {
   [[nodiscard]] bool is_vector() const { return kind_ == Operand::Kind::vector; }
   [[nodiscard]] bool is_wide() const { return type_.width == 64; }
   [[nodiscard]] u32 index() const { return index_; }
+  [[nodiscard]] Type type() const { return type_; }
+  [[nodiscard]] Number number() const;
   [[nodiscard]] u32 uniform_word(const Wave& wave) const {
     return kind_ == Operand::Kind::scalar ? wave.s[index_] : u32(constant_);
   }

@@ -6,6 +6,7 @@
 #include <llvm-c/Target.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 
 #include "sim/runtime/control.hpp"
@@ -57,18 +58,23 @@ std::vector<Instruction> Program::decoded(std::span<const std::byte> code) const
     address = next;
   }
   instructions.push_back(translate("leaving_a_function_by_a_branch", gpu_, end, end));
+  static std::atomic<u32> serial = 0;
   for (Instruction& instruction : instructions) {
+    instruction.serial = serial++;
     instruction.target = first_from(
         instructions, instruction.branch_target < start ? end : instruction.branch_target);
   }
   return instructions;
 }
 
-const Instruction* Program::at(u64 address) const {
+bool Program::holds(u64 address) const {
   const auto found = functions_.upper_bound(address);
-  if (found == functions_.end() || address < reinterpret_cast<u64>(found->second.code.data()))
-    std::raise(SIGSEGV);
-  const Function& function = found->second;
+  return found != functions_.end() && address >= reinterpret_cast<u64>(found->second.code.data());
+}
+
+const Instruction* Program::at(u64 address) const {
+  if (!holds(address)) std::raise(SIGSEGV);
+  const Function& function = functions_.upper_bound(address)->second;
   std::call_once(function.is_decoded, [&] { function.instructions = decoded(function.code); });
   return first_from(function.instructions, address);
 }

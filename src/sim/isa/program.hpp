@@ -16,6 +16,7 @@ class Program {
   Program(const std::string& processor, Gpu gpu,
           const std::vector<std::span<const std::byte>>& functions);
 
+  [[nodiscard]] bool holds(u64 address) const;
   // The first instruction from this address on that does something. The others of its function
   // follow it.
   [[nodiscard]] const Instruction* at(u64 address) const;

@@ -5,8 +5,7 @@
 #include <deque>
 
 #include "sim/isa/hostcall.hpp"
-#include "sim/isa/kernel.hpp"
-#include "sim/isa/trace.hpp"
+#include "sim/isa/observer.hpp"
 
 namespace hipsweep::isa {
 namespace {
@@ -16,6 +15,7 @@ struct Block;
 struct Slot {
   Wave wave;
   std::vector<std::byte> scratch;
+  u32 seat;
 };
 
 // A wave gets its slot when it first runs, so that waves which never wait share one.
@@ -34,6 +34,7 @@ struct Block {
 
 // Slots are kept from one launch to the next.
 thread_local std::vector<std::unique_ptr<Slot>> idle_slots;
+thread_local u32 slots_made = 0;
 
 class Scheduler {
  public:
@@ -49,9 +50,7 @@ class Scheduler {
       Task task = std::move(ready_.front());
       ready_.pop_front();
       if (task.slot == nullptr) task.slot = started(task);
-      const auto [x, y, z] = task.block->index;
-      const bool is_traced = simulation_.trace && (x | y | z | task.number) == 0;
-      settle(task, advance(task.slot->wave, is_traced));
+      settle(task, advance(task.slot->wave, seat_of(task)));
     }
     if (!at_grid_barrier_.empty()) {
       std::fputs(
@@ -65,15 +64,21 @@ class Scheduler {
   }
 
  private:
+  [[nodiscard]] u32 seat_of(const Block& block) const { return u32(&block - blocks_.data()); }
+  [[nodiscard]] Seat seat_of(const Task& task) const {
+    return {seat_of(*task.block), task.slot->seat};
+  }
+
   void start_next(Block& block) {
     block.index = runtime::point_at(next_block_++, dispatch_.grid);
     block.live = launch_.waves_in_block();
     block.shared.assign(launch_.shared_bytes(), std::byte{unwritten_byte});
     for (u32 number = 0; number < block.live; ++number) ready_.push_back({&block, number, nullptr});
+    if (observer_) observer_->block_starts(seat_of(block), block.index);
   }
 
   std::unique_ptr<Slot> started(const Task& task) {
-    if (idle_slots.empty()) idle_slots.push_back(std::make_unique<Slot>());
+    if (idle_slots.empty()) idle_slots.emplace_back(std::make_unique<Slot>())->seat = slots_made++;
     std::unique_ptr<Slot> slot = std::move(idle_slots.back());
     idle_slots.pop_back();
     launch_.start(slot->wave, task.block->index, task.number);
@@ -81,14 +86,17 @@ class Scheduler {
     slot->wave.scratch = slot->scratch.data();
     slot->wave.shared = task.block->shared;
     slot->wave.interleaving = interleaving_;
+    if (observer_)
+      observer_->wave_starts({seat_of(*task.block), slot->seat}, task.number, slot->wave);
     return slot;
   }
 
-  Pause advance(Wave& wave, bool is_traced) {
+  Pause advance(Wave& wave, Seat seat) {
+    Observer* const observer = observer_.get();
     for (wave.pause = Pause::none; wave.pause == Pause::none;) {
       const Instruction& instruction = *wave.next++;
-      if (is_traced) {
-        simulation_.trace->push_back(traced_step(instruction, wave));
+      if (observer != nullptr) {
+        observer->step(seat, instruction, wave);
       } else {
         instruction.step(wave);
       }
@@ -122,12 +130,16 @@ class Scheduler {
     } else {
       ready_.push_back(std::move(task));
     }
-    if (block.at_barrier.size() == block.live) release(block.at_barrier);
+    if (block.at_barrier.size() == block.live) {
+      if (observer_) observer_->waves_meet(seat_of(block));
+      release(block.at_barrier);
+    }
     if (block.live == 0 && next_block_ < dispatch_.end_block) start_next(block);
   }
 
   const runtime::Dispatch& dispatch_;
   const Launch launch_;
+  const std::unique_ptr<Observer> observer_ = observer_of(launch_);
   u64 next_block_ = dispatch_.first_block;
   runtime::Interleaving* interleaving_ = dispatch_.interleaving;
   runtime::Simulation& simulation_ = runtime::simulation();

@@ -13,11 +13,14 @@ namespace hipsweep::isa {
 
 using Step = std::function<void(Wave&)>;
 
+struct Anatomy;
+
 struct Effect {
   Step step;                    // empty if there is nothing to do
   bool touches_memory = false;  // so another wave may be interleaved before it
   bool is_uncertain = false;    // it depends on Wave::hardware
   u64 branch_target = 0;
+  std::shared_ptr<const Anatomy> anatomy = nullptr;  // null where the text says it all
 };
 
 struct Instruction : Effect {
@@ -25,6 +28,7 @@ struct Instruction : Effect {
   const Instruction* target = nullptr;  // at `branch_target`
   std::string mnemonic = {};
   std::string text = {};
+  u32 serial = 0;  // counts all that the process has decoded, so an observer can index by it
 };
 
 struct Model;

@@ -21,8 +21,7 @@ std::string value_text(const Wave& wave, const Operand& operand) {
   return text;
 }
 
-}  // namespace
-
+// Takes the step, and describes it.
 std::string traced_step(const Instruction& instruction, Wave& wave) {
   struct Watched {
     Operand operand;
@@ -56,6 +55,34 @@ std::string traced_step(const Instruction& instruction, Wave& wave) {
   }
   line += changes.empty() ? "" : " ->" + changes;
   return line.erase(line.find_last_not_of(' ') + 1);
+}
+
+class Tracer final : public Observer {
+ public:
+  explicit Tracer(std::vector<std::string>& lines) : lines_(lines) {}
+
+  void block_starts(u32 seat, runtime::Index3 index) override {
+    if (block_ == seat) block_ = wave_ = std::nullopt;
+    if ((index.x | index.y | index.z) == 0) block_ = seat;
+  }
+  void wave_starts(Seat seat, u32 number, Wave& /*wave*/) override {
+    if (wave_ == seat.wave) wave_ = std::nullopt;
+    if (block_ == seat.block && number == 0) wave_ = seat.wave;
+  }
+  void step(Seat seat, const Instruction& instruction, Wave& wave) override {
+    if (wave_ != seat.wave) return instruction.step(wave);
+    lines_.push_back(traced_step(instruction, wave));
+  }
+
+ private:
+  std::vector<std::string>& lines_;
+  std::optional<u32> block_, wave_;  // the seats of the first work-item
+};
+
+}  // namespace
+
+std::unique_ptr<Observer> tracer(std::vector<std::string>& lines) {
+  return std::make_unique<Tracer>(lines);
 }
 
 }  // namespace hipsweep::isa

@@ -1,12 +1,11 @@
-// The line of a trace: an instruction, and what its registers hold in the first lane.
+// The trace of a launch's first work-item: each instruction, and what its registers hold.
 // Values before the arrow are read; those after it have changed.
 #pragma once
 
-#include "sim/isa/table.hpp"
+#include "sim/isa/observer.hpp"
 
 namespace hipsweep::isa {
 
-// Takes the step, and describes it.
-std::string traced_step(const Instruction& instruction, Wave& wave);
+std::unique_ptr<Observer> tracer(std::vector<std::string>& lines);
 
 }  // namespace hipsweep::isa

@@ -87,9 +87,9 @@ std::string described(const Allocation& allocation) {
 std::string position_in(const Allocation& allocation, uintptr_t address, size_t bytes) {
   const std::string whole = described(allocation) + (allocation.is_freed ? " that was freed" : "");
   if (address < allocation.start)
-    return counted_bytes(allocation.start - address) + " before " + whole;
+    return ", starting " + counted_bytes(allocation.start - address) + " before " + whole;
   const size_t offset = address - allocation.start;
-  const std::string at = "at offset " + std::to_string(offset) + " of " + whole;
+  const std::string at = " at offset " + std::to_string(offset) + " of " + whole;
   if (allocation.holds(address, bytes)) return at;
   return at + (offset < allocation.bytes ? ", and so runs past its end" : ", past its end");
 }
@@ -215,7 +215,7 @@ bool checked_fill(void* destination, int value, size_t bytes) {
 
 void report_bad_address(const Remark& access, uintptr_t address, size_t bytes) {
   const Shared near = nearest(address);
-  std::string where = "at " + hexadecimal(address);
+  std::string where = " at " + hexadecimal(address);
   std::vector<Remark> notes;
   // What has no margin may lie right beside plain host memory, so only a near miss counts.
   if (near && distance(*near, address) <= std::max(near->margin, kAlignment)) {
@@ -235,7 +235,7 @@ void report_bad_address(const Remark& access, uintptr_t address, size_t bytes) {
     where += is_mapped ? ", in host memory that is neither pinned, registered nor managed"
                        : ", far from any allocation";
   }
-  report("bad-address", {access.place, access.text + " " + where}, notes);
+  report("bad-address", {access.place, access.text + where}, notes);
 }
 
 }  // namespace hipsweep::runtime

@@ -58,11 +58,23 @@ __host__ __device__ auto result_of(Function function, Operands... operands) {
   return function(operands...);
 }
 
-// emu's device can read the host's memory, which keeps these tests short.
+// Lends the host's memory to a launch in the same expression. That keeps these tests short, and is
+// sound only because a simulated launch has finished when it returns.
+template <typename T>
+struct Lent {
+  T* const data;
+
+  Lent(T* start, size_t count) : data(start) {
+    static_cast<void>(hipHostRegister((void*)start, count * sizeof(T), hipHostRegisterDefault));
+  }
+  ~Lent() { static_cast<void>(hipHostUnregister((void*)data)); }
+};
+auto lent(auto& values) { return Lent(std::data(values), std::size(values)); }
+
 template <typename Function, typename... Operands>
 auto map_on_device(Function function, size_t count, const std::vector<Operands>&... operands) {
   std::vector<decltype(result_of(function, Operands{}...))> results(count);
-  apply<<<(count + 255) / 256, 256>>>(function, count, results.data(), operands.data()...);
+  apply<<<(count + 255) / 256, 256>>>(function, count, lent(results).data, lent(operands).data...);
   SUCCEEDS(hipGetLastError());
   return results;
 }

@@ -21,7 +21,7 @@ __global__ void reverse_and_sum(int* __restrict__ values, int* __restrict__ sums
 void shared_memory() {
   std::vector<int> values(40 * 200), sums(40);
   for (size_t index = 0; index < values.size(); ++index) values[index] = index;
-  reverse_and_sum<<<40, 200, 200 * sizeof(int)>>>(values.data(), sums.data());
+  reverse_and_sum<<<40, 200, 200 * sizeof(int)>>>(lent(values).data, lent(sums).data);
   for (int block = 0; block < 40; ++block) {
     CHECK(sums[block] == block * 40000 + 19900);
     CHECK(values[block * 200] == 3 * (block * 200 + 199) &&
@@ -79,7 +79,7 @@ void votes_and_shuffles() {
   int width = 0;
   SUCCEEDS(hipDeviceGetAttribute(&width, hipDeviceAttributeWarpSize, 0));
   std::vector<Seen> results(100);
-  meet<<<1, 128>>>(results.data());
+  meet<<<1, 128>>>(lent(results).data);
   SUCCEEDS(hipGetLastError());
   for (int item = 0; item < 100; ++item) {
     const Seen& seen = results[item];

@@ -36,7 +36,7 @@ INTERLEAVED void wait_for_next_block(unsigned* flag) {
 unsigned racy_total(uint64_t seed, unsigned resident) {
   unsigned total = 0;
   hipsweep_emu_interleave(seed, resident);
-  racy<<<1, 1024>>>(&total);
+  racy<<<1, 1024>>>(Lent(&total, 1).data);
   return total;
 }
 
@@ -44,7 +44,7 @@ std::vector<unsigned> tickets(uint64_t seed) {
   unsigned counter = 0;
   std::vector<unsigned> taken(4096);
   hipsweep_emu_interleave(seed, 1024);
-  take_tickets<<<16, 256>>>(&counter, taken.data());
+  take_tickets<<<16, 256>>>(Lent(&counter, 1).data, lent(taken).data);
   CHECK(counter == 4096);
   return taken;
 }
@@ -63,9 +63,9 @@ int main() {
   }
 
   unsigned totals[4] = {}, flag = 0;
-  racy_in_shared<<<4, 256>>>(totals);
+  racy_in_shared<<<4, 256>>>(lent(totals).data);
   for (const unsigned total : totals) CHECK(total > 0 && total < 256);
-  wait_for_next_block<<<2, 64>>>(&flag);
+  wait_for_next_block<<<2, 64>>>(Lent(&flag, 1).data);
   CHECK(flag == 1);
   return verdict();
 }

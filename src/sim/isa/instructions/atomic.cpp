@@ -2,8 +2,7 @@
 // applied lane by lane with the host's compare-and-swap, so that a host thread can contend.
 #include <atomic>
 
-#include "sim/isa/address.hpp"
-#include "sim/isa/alu.hpp"
+#include "sim/isa/anatomy.hpp"
 
 namespace hipsweep::isa {
 namespace {
@@ -80,7 +79,10 @@ Effect atomic_effect(Statement& statement, const AtomicModel& made) {
     });
   };
   const bool is_disputed = statement.gpu.disputed_atomic_sum && name.ends_with("_atomic_add_f32");
-  return {.step = step, .touches_memory = true, .is_uncertain = is_disputed};
+  Access access = access_at(address, Access::Way::update, 4 * made.words);
+  access.source = operand;
+  if (returns) access.result = to;
+  return {.step = step, .touches_memory = true, .is_uncertain = is_disputed, .anatomy = described({.accesses = {access}})};
 }
 
 void define_atomic(Table& t, const std::string& of_memory, const std::string& of_shared,

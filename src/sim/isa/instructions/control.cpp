@@ -3,7 +3,7 @@
 #include <atomic>
 #include <chrono>
 
-#include "sim/isa/alu.hpp"
+#include "sim/isa/anatomy.hpp"
 #include "sim/isa/program.hpp"
 
 namespace hipsweep::isa {
@@ -38,10 +38,13 @@ void add_jumps(Table& t) {
     const u32 to =
         statement.operands.size() == 2 ? statement.written_scalar_at(0) : sgpr::discarded;
     const Uniform target(statement, statement.operands.back(), U64::type);
-    return Effect{[=, end = statement.end](Wave& wave) {
+    const auto step = [=, end = statement.end](Wave& wave) {
       wave.next = wave.program->at(target.read(wave));
       wave.set_pair(to, end);
-    }};
+    };
+    const auto aim = [=](const Wave& wave, Places& places) { places.of[0] = target.read(wave); };
+    const Access access{Access::Way::jump, 4, aim, {statement.operands.back()}};
+    return Effect{.step = step, .anatomy = described({.accesses = {access}})};
   });
 }
 

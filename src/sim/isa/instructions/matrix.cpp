@@ -2,8 +2,7 @@
 // and the modifiers are read here. See matrix.hpp.
 #include "sim/isa/instructions/matrix.hpp"
 
-#include "sim/isa/operands.hpp"
-#include "sim/isa/table.hpp"
+#include "sim/isa/anatomy.hpp"
 
 namespace hipsweep::isa::matrix {
 namespace {
@@ -89,7 +88,8 @@ void choose_indices(const Statement& statement, Product& product, i64 set) {
 }
 
 Effect multiplying(Product product) {
-  return {.step = [product = std::move(product)](Wave& wave) { multiply(product, wave); }};
+  const auto anatomy = described({.product = std::move(product)});
+  return {.step = [anatomy](Wave& wave) { multiply(*anatomy->product, wave); }, .anatomy = anatomy};
 }
 
 // The calculator allows blgp on a single block of narrow numbers only on gfx90a, and gfx950 is
@@ -106,11 +106,12 @@ Effect dense_mfma(Statement& statement) {
       statement.gpu.tree_mfma) {
     return multiplying(std::move(product));
   }
-  return {.step =
-              [product, plain = take_product(statement, shape)](Wave& wave) {
-                multiply(wave.hardware == Hardware::nearest ? plain : product, wave);
-              },
-          .is_uncertain = true};
+  Effect effect = multiplying(take_product(statement, shape));
+  effect.step = [product, plain = effect.step](Wave& wave) {
+    wave.hardware == Hardware::nearest ? plain(wave) : multiply(product, wave);
+  };
+  effect.is_uncertain = true;
+  return effect;
 }
 
 Effect double_mfma(Statement& statement) {

@@ -2,8 +2,7 @@
 // Every access is in the order of the program, and seen by all at once.
 #include <cstring>
 
-#include "sim/isa/address.hpp"
-#include "sim/isa/alu.hpp"
+#include "sim/isa/anatomy.hpp"
 
 namespace hipsweep::isa {
 namespace {
@@ -117,6 +116,15 @@ constexpr std::pair<const char*, Transfer> stores[] = {
     {"{dwordx4,b128}", {store_words<4>, 16}},
 };
 
+Access access_of(const Address& address, const Transfer& transfer, bool is_load) {
+  Access access =
+      access_at(address, is_load ? Access::Way::load : Access::Way::store, transfer.bytes);
+  (is_load ? access.result : access.source) = transfer.index;
+  access.field = transfer.field;
+  access.move = [=](Wave& wave, const Places& places) { transfer.move(wave, transfer, places); };
+  return access;
+}
+
 // Each lane fills a word of shared memory, or a place of four words, from M0 plus the instruction's
 // offset. A narrow element is extended to a word.
 Effect load_into_shared(Statement& statement, const Transfer& transfer) {
@@ -125,20 +133,28 @@ Effect load_into_shared(Statement& statement, const Transfer& transfer) {
     statement.refuse("lds");
   const u32 bytes = transfer.bytes, written = std::max(bytes, 4U), stride = bytes > 4 ? 16 : 4;
   const u32 sign = transfer.is_signed ? 1U << (8 * bytes - 1) : 0;
+  const auto filled = [stride, offset = u32(address.offset())](const Wave& wave, int lane) {
+    return (wave.s[sgpr::m0] & 0x3FFFC) + offset + lane * stride;
+  };
   const auto step = [=](Wave& wave) {
     Places places;
     address.locate(wave, bytes, places);
-    const u32 start = (wave.s[sgpr::m0] & 0x3FFFC) + u32(address.offset());
     for_each_lane(wave.exec(), [&](int lane) {
       std::array<u32, 4> words{};
       if (const u32 there = places.within(lane, bytes); there != 0)
         std::memcpy(words.data(), places.at(lane), there);
       words[0] = (words[0] ^ sign) - sign;
-      std::memcpy(reinterpret_cast<void*>(in_shared(wave, start + lane * stride, written)),
+      std::memcpy(reinterpret_cast<void*>(in_shared(wave, filled(wave, lane), written)),
                   words.data(), written);
     });
   };
-  return {.step = step, .touches_memory = true};
+  const auto aim = [=](const Wave& wave, Places& places) {
+    for (int lane = 0; lane < wave.lanes(); ++lane)
+      places.of[lane] = shared_aperture | filled(wave, lane);
+  };
+  const Access store{Access::Way::store, written, aim, {scalar_register(sgpr::m0)}};
+  return {.step = step, .touches_memory = true,
+          .anatomy = described({.accesses = {access_at(address, Access::Way::load, bytes), store}})};
 }
 
 void add_transfer(Table& t, const std::string& names, Transfer transfer, bool is_load) {
@@ -154,7 +170,7 @@ void add_transfer(Table& t, const std::string& names, Transfer transfer, bool is
       address.locate(wave, placed.bytes, places);
       placed.move(wave, placed, places);
     };
-    return Effect{.step = step, .touches_memory = true};
+    return Effect{.step = step, .touches_memory = true, .anatomy = described({.accesses = {access_of(address, placed, is_load)}})};
   });
 }
 
@@ -176,7 +192,7 @@ void add_two_transfers(Table& t, const std::string& names, Transfer transfer, bo
       for (int k = 0; k < 2; ++k) addresses[k].locate(wave, parts[k].bytes, places[k]);
       for (int k = 0; k < 2; ++k) parts[k].move(wave, parts[k], places[k]);
     };
-    return Effect{.step = step, .touches_memory = true};
+    return Effect{.step = step, .touches_memory = true, .anatomy = described({.accesses = {access_of(addresses[0], parts[0], is_load), access_of(addresses[1], parts[1], is_load)}})};
   });
 }
 
@@ -189,14 +205,20 @@ void add_scalar_load(Table& t, const std::string& suffixes, u32 bytes, bool is_s
     const bool is_register = statement.operand(2).is_register();
     const i64 offset = statement.take_number("offset", 0);
     ignore_cache_policy(statement);
-    return Effect{[=](Wave& wave) {
-      const u64 address =
-          base.read(wave) + (is_register ? u32(more.read(wave)) : more.read(wave)) + offset;
+    const auto address = [=](const Wave& wave) {
+      return (base.read(wave) + (is_register ? u32(more.read(wave)) : more.read(wave)) + offset) &
+             ~u64{std::min(bytes, 4U) - 1};
+    };
+    const auto step = [=](Wave& wave) {
+      const auto* const from = reinterpret_cast<const void*>(address(wave));
       wave.s[to] = 0;
-      std::memcpy(&wave.s[to],
-                  reinterpret_cast<const void*>(address & ~u64{std::min(bytes, 4U) - 1}), bytes);
+      std::memcpy(&wave.s[to], from, bytes);
       if (is_signed) wave.s[to] = integer_format(8 * int(bytes), true).extended(wave.s[to]);
-    }};
+    };
+    const Access access{.way = Access::Way::scalar_load, .bytes = bytes,
+        .aim = [=](const Wave& wave, Places& places) { places.of[0] = address(wave); },
+        .pointers = {statement.operand(1), statement.operand(2)}, .result = to};
+    return Effect{.step = step, .anatomy = described({.accesses = {access}})};
   });
 }
 

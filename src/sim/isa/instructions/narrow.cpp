@@ -1,6 +1,6 @@
 // Conversions to and from fp8, fp6 and fp4, and the stochastic ones. Their names give the formats
 // and the number of elements, and all take their operands in one order: values, seed, scale.
-#include "sim/isa/alu.hpp"
+#include "sim/isa/anatomy.hpp"
 
 namespace hipsweep::isa {
 namespace {
@@ -21,6 +21,10 @@ struct Elements {
     const u32 bits = (above << 32 | word(wave, lane, bit / 32)) >> bit % 32 & low_bits(width);
     const u32 sign = 1U << (width - 1);
     return (bits & ~(reading.absolute ? sign : 0)) ^ (reading.negate ? sign : 0);
+  }
+  [[nodiscard]] Number number(const Format& format, int element) const {
+    const int bit = reading.field.shift + element * width;
+    return {format, operand.kind, operand.index + bit / 32, bit % 32, operand.bits, reading.negate, reading.absolute};
   }
 };
 
@@ -58,6 +62,17 @@ struct NarrowConversion {
         wave.mode.saturates_overflow() && to.width == 8 && !(departs && x.is_infinite());
     const u64 code = round_to_floating(to, x, Rounding::ties_to_even, saturates).bits;
     return to.is_nan(code) ? nan : code;
+  }
+
+  [[nodiscard]] std::vector<Calculation> calculations() const {
+    std::vector<Calculation> all;
+    for (int k = 0, turns = int(values.size()); k < count; ++k) {
+      const int bit = first_bit + k * to.width;
+      all.push_back({{to, Operand::Kind::vector, destination + bit / 32, bit % 32},
+                     {values[k % turns].number(from, k / turns)}});
+      if (scale) all.back().operands.push_back(scale->number(binary32(), 0));
+    }
+    return all;
   }
 
   void operator()(Wave& wave) const {
@@ -133,7 +148,7 @@ Effect narrow_conversion(Statement& statement) {
   if (written == 8) made.first_bit = take_byte(statement, 2);
   if (written == 16 && statement.take_upper_destination()) made.first_bit = 16;
   if (read <= 16) made.values.at(0).reading.field.shift = take_source_bit(statement, read);
-  return {.step = made, .is_uncertain = has("sr")};
+  return {.step = made, .is_uncertain = has("sr"), .anatomy = described({.conversions = made.calculations()})};
 }
 
 }  // namespace

@@ -3,8 +3,7 @@
 // sources.
 #include <cstring>
 
-#include "sim/isa/address.hpp"
-#include "sim/isa/table.hpp"
+#include "sim/isa/anatomy.hpp"
 
 namespace hipsweep::isa {
 namespace {
@@ -27,12 +26,7 @@ void add_transposition(Table& t, const std::string& name, Transposition how, int
     const Address address(statement, true);
     const u32 to = statement.vector_at(0), bytes = how.bits * how.count / 8;
     const int received = how.count * reading_lanes / statement.gpu.lanes;
-    const auto step = [=](Wave& wave) {
-      if (wave.exec() == 0) return;
-      if (wave.exec() != wave.all_lanes())
-        throw Unmodelled(name + " with inactive lanes, which the manuals leave undefined");
-      Places places;
-      address.locate(wave, bytes, places);
+    const auto move = [=](Wave& wave, const Places& places) {
       unsigned __int128 rows[max_lanes]{};
       for (int lane = 0; lane < reading_lanes; ++lane)
         std::memcpy(&rows[lane], places.at(lane), bytes);
@@ -48,7 +42,24 @@ void add_transposition(Table& t, const std::string& name, Transposition how, int
           wave.v[to + word].lane[lane] = u32(column >> 32 * word);
       }
     };
-    return Effect{.step = step, .touches_memory = true};
+    const auto step = [=](Wave& wave) {
+      if (wave.exec() == 0) return;
+      if (wave.exec() != wave.all_lanes())
+        throw Unmodelled(name + " with inactive lanes, which the manuals leave undefined");
+      Places places;
+      address.locate(wave, bytes, places);
+      move(wave, places);
+    };
+    Access access = access_at(address, Access::Way::load, bytes);
+    access.aim = [=](const Wave& wave, Places& places) {
+      address.aim(wave, bytes, places);
+      places.cut = wave.all_lanes() & ~low_bits(reading_lanes);
+      std::ranges::fill(places.bytes_before_end, 0);
+    };
+    access.result = to;
+    access.move = move;
+    access.transposes = true;
+    return Effect{.step = step, .touches_memory = true, .anatomy = described({.accesses = {access}})};
   });
 }
 
