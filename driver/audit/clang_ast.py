@@ -1,6 +1,6 @@
 """Reads clang's AST through libclang: the functions that headers declare, and which a cell calls.
 
-Only `coverage` and `scan` import it, so only they need python3-clang.
+Only `coverage` imports it, so only that needs python3-clang.
 """
 
 from collections.abc import Collection, Iterator, Sequence

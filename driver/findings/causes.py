@@ -145,7 +145,8 @@ class Lookup:
             for target in _DEVICE_CODE
             for it in known.in_force({**toolchain, "target": target})
         }
-        self._matchers = [(any_of(it["cells"]), by_text[it["cause"]]) for it in entries.values()]
+        self.in_force = {name: (it, by_text[it["cause"]]) for name, it in entries.items()}
+        self._matchers = [(any_of(it["cells"]), cause) for it, cause in self.in_force.values()]
         self.causes_of = functools.cache(self._causes_of)
 
     def _causes_of(self, cell: str) -> set[Cause]:

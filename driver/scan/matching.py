@@ -1,104 +1,151 @@
 """Finds the cells that make the same call as an operation in a user's code.
 
-Only cells on the types and functions that the code uses are parsed, so no index need be kept.
+The cells' own calls are compiled with the same headers and read alike, so no index need be kept.
 """
 
-import functools
+import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from driver.audit.clang_ast import ParsedSource, probe_function
-from driver.scan.operations import Operation, Reader, type_name
-from driver.scan.parsing import vendor_test
-from generator import workarounds
+from common import ROOT
+from driver.scan import choosing, llvm
+from driver.scan.choosing import PLATFORM
+from driver.scan.code import Code
+from driver.scan.compiler import STDIN, Compiler, Refused
+from driver.scan.operations import FLOAT_ARITHMETIC, Function, Operation
 from generator.cells import Cell
 
-_PLATFORM = "amd"
+_PLUMBING = {
+    "alloca",
+    "load",
+    "store",
+    "getelementptr",
+    "bitcast",
+    "phi",
+    "extractvalue",
+    "ret",
+    "other",
+}
+# `x, Kept()` passes a result on, so that no pass drops it. It takes a call with no result too.
+_KEEP = "struct Kept {}; template <class T> __device__ void operator,(T&&, Kept);"
+_KEEPS = "_Zcm"  # how its symbol starts
+_COMMUTATIVE = {"add", "mul", "fadd", "fmul", "and", "or", "xor"}
+
+
+@dataclass(frozen=True)
+class Match:
+    cell: Cell
+    steps: Sequence[Operation]  # the operation, and those before it that the cell has too
 
 
 class Patterns:
-    def __init__(
-        self,
-        cells: Sequence[Cell],
-        used: Collection[Operation],
-        included: Collection[str],
-        options: Sequence[str],
-        hip_root: str,
-    ) -> None:
-        every = (header for cell in cells for header in cell.header_names(_PLATFORM))
-        headers = [name for name in dict.fromkeys(every) if Path(name).name in included]
-        lines = ["type_traits", "hip/hip_runtime.h", *sorted(headers)]
-        self._prologue = "".join(f"#include <{name}>\n" for name in lines)
-        self._options = options
+    """It grows by what each source needs. A cell of several steps is held as it is compiled."""
 
-        names = {operation.name for operation in used}
-        named = [
-            it for it in cells if _is_plain(it) and (not _function(it) or _function(it) in names)
-        ]
-        chosen = self._on_types(named, {it.type for each in used for it in each.operands})
-        macros = sorted({f"-D{name}" for cell in chosen for name in cell.defines})
-        probes = [
-            probe_function(number, cell.probe(_PLATFORM)) for number, cell in enumerate(chosen)
-        ]
-        source = ParsedSource(self._prologue, probes, [*options, *macros])
-        is_vendors = vendor_test(hip_root)
-        self._by_key: dict[str, list[tuple[Operation, str]]] = defaultdict(list)
-        for number, function in source.functions():
-            if found := [operation for _, operation in Reader(function, is_vendors).found]:
-                pattern = _subject(chosen[number], found)
-                self._by_key[pattern.key].append((pattern, chosen[number].id))
+    def __init__(self) -> None:
+        self._by_key: dict[tuple[bool, str], list[tuple[Operation, Cell]]] = defaultdict(list)
+        self._read: set[Cell] = set()
+        self._refused: set[tuple[str, Cell]] = set()
 
-    def cells_of(self, operation: Operation) -> list[str]:
-        return [cell for pattern, cell in self._by_key[operation.key] if _fits(pattern, operation)]
+    def add(self, cells: Sequence[Cell], included: Collection[str], compiler: Compiler) -> None:
+        arch = compiler.toolchain.arch
+        cells = [it for it in cells if it not in self._read and (arch, it) not in self._refused]
+        needed = (name for cell in cells for name in cell.header_names(PLATFORM))
+        names = sorted({name for name in needed if os.path.basename(name) in included})
+        prologue = [f"#include <{name}>" for name in ["type_traits", *names]] + [_KEEP]
+        macros = {f"-D{name}" for cell in cells for name in cell.defines}
+        options = ["-std=c++17", f"-I{ROOT / 'src'}", *macros]  # C++20's library is slower to read
+        while cells:
+            source = "\n".join([*prologue, *(_probe(*each) for each in enumerate(cells))])
+            try:
+                return self._take(compiler.emit_text(source, options), cells)
+            except Refused as refusal:
+                lines = set(map(int, re.findall(rf"(?m)^{STDIN}:(\d+):", str(refusal))))
+                bad = {it for line, it in enumerate(cells, len(prologue) + 1) if line in lines}
+                if not bad:
+                    raise
+                self._refused |= {(arch, cell) for cell in bad}
+                cells = [cell for cell in cells if cell not in bad]
 
-    def _on_types(self, cells: Sequence[Cell], types: Collection[str]) -> list[Cell]:
-        """A cell of a named function stays, since a call may convert its arguments."""
-        spelled = {
-            cell: cell.probe(_PLATFORM)[0]
-            for cell in cells
-            if cell.family == "promote" or not _function(cell)
-        }
-        spellings = list({each.rpartition(" ")[0] for group in spelled.values() for each in group})
-        lines = [f"extern {spelling} type_{number};" for number, spelling in enumerate(spellings)]
-        declared = ParsedSource(self._prologue, lines, self._options).functions()
-        used = {spellings[number] for number, it in declared if type_name(it.type) in types}
+    def _take(self, module: llvm.Module, cells: Sequence[Cell]) -> None:
+        by_symbol = {f"probe_{number}": cell for number, cell in enumerate(cells)}
+        code = Code(module, {it for it in module.functions() if llvm.symbol(it) in by_symbol})
+        for is_compiled, functions in ((False, code.written), (True, code.compiled)):
+            for function in functions:
+                cell = by_symbol.get(function.symbol)
+                is_its_form = cell and is_compiled == (cell.family == "expr")
+                if cell and is_its_form and (pattern := _subject(cell, function)):
+                    self._by_key[is_compiled, pattern.key].append((pattern, cell))
+        self._read.update(cells)
+
+    def matches(self, operation: Operation, *, is_compiled: bool = False) -> list[Match]:
+        patterns = self._by_key.get((is_compiled, operation.key), ())
+        fitting = ((cell, _steps(pattern, operation)) for pattern, cell in patterns)
+        return [Match(cell, steps) for cell, steps in fitting if steps]
+
+    def of_any_call(self, operation: Operation) -> list[Match]:
+        """The cells of a function on whatever operands, but for those of a promotion."""
+        patterns = self._by_key.get((False, operation.key), ())
         return [
-            cell
-            for cell in cells
-            if all(each.rpartition(" ")[0] in used for each in spelled.get(cell, ()))
+            Match(cell, [operation])
+            for pattern, cell in patterns
+            if not any(each.opcode for each in pattern.operands)
         ]
 
 
-def _is_plain(cell: Cell) -> bool:
-    return cell.family not in (workarounds.FAMILY, "mma") and "const" not in cell.id.split("/")[4:]
+def _probe(number: int, cell: Cell) -> str:
+    """On one line."""
+    body = " ".join(
+        re.sub(r"^\(void\)(.*);$", r"\1, Kept();", it) for it in choosing.statements(cell)
+    )
+    parameters = ", ".join(cell.probe(PLATFORM)[0])
+    return f'extern "C" __device__ void probe_{number}({parameters}) {{ {body} }}'
 
 
-@functools.cache
-def _function(cell: Cell) -> str:
-    """The function that a cell is about; nothing for an operator, a conversion or several steps."""
-    name = cell.id.split("/")[1].removeprefix("std_")
-    statements = " ".join(cell.probe(_PLATFORM)[1])
-    is_called = name in statements and re.search(rf"\b{name}\b", statements)
-    return name if is_called and cell.family != "expr" else ""
-
-
-def _subject(cell: Cell, found: Sequence[Operation]) -> Operation:
+def _subject(cell: Cell, function: Function) -> Operation | None:
     """What else a cell does is only to get its operands in and its result out."""
-    call = next((each for each in found if each.name == _function(cell)), None)
-    if not call or cell.family == "promote":
-        return call or found[-1]
-    operands = (each if each.is_enumerator else Operation(each.type) for each in call.operands)
-    return replace(call, operands=tuple(operands))
+    every = (each for each in function.operations if not each.detail.startswith(_KEEPS))
+    steps = [each for each in every if each.opcode not in _PLUMBING]
+    if steps and re.fullmatch(r"[sz]ext  (<\d+ x )?i1\b.*", steps[-1].key):
+        steps.pop()  # a truth value is widened to be kept
+    name = choosing.function_of(cell).removeprefix("hipfix::")
+    calls = [each for each in steps if each.callee and each.callee.name == name]
+    if not calls or cell.family == "promote":
+        return _without_plumbing((calls or steps)[-1]) if steps else None
+    operands = [
+        it if it.constant or it.opcode in FLOAT_ARITHMETIC else Operation(it.type)
+        for it in calls[-1].operands
+    ]
+    return _without_plumbing(replace(calls[-1], operands=operands))
 
 
-def _fits(pattern: Operation, operation: Operation) -> bool:
-    if pattern.constant is not None:
-        # An enumerator that only the run decides may be any.
-        may_be = pattern.is_enumerator and operation.constant is None
-        return may_be or pattern.constant == operation.constant
-    if not pattern.key:
-        return True
-    return pattern.key == operation.key and all(map(_fits, pattern.operands, operation.operands))
+def _without_plumbing(pattern: Operation) -> Operation:
+    if pattern.opcode in _PLUMBING:
+        return Operation(pattern.type)
+    return replace(pattern, operands=[*map(_without_plumbing, pattern.operands)])
+
+
+def _steps(pattern: Operation, operation: Operation) -> list[Operation] | None:
+    """Those that the pattern's own stand for, or None if it does not fit."""
+    if pattern.constant:
+        return [operation] if repr(pattern.constant) == repr(operation.constant) else None
+    if not pattern.opcode:
+        return []
+    if not operation.opcode or pattern.key != operation.key:
+        return None
+    for operands in _orders(operation):
+        found = [
+            # An enumerator that only the run decides may be any.
+            [] if pattern.callee and ours.constant and not theirs.constant else _steps(ours, theirs)
+            for ours, theirs in zip(pattern.operands, operands, strict=False)
+        ]
+        if None not in found:
+            return [operation, *(step for steps in found for step in steps or ())]
+    return None
+
+
+def _orders(operation: Operation) -> Iterator[Sequence[Operation]]:
+    yield operation.operands
+    if operation.opcode in _COMMUTATIVE:
+        yield operation.operands[::-1]

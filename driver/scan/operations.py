@@ -1,56 +1,50 @@
-"""Reads a function's calls, operators and conversions from libclang, as trees of plain data.
+"""Reads a function's IR as a graph of plain data: its calls, operators and conversions.
 
 A user's code and a cell's call are read alike, so one can be matched with the other.
 """
 
-import ctypes
 import functools
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from clang import cindex  # type: ignore[import]
+from driver.scan import headers, llvm
+from driver.scan.llvm import Handle, api
 
-_Kind, _Type = cindex.CursorKind, cindex.TypeKind
-_CONVERSIONS = {
-    _Kind.UNEXPOSED_EXPR,
-    _Kind.PAREN_EXPR,
-    _Kind.CSTYLE_CAST_EXPR,
-    _Kind.CXX_STATIC_CAST_EXPR,
-    _Kind.CXX_FUNCTIONAL_CAST_EXPR,
-    _Kind.INIT_LIST_EXPR,
+
+def _numbered(first: int, names: str) -> dict[int, str]:
+    return dict(enumerate(names.split(), first))
+
+
+# LLVMOpcode, LLVMRealPredicate and LLVMIntPredicate.
+_OPCODES = {
+    **_numbered(1, "ret br"),
+    **_numbered(8, "add fadd sub fsub mul fmul udiv sdiv fdiv urem srem frem shl lshr ashr"),
+    **_numbered(23, "and or xor alloca load store getelementptr trunc zext sext fptoui fptosi"),
+    **_numbered(35, "uitofp sitofp fptrunc fpext ptrtoint inttoptr bitcast icmp fcmp phi call"),
+    **_numbered(50, "extractelement insertelement shufflevector extractvalue"),
+    **{46: "select", 56: "cmpxchg", 57: "atomicrmw", 60: "addrspacecast", 66: "fneg", 68: "freeze"},
 }
-_BINARY = {_Kind.BINARY_OPERATOR, _Kind.COMPOUND_ASSIGNMENT_OPERATOR}
-_LITERALS = {_Kind.INTEGER_LITERAL, _Kind.FLOATING_LITERAL, _Kind.CXX_BOOL_LITERAL_EXPR}
-_NOT_RUN = {_Kind.STATIC_ASSERT, _Kind.CXX_UNARY_EXPR}  # the second is sizeof
-_FLOATING = ("float", "double", "_Float16", "__bf16")
-_NUMBERS = {*_FLOATING, "bool", "char", "signed", "unsigned", "short", "int", "long"}
-_MINUS = 8  # CXUnaryOperator_Minus
-_INTEGER, _FLOAT = 1, 2  # CXEvalResultKind
+_PREDICATES = {
+    **_numbered(0, "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true"),
+    **_numbered(32, "eq ne ugt uge ult ule sgt sge slt sle"),
+}
+CONVERSIONS = {"trunc", "zext", "sext", "fptoui", "fptosi", "uitofp", "sitofp", "fptrunc", "fpext"}
+FLOAT_ARITHMETIC = {"fadd", "fsub", "fmul", "fdiv", "frem", "fneg"}
+_NUMERICAL = {*FLOAT_ARITHMETIC, *CONVERSIONS - {"trunc", "zext", "sext"}, "fcmp"}
+ATOMICS = {"atomicrmw", "cmpxchg"}
+CALL, POINTER_CALL, ASSEMBLY, ADDRESS = "call", "pointer call", "assembly", "address"
+
+_HOUSEKEEPING = re.compile(
+    r"llvm\.(lifetime|mem|assume|expect|experimental|invariant|is\.constant|objectsize|stack).*"
+    r"|llvm\.amdgcn\.(s\.|sched\.|iglp).*|__ockl_f?printf.*|__assert_fail|malloc|free"
+    r"|_ZL?\d+(memcpy|memset)Pv.*"
+)
+_COPY = re.compile(r"_ZN.*(C[12]|aS)E(RK|O)S\w?_")  # a copy or move constructor or assignment
+_NARROWING = re.compile(r"__half|_*hip_bfloat16|__[a-z]+2(half|bfloat16)(_r[dnuz])?")
 _BF16_PRECISION = 8
-
-
-@dataclass(frozen=True)
-class Operation:
-    """With no `key`, a value whose origin does not matter."""
-
-    type: str
-    key: str = ""  # the same wherever the same overload, operator or conversion is used
-    name: str = ""
-    operands: tuple["Operation", ...] = ()
-    constant: float | None = None
-    is_enumerator: bool = False
-
-    @property
-    def is_call(self) -> bool:
-        return self.key.startswith("c:")
-
-    @property
-    def is_numerical(self) -> bool:
-        """Whether a reader expects a verdict on it, as nobody does on a loop counter."""
-        types = (each.type for each in (self, *self.operands))
-        return self.is_call or any(name in _FLOATING for each in types for name in each.split())
 
 
 @dataclass(frozen=True, order=True)
@@ -63,160 +57,241 @@ class Place:
         return f"{self.file}:{self.line}:{self.column}"
 
 
-def place_of(cursor: Any) -> Place:
-    where = cursor.location
-    return Place(where.file.name if where.file else "", where.line, where.column)
+@dataclass(eq=False, slots=True)
+class Operation:
+    """An instruction. With no `opcode` it is a constant, or a value whose origin is unknown."""
+
+    type: str  # as LLVM spells it
+    opcode: str = ""
+    detail: str = ""  # a comparison's predicate, a callee's symbol, or an atomic's kind and order
+    operands: Sequence["Operation"] = ()
+    constant: tuple[float, ...] = ()  # a number for each lane, or one for all
+    callee: "Callee | None" = None
+    place: Place | None = None  # the innermost in the user's files
+    inside: Handle = 0  # the same for all that one call of the vendor's was inlined into
+    block: Handle = 0
+
+    @property
+    def key(self) -> str:
+        """The same wherever the same overload, operator or conversion is used."""
+        if self.callee:
+            return self.detail
+        types = ", ".join(each.type for each in self.operands)
+        return f"{self.opcode} {self.detail} {types} -> {self.type}"
+
+    @property
+    def name(self) -> str:
+        if self.callee:
+            return self.callee.name
+        if self.opcode in CONVERSIONS:
+            return f"{self.operands[0].type} to {self.type}"
+        return f"{self.opcode} of {self.operands[-1].type}"
+
+    @property
+    def is_numerical(self) -> bool:
+        """Whether a reader expects a verdict on it, as nobody does on a loop counter."""
+        return bool(self.callee and self.operands) or self.opcode in _NUMERICAL | ATOMICS
 
 
-def type_name(kind: Any) -> str:
-    name: str = kind.get_canonical().spelling
-    return name.removeprefix("const ").removeprefix("volatile ")
+@dataclass(frozen=True)
+class Callee:
+    name: str  # with no scope and no template arguments
+    file: str  # empty if the module does not define it
+
+
+@dataclass
+class Function:
+    symbol: str
+    operations: list[Operation] = field(default_factory=list)  # each after its operands
+    # For a block that only one branch enters, that branch's condition.
+    guards: dict[Handle, Operation | None] = field(default_factory=dict)
+
+    @functools.cached_property
+    def users(self) -> dict[Operation, list[Operation]]:
+        found = defaultdict(list)
+        for operation in self.operations:
+            for operand in operation.operands:
+                found[operand].append(operation)
+        return found
+
+
+def defined_at(function: Handle) -> Place:
+    scope = api.GetSubprogram(function)
+    return Place(llvm.file_of(scope), api.DISubprogramGetLine(scope), 1) if scope else _NOWHERE
+
+
+_NOWHERE = Place("", 0, 0)
 
 
 class Reader:
-    """Lists the operations of one function, each after its operands."""
+    """Reads the functions of a module, which no pass may change meanwhile."""
 
-    def __init__(self, function: Any, is_vendors: Callable[[Any], bool]) -> None:
-        self.found: list[tuple[Place, Operation]] = []
-        self._is_vendors = is_vendors
-        # A variable stands for what was last assigned to it in the text.
-        self._held: dict[int, Operation] = {}
-        self._operands(function)
+    def __init__(self) -> None:
+        self._callees: dict[Handle, tuple[str, Callee]] = {}
+        self._sites: dict[Handle | None, tuple[Place | None, Handle]] = {None: (None, 0)}
+        self._values: dict[Handle, Operation] = {}
+        # A variable whose address is taken stands for what was last assigned to it in the text.
+        self._held: dict[Operation, Operation] = {}
 
-    def _operands(self, cursor: Any) -> list[Operation]:
-        read = (self._read(child) for child in cursor.get_children())
-        return [each for each in read if each]
+    def read(self, handle: Handle) -> Function:
+        function, phis = Function(llvm.symbol(handle)), []
+        self._values, self._held = {}, {}
+        for block in llvm.chain(api.GetFirstBasicBlock(handle), api.GetNextBasicBlock):
+            for each in llvm.chain(api.GetFirstInstruction(block), api.GetNextInstruction):
+                opcode = _OPCODES.get(api.GetInstructionOpcode(each), "other")
+                if opcode == "br":
+                    self._branch(each, function)
+                    continue
+                made = Operation(llvm.type_name(api.TypeOf(each)), opcode, block=block)
+                made.place, made.inside = self._site(api.InstructionGetDebugLoc(each))
+                self._values[each] = value = self._value_of(each, made)
+                if value is made and made.opcode:
+                    function.operations.append(made)
+                if opcode == "phi":
+                    phis.append(each)
+        for each in phis:
+            self._values[each].operands = self._operands(each, api.GetNumOperands(each))
+        return function
 
-    def _read(self, cursor: Any) -> Operation | None:
-        kind = cursor.kind
-        if kind in _NOT_RUN:
-            return None
-        operands = self._operands(cursor)
-        if kind == _Kind.VAR_DECL and operands:
-            self._held[cursor.hash] = operands[-1]
-        if not kind.is_expression():
-            return None
-        name = type_name(cursor.type)
-        if kind == _Kind.MEMBER_REF_EXPR:
-            return self._member(cursor, name, operands)
-        canonical = cursor.type.get_canonical()
-        if _Type.FUNCTIONPROTO in (canonical.kind, canonical.get_pointee().kind):
-            return None  # the callee
-        if kind == _Kind.CALL_EXPR:
-            return self._call(cursor, name, operands)
-        if kind in _BINARY:
-            return self._binary(cursor, name, operands)
-        if (
-            kind == _Kind.UNARY_OPERATOR
-            and _library().clang_getCursorUnaryOperatorKind(cursor) == _MINUS
-        ):
-            return self._builtin(cursor, "Minus", name, operands)
-        if kind in _CONVERSIONS and len(operands) == 1:
-            if operands[0].type == name:
-                return operands[0]
-            return self._builtin(cursor, "Cast", name, operands)
-        if kind == _Kind.DECL_REF_EXPR and (variable := cursor.referenced) is not None:
-            held = self._held.get(variable.hash)
-            if held and held.key and held.type == name:
-                return held
-        may_be_constant = kind in _LITERALS or kind in (_Kind.DECL_REF_EXPR, _Kind.UNEXPOSED_EXPR)
-        return _value(cursor, name) if may_be_constant else Operation(name)
+    def _branch(self, branch: Handle, function: Function) -> None:
+        ways = api.GetNumSuccessors(branch)
+        condition = self._operands(branch, 1)[0] if ways > 1 else None
+        for block in (api.GetSuccessor(branch, way) for way in range(ways)):
+            function.guards[block] = None if block in function.guards else condition
 
-    def _member(self, cursor: Any, name: str, operands: list[Operation]) -> Operation:
-        member = cursor.referenced
-        if member is not None and operands:
-            if member.kind != _Kind.FIELD_DECL:
-                return operands[0]  # the object whose method is called
-            if self._is_vendors(member):
-                return Operation(name, f"Member {member.get_usr()}")
-        return Operation(name)
-
-    def _call(self, cursor: Any, name: str, operands: list[Operation]) -> Operation:
-        callee = cursor.referenced
-        if callee is None or not operands or not self._is_vendors(callee):
-            return Operation(name)
-        if callee.is_copy_constructor() or callee.is_move_constructor():
+    def _value_of(self, instruction: Handle, made: Operation) -> Operation:
+        """Completes `made`, or gives the earlier value that the instruction only passes on."""
+        opcode = made.opcode
+        if opcode == CALL:
+            return self._call(instruction, made)
+        made.operands = operands = self._operands(instruction, api.GetNumOperands(instruction))
+        if opcode in ("addrspacecast", "freeze"):
             return operands[0]
-        if (
-            callee.is_copy_assignment_operator_method()
-            or callee.is_move_assignment_operator_method()
-        ):
-            self._assign(cursor, operands[-1])
-            return Operation(name)
-        is_narrowing = callee.kind == _Kind.CONSTRUCTOR and cursor.type.get_size() == 2
-        if is_narrowing and len(operands) == 1 and _fits_any_format(operands[0].constant):
-            return Operation(name, constant=operands[0].constant)
-        return self._note(
-            cursor, Operation(name, callee.get_usr(), callee.spelling, tuple(operands))
-        )
+        if opcode == "extractvalue":
+            return _as(made, operands[0])
+        if opcode == "getelementptr" and all(each.constant == (0,) for each in operands[1:]):
+            return operands[0]
+        if opcode == "load" and not api.GetVolatile(instruction):
+            return _as(made, self._held.get(operands[0], made))
+        if opcode == "store":
+            self._assign(operands[1], operands[0])
+        elif opcode == "icmp":
+            made.detail = _PREDICATES[api.GetICmpPredicate(instruction)]
+        elif opcode == "fcmp":
+            made.detail = _PREDICATES[api.GetFCmpPredicate(instruction)]
+        elif opcode in ATOMICS:
+            is_swap = opcode == "cmpxchg"
+            order = (api.GetCmpXchgSuccessOrdering if is_swap else api.GetOrdering)(instruction)
+            kind = "" if is_swap else api.GetAtomicRMWBinOp(instruction)
+            made.detail = f"{kind} {order} {api.GetAtomicSyncScopeID(instruction)}"
+        return made
 
-    def _binary(self, cursor: Any, name: str, operands: list[Operation]) -> Operation:
-        operator: str = cursor.binary_operator.name
-        if operator == "Assign":
-            self._assign(cursor, operands[-1] if operands else Operation(name))
-        if operator in ("Assign", "Comma", "LAnd", "LOr"):
-            return Operation(name)
-        result = self._builtin(cursor, operator.removesuffix("Assign"), name, operands)
-        if operator.endswith("Assign"):
-            self._assign(cursor, result)
-        return result
+    def _call(self, call: Handle, made: Operation) -> Operation:
+        target = api.GetCalledValue(call)
+        given = self._operands(call, api.GetNumArgOperands(call))
+        made.operands = [self._held.get(each, each) for each in given]
+        if not api.IsAFunction(target):
+            made.opcode = ASSEMBLY if api.IsAInlineAsm(target) else POINTER_CALL
+            return made
+        made.detail, made.callee = self._callee(target)
+        if made.detail.startswith("llvm.memcpy") or _COPY.fullmatch(made.detail):
+            self._assign(given[0], made.operands[1])
+            return Operation(made.type)
+        if _HOUSEKEEPING.fullmatch(made.detail):
+            return Operation(made.type)
+        if given and _NARROWING.fullmatch(made.callee.name) and _fits_any_format(given[-1]):
+            made = Operation(made.type)
+        if given[1:] and made.type in ("void", "ptr"):  # as a constructor or an assignment is
+            self._assign(given[0], made)
+        return made
 
-    def _assign(self, assignment: Any, value: Operation) -> None:
-        target = next(assignment.get_children())
-        if target.kind == _Kind.DECL_REF_EXPR and target.referenced is not None:
-            self._held[target.referenced.hash] = value
+    def _assign(self, address: Operation, value: Operation) -> None:
+        if address.opcode == "alloca":
+            self._held[address] = value
 
-    def _builtin(
-        self, cursor: Any, operator: str, name: str, operands: list[Operation]
-    ) -> Operation:
-        if all(each.constant is not None for each in operands):
-            return _value(cursor, name)
-        types = [each.type for each in operands]
-        if not all(map(_is_number, [name, *types])):
-            return Operation(name)
-        key = f"{operator} {', '.join(types)} -> {name}"
-        return self._note(cursor, Operation(name, key, key, tuple(operands)))
+    def _operands(self, user: Handle, count: int) -> list[Operation]:
+        handles = [api.GetOperand(user, position) for position in range(count)]
+        return [self._values.get(each) or self._leaf(each) for each in handles]
 
-    def _note(self, cursor: Any, operation: Operation) -> Operation:
-        self.found.append((place_of(cursor), operation))
-        return operation
+    def _leaf(self, value: Handle) -> Operation:
+        leaf = Operation(llvm.type_name(api.TypeOf(value)))
+        if api.IsAConstant(value):
+            leaf.constant = _numbers(value, leaf.type)
+        self._values[value] = leaf
+        return leaf
+
+    def addressed(self, function: Handle) -> Operation | None:
+        """A call of it on unknown operands, if anything takes its address."""
+        for use in llvm.chain(api.GetFirstUse(function), api.GetNextUse):
+            user = api.GetUser(use)
+            is_instruction = api.IsAInstruction(user)
+            is_call = is_instruction and _OPCODES.get(api.GetInstructionOpcode(user)) == CALL
+            if not is_call or api.GetCalledValue(user) != function:
+                symbol, callee = self._callee(function)
+                place = self._site(api.InstructionGetDebugLoc(user))[0] if is_instruction else None
+                return Operation("", ADDRESS, symbol, [Operation("")], callee=callee, place=place)
+        return None
+
+    def _callee(self, function: Handle) -> tuple[str, Callee]:
+        if function not in self._callees:
+            name = symbol = llvm.symbol(function)
+            file = "" if api.IsDeclaration(function) else defined_at(function).file
+            if subprogram := api.GetSubprogram(function):
+                name = re.sub(r"<(?![<=]).+>$", "", llvm.source_name(subprogram))
+            elif symbol.startswith("llvm.amdgcn."):
+                name = re.sub(r"^llvm|(\.v\d+[a-z]+\d+)+$", "", symbol).replace(".", "_")
+                name = f"__builtin{name}"
+            self._callees[function] = symbol, Callee(name, file)
+        return self._callees[function]
+
+    def _site(self, location: Handle | None) -> tuple[Place | None, Handle]:
+        if location and location not in self._sites:
+            file = llvm.file_of(api.DILocationGetScope(location))
+            line, column = api.DILocationGetLine(location), api.DILocationGetColumn(location)
+            if line and headers.is_users(file):
+                self._sites[location] = Place(file, line, max(column, 1)), 0
+            else:
+                caller = api.DILocationGetInlinedAt(location)
+                place, inside = self._site(caller)
+                self._sites[location] = place, inside or (headers.is_vendors(file) and caller) or 0
+        return self._sites[location]
 
 
-def _is_number(name: str) -> bool:
-    """A builtin scalar, or a compiler's vector of them."""
-    return _NUMBERS.issuperset(name.partition(" __attribute__")[0].split())
+def _as(read: Operation, value: Operation) -> Operation:
+    """The value that was read. A call's result may change its type as a class is passed on."""
+    if value.type == read.type:
+        return value
+    return replace(value, type=read.type) if value.callee and value.callee.file else read
 
 
-def _fits_any_format(constant: float | None) -> bool:
+def lanes(kind: str) -> int:
+    return int(kind[1:].partition(" ")[0]) if re.match(r"<\d", kind) else 1
+
+
+def _numbers(constant: Handle, kind: str) -> tuple[float, ...]:
+    is_vector = re.match(r"<\d", kind)
+    parts = (
+        [api.GetAggregateElement(constant, it) for it in range(lanes(kind))]
+        if is_vector
+        else [constant]
+    )
+    numbers: list[float] = []
+    for part in parts:
+        if part and api.IsAConstantFP(part):
+            numbers.append(llvm.real(part))
+        elif part and api.IsAConstantInt(part) and "i128" not in kind:
+            numbers.append(api.ConstIntGetSExtValue(part))
+        else:
+            return ()
+    return tuple(numbers[:1] if len(set(map(repr, numbers))) == 1 else numbers)
+
+
+def _fits_any_format(value: Operation) -> bool:
     """No conversion to half or bf16 rounds such a number."""
-    return constant is not None and (math.frexp(constant)[0] * 2**_BF16_PRECISION).is_integer()
-
-
-def _value(cursor: Any, name: str) -> Operation:
-    library = _library()
-    result = library.clang_Cursor_Evaluate(cursor)
-    readers = {
-        _INTEGER: library.clang_EvalResult_getAsLongLong,
-        _FLOAT: library.clang_EvalResult_getAsDouble,
-    }
-    read = readers.get(library.clang_EvalResult_getKind(result))
-    constant = read(result) if read else None
-    library.clang_EvalResult_dispose(result)
-    is_enumerator = cursor.type.get_canonical().kind == _Type.ENUM
-    return Operation(name, constant=constant, is_enumerator=is_enumerator)
-
-
-@functools.cache
-def _library() -> Any:
-    """libclang, with the functions that its bindings leave out."""
-    for name, argument, result in (
-        ("clang_getCursorUnaryOperatorKind", cindex.Cursor, ctypes.c_int),
-        ("clang_Cursor_Evaluate", cindex.Cursor, ctypes.c_void_p),
-        ("clang_EvalResult_getKind", ctypes.c_void_p, ctypes.c_int),
-        ("clang_EvalResult_getAsLongLong", ctypes.c_void_p, ctypes.c_longlong),
-        ("clang_EvalResult_getAsDouble", ctypes.c_void_p, ctypes.c_double),
-        ("clang_EvalResult_dispose", ctypes.c_void_p, None),
-    ):
-        function = getattr(cindex.conf.lib, name)
-        function.argtypes, function.restype = [argument], result
-    return cindex.conf.lib
+    if value.opcode in ("sext", "zext"):
+        return value.operands[0].type in ("i1", "i8")
+    return any(
+        (math.frexp(each)[0] * 2**_BF16_PRECISION).is_integer()
+        and (not each or 2**-14 <= abs(each) < 2**16)
+        for each in value.constant[:1]
+    )

@@ -1,132 +1,167 @@
-"""Scans sources: parses them, matches their operations with cells, and looks up the causes."""
+"""Scans sources: compiles each for its architectures, and has the code that it reaches judged."""
 
+import functools
 import multiprocessing
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from common import programs
-from common.architectures import ARCHITECTURES
-from driver.findings.causes import Cause, Lookup
+from common import architectures, programs
+from common.patterns import any_of
+from driver.findings.causes import Lookup
 from driver.findings.known import Known
+from driver.scan import headers, llvm, shapes
+from driver.scan.choosing import Chooser
+from driver.scan.code import Code
+from driver.scan.compiler import Compiler, Refused
+from driver.scan.findings import Findings
+from driver.scan.judging import Judge
 from driver.scan.matching import Patterns
-from driver.scan.operations import Operation, Place
-from driver.scan.parsing import Parsed, parse
+from driver.scan.operations import Place, defined_at
 from driver.scan.sources import Source
-from driver.toolchain import resolve
+from driver.scan.text import Definition, Text
+from driver.toolchain import targets
 from driver.toolchain.model import Toolchain
-from generator import workarounds
 from generator.cells import Cell
 
-Call = tuple[Place, str]  # a template's line makes one for each overload that it resolves to
-WARNING, NOTE = "warning", "note"  # as compilers and SARIF spell them
+_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl")
 
 
 @dataclass(frozen=True)
-class Remark:
-    place: Place
-    cause: Cause
-    level: str
-    message: str
+class _Reading:
+    text: Text
+    code: Code
+    is_library: bool  # so every function of the file counts, and not only what a kernel reaches
 
 
-@dataclass
 class Survey:
-    hits: dict[tuple[Place, Cause], set[str]] = field(default_factory=dict)  # with their archs
-    errors: dict[Source, str] = field(default_factory=dict)
-    # The default architectures for which a source does not compile, though it does for another.
-    passed_over: dict[Source, list[str]] = field(default_factory=dict)
-    archs: set[str] = field(default_factory=set)
-    affected: set[Call] = field(default_factory=set)
-    matched: set[Call] = field(default_factory=set)
-    unmatched: dict[Call, str] = field(default_factory=dict)  # with the function's name
-    functions: set[Place] = field(default_factory=set)
-    templates: set[Place] = field(default_factory=set)
+    def __init__(self, toolchain: Toolchain, cells: Sequence[Cell], known: Known) -> None:
+        self._toolchain, self._known = toolchain, known
+        self._chooser = Chooser(cells)
+        self._patterns: dict[str, Patterns] = {}  # by flags
+        self._lookup = functools.cache(self._new_lookup)
 
-    def add(
-        self, place: Place, operation: Operation, arch: str, causes: set[Cause], *, is_matched: bool
-    ) -> None:
-        call = place, operation.key
-        for cause in causes:
-            self.hits.setdefault((place, cause), set()).add(arch)
-            self.affected.add(call)
-        if operation.is_numerical and is_matched:
-            self.matched.add(call)
-        elif operation.is_numerical:
-            self.unmatched[call] = operation.name
+    def of_all(self, sources: Sequence[Source]) -> Findings:
+        found = Findings()
+        workers = min(len(sources), programs.cores())
+        forking = multiprocessing.get_context("fork")
+        with ProcessPoolExecutor(workers, forking, _WORK.append, (self._of_one,)) as pool:
+            for each in pool.map(_work, sources):
+                found.update(each)
+        found.settle()
+        return found
 
-    def remarks(self, *, strict: bool) -> list[Remark]:
-        """In the order of the source."""
-        remarks = []
-        for place, cause in sorted(self.hits, key=lambda it: (it[0], it[1].rank)):
-            level = NOTE if cause.is_slight and not strict else WARNING
-            message = cause.message(by_age(self.hits[place, cause]))
-            remarks.append(Remark(place, cause, level, message))
-        return remarks
+    def _of_one(self, source: Source) -> Findings:
+        if source.fault:
+            return Findings(errors={source: source.fault})
+        found, refusals = Findings(), {}
+        readings: list[_Reading] = []
+        archs = source.archs or architectures.ARCHITECTURES
+        for arch in archs:
+            compiler = Compiler(replace(self._toolchain, arch=arch, flags=source.flags(arch)))
+            try:
+                text = compiler.preprocess(source.path, source.options(arch))
+                alike = (
+                    it
+                    for it in readings
+                    if it.text.compiles_like(text, it.code.lines_of_the_vendor)
+                )
+                if not (reading := next(alike, None)):
+                    reading = _read(source, text, compiler)
+                    self._read_cells(reading, compiler, archs)
+                    readings.append(reading)
+            except Refused as refusal:
+                refusals[arch] = refusal.cause
+            else:
+                self._judge(source, reading, compiler, found)
+        if refusals and (source.archs or not readings):
+            found.errors[source] = next(iter(refusals.values()))
+        elif refusals:
+            found.passed_over[source] = list(refusals)
+        return found
 
-
-def by_age(archs: set[str]) -> list[str]:
-    return sorted(archs, key=lambda arch: (len(arch.partition(":")[0]), arch))
-
-
-def survey(
-    sources: Sequence[Source],
-    toolchain_of: Callable[[str], Toolchain],
-    cells: Sequence[Cell],
-    known: Known,
-) -> Survey:
-    result = Survey()
-    jobs = [(it, toolchain_of(arch)) for it in sources for arch in it.archs or ARCHITECTURES]
-    workers = min(len(jobs), programs.cores())
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
-        parses = [(*job, it) for job, it in zip(jobs, pool.map(_parse, jobs), strict=True)]
-
-    headers = {os.path.basename(name) for cell in cells for name in cell.header_names("amd")}
-    headers.discard(workarounds.HEADER_FILE.name)  # whose cells no call is matched with
-    groups: dict[tuple[str, frozenset[str]], list[tuple[Source, Parsed]]] = defaultdict(list)
-    readable = {source for source, _, parsed in parses if not parsed.error}
-    for source, toolchain, parsed in parses:
-        if not parsed.error:
-            groups[toolchain.arch, parsed.included & headers].append((source, parsed))
-        elif source.archs or source not in readable:
-            result.errors.setdefault(source, parsed.error)
-        else:
-            result.passed_over.setdefault(source, []).append(toolchain.arch)
-
-    # Code that resolves alike on several architectures needs the cells parsed only once.
-    made: dict[frozenset[str], Patterns] = {}
-    for (arch, included), members in groups.items():
-        toolchain = toolchain_of(arch)
-        used = [operation for _, parsed in members for _, operation in parsed.operations]
-        keys = frozenset(operation.key for operation in used)
-        if keys not in made:
-            options = resolve.parse_options(toolchain)
-            made[keys] = Patterns(cells, used, included, options, toolchain.hip_root)
-        lookups = {
-            flags: Lookup(known, replace(toolchain, flags=flags).as_dict())
-            for flags in {source.flags for source, _ in members}
+    def _read_cells(self, reading: _Reading, compiler: Compiler, archs: Sequence[str]) -> None:
+        """For all the architectures at once, since this reading may serve them all."""
+        toolchain = compiler.toolchain
+        lookups = [self._lookup(arch, toolchain.flags) for arch in archs]
+        globs = {
+            glob for it in lookups for entry, _ in it.in_force.values() for glob in entry["cells"]
         }
-        result.archs.add(arch)
-        for source, parsed in members:
-            result.functions |= parsed.functions
-            result.templates |= parsed.templates
-            for place, operation in parsed.operations:
-                matched = made[keys].cells_of(operation)
-                causes = {it for cell in matched for it in lookups[source.flags].causes_of(cell)}
-                result.add(place, operation, arch, causes, is_matched=bool(matched))
-    return result
+        faulty = any_of(sorted(globs))
+        cells = self._chooser.choose(
+            reading.code, reading.text, lambda it: bool(faulty.match(it.id))
+        )
+        listed = self._known.for_toolchain(self._judged(toolchain.arch, toolchain.flags))
+        idle = any_of([*(listed["unsupported"] or ()), *listed["not_run"]])
+        included = {os.path.basename(file) for file in reading.text.files}
+        patterns = self._patterns.setdefault(toolchain.flags, Patterns())
+        patterns.add([cell for cell in cells if not idle.match(cell.id)], included, compiler)
+
+    def _judge(
+        self, source: Source, reading: _Reading, compiler: Compiler, found: Findings
+    ) -> None:
+        arch, flags = compiler.toolchain.arch, compiler.toolchain.flags
+        lookup, file = self._lookup(arch, flags), os.path.abspath(source.path)
+        untested = headers.untested(reading.text.files, self._toolchain.hip)
+        judge = Judge(reading.code, reading.text, self._patterns[flags], lookup, arch, found)
+        judge.calls(is_tested=not untested and is_triaged(arch))
+        judge.expressions()
+        judge.shapes(compiler, source.level(arch))
+
+        idle = _idle(file, reading)
+        if reading.is_library:
+            judge.templates(file, idle.values(), self._chooser)
+        unread = found.skimmed if reading.is_library else found.idle
+        unread.update({place: each.name for place, each in idle.items()})
+        found.archs.add(arch)
+        found.functions |= reading.code.reached
+        found.untested.update(untested)
+        found.unsought |= shapes.unsought(lookup)
+
+    def _judged(self, arch: str, flags: str) -> dict[str, object]:
+        """The toolchain, as the known findings name it."""
+        named = replace(self._toolchain, target=targets.SIMULATOR, arch=arch, flags=flags)
+        return named.as_dict()
+
+    def _new_lookup(self, arch: str, flags: str) -> Lookup:
+        return Lookup(self._known, self._judged(arch, flags))
 
 
-def _parse(job: tuple[Source, Toolchain]) -> Parsed:
-    source, toolchain = job
-    options = [*resolve.parse_options(toolchain), *_without_rocm(source.options)]
-    return parse(source.path, options, toolchain.hip_root)
+# A forked worker inherits the cells, which would take longer to send than to read.
+_WORK: list[Callable[[Source], Findings]] = []
 
 
-def _without_rocm(options: Sequence[str]) -> Iterator[str]:
-    """A folder with another HIP is searched last, since it may hold other libraries too."""
-    for option, value in zip(options, [*options[1:], ""], strict=False):
-        has_hip = option in ("-I", "-isystem") and os.path.exists(f"{value}/hip/hip_runtime.h")
-        yield "-idirafter" if has_hip else option
+def _work(source: Source) -> Findings:
+    return _WORK[-1](source)
+
+
+def is_triaged(arch: str) -> bool:
+    return arch.partition(":")[0] in architectures.ARCHITECTURES
+
+
+def _read(source: Source, text: Text, compiler: Compiler) -> _Reading:
+    """The roots are the kernels, and whatever of the file's own another file may call."""
+    file, options = os.path.abspath(source.path), source.options(compiler.toolchain.arch)
+    has_only_functions = not text.has_a_kernel(file) and any(text.definitions(file))
+    is_library = source.path.suffix in _HEADERS or has_only_functions
+    module = compiler.emit(source.path, [*options, *["-femit-all-decls"] * is_library])
+    homes = {it: defined_at(it).file for it in module.functions()}
+    users = [it for it, home in homes.items() if home and headers.is_users(home)]
+    roots = {
+        it
+        for it in users
+        if llvm.is_kernel(it)
+        or (homes[it] == file and is_library)
+        or (llvm.is_exported(it) and (homes[it] == file or "-fgpu-rdc" in options))
+    }
+    if is_library and not roots:  # a header that only gathers others
+        roots = {it for it in users if homes[it] in text.projects_files}
+    return _Reading(text, Code(module, roots), is_library)
+
+
+def _idle(file: str, reading: _Reading) -> dict[Place, Definition]:
+    """The file's device functions that were not emitted, or that nothing reaches."""
+    lines = {place.line for place in reading.code.reached if place.file == file}
+    idle = (it for it in reading.text.definitions(file) if lines.isdisjoint(it.head))
+    return {Place(file, each.head.start, 1): each for each in idle}

@@ -1,4 +1,4 @@
-"""`scan`, as a user runs it. A comment that ends a line of these sources names its cause."""
+"""`scan`, as a user runs it."""
 
 import json
 import re
@@ -58,7 +58,6 @@ __device__ int clamps(float2 x) {
 double on_the_host(double a, double b) {
   launched<<<1, 1>>>(static_cast<__half*>(nullptr));
   only_floats<<<1, 1>>>(static_cast<float*>(nullptr));
-  auto each = [] __device__(__half h) { return __half2int_ru(h); };  // half-to-integer-truncates
   return a / b;
 }
 """
@@ -104,11 +103,6 @@ __device__ int f(__half h) {
 ROUNDS = "#include <hip/hip_fp16.h>\n__device__ int f(__half h) { return CALL(h); }\n"
 
 
-def warnings(done, level="warning"):
-    found = re.findall(rf"(?m)^(.+?):(\d+):\d+: {level}: .* \[([\w-]+)\]$", done.stdout)
-    return {(file, int(line), cause) for file, line, cause in found}
-
-
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("my kernels")
@@ -126,12 +120,13 @@ def scanned(hipsweep, folder):
     return hipsweep("scan", "kernel.hip", *options, "--sarif", "out.sarif", cwd=folder)
 
 
-def test_each_affected_call_and_no_other_gets_a_warning_or_a_note(scanned):
-    marks = (re.search(r"  // ([\w-]+)$", line) for line in KERNEL.splitlines())
-    expected = {("kernel.hip", line, mark[1]) for line, mark in enumerate(marks, 1) if mark}
+def test_each_affected_call_and_no_other_gets_a_warning_or_a_note(scanned, remarks, marks):
+    expected = marks({"kernel.hip": KERNEL})
     notes = {it for it in expected if it[2] in NOTED}
-    assert (scanned.returncode, warnings(scanned)) == (1, expected - notes), scanned.stderr
-    assert warnings(scanned, "note") == notes
+    assert (scanned.returncode, remarks(scanned, "warning")) == (1, expected - notes), (
+        scanned.stderr
+    )
+    assert remarks(scanned, "note") == notes
 
 
 def test_a_warning_has_the_place_the_architecture_and_the_workaround(scanned):
@@ -143,29 +138,29 @@ def test_a_warning_has_the_place_the_architecture_and_the_workaround(scanned):
 def test_what_was_not_judged_is_counted(scanned):
     assert re.search(r"\d+ calls affected, [1-9]\d* sound, 1 with no cell", scanned.stdout)
     assert "No cell: __ockl_clz_u8" in scanned.stdout
-    assert "Never instantiated, so partly read: 1 template" in scanned.stdout
+    assert "so not read: 1 function, from kernel.hip:39:1: never_used" in scanned.stdout
 
 
-def test_sarif_has_the_same_warnings(scanned, folder):
+def test_sarif_has_the_same_warnings(scanned, folder, remarks):
     (run,) = json.loads((folder / "out.sarif").read_text())["runs"]
     found = {"warning": set(), "note": set()}
     for result in run["results"]:
         at = result["locations"][0]["physicalLocation"]
         place = at["artifactLocation"]["uri"], at["region"]["startLine"]
         found[result["level"]].add((*place, result["ruleId"]))
-    assert found == {level: warnings(scanned, level) for level in found}
+    assert found == {level: remarks(scanned, level) for level in found}
     rules = {it["id"]: it["properties"]["class"] for it in run["tool"]["driver"]["rules"]}
     assert rules.keys() == {result["ruleId"] for result in run["results"]}
     assert rules["vector-of-one-scalar-fills-one-lane"] == "limit"
 
 
-def test_notes_alone_exit_0_unless_strict(hipsweep, folder):
+def test_notes_alone_exit_0_unless_strict(hipsweep, folder, remarks):
     (folder / "slight.hip").write_text(SLIGHT)
     words = ["scan", "slight.hip", "--hip", "7.2.4", "--arch", "gfx942"]
     done, strict = hipsweep(*words, cwd=folder), hipsweep(*words, "--strict", cwd=folder)
-    assert (done.returncode, warnings(done)) == (0, set()) and "wrong" not in done.stdout
-    assert {line for _, line, _ in warnings(done, "note")} >= {4, 5, 6}
-    assert (strict.returncode, warnings(strict)) == (1, warnings(done, "note"))
+    assert (done.returncode, remarks(done, "warning")) == (0, set()) and "wrong" not in done.stdout
+    assert {line for _, line, _ in remarks(done, "note")} >= {4, 5, 6}
+    assert (strict.returncode, remarks(strict, "warning")) == (1, remarks(done, "note"))
 
 
 def test_a_sites_cause_is_a_warning_until_it_is_classed_as_a_limit(hipsweep, folder):
@@ -181,10 +176,10 @@ def test_a_sound_file_exits_0(hipsweep, folder):
     assert done.returncode == 0 and "0 calls affected, 1 sound, 0 with no cell" in done.stdout
 
 
-def test_each_architecture_is_judged_by_its_own_code(hipsweep, folder):
+def test_each_architecture_is_judged_by_its_own_code(hipsweep, folder, remarks):
     (folder / "each.hip").write_text(EACH)
     done = hipsweep("scan", "each.hip", "--hip", "7.2.4", cwd=folder)
-    assert warnings(done) == {("each.hip", 6, "half-to-integer-truncates")}
+    assert remarks(done, "warning") == {("each.hip", 6, "half-to-integer-truncates")}
     assert "on gfx90a, gfx942, gfx1100." in done.stdout
     assert "each.hip does not compile for gfx1201" in done.stdout
 
@@ -195,7 +190,7 @@ def test_a_missing_include_is_never_a_clean_bill(hipsweep, folder):
     assert "'mine.hpp' file not found; add its folder with -I" in done.stderr
 
 
-def test_a_database_gives_the_sources_their_options(hipsweep, folder):
+def test_a_database_gives_the_sources_their_options(hipsweep, folder, remarks):
     (folder / "build").mkdir()
     command = "clang++ -x hip --offload-arch=gfx1100 -D CALL=__half2int_rn -o r.o -c ../rounds.cpp"
     entries = [
@@ -204,7 +199,7 @@ def test_a_database_gives_the_sources_their_options(hipsweep, folder):
     ]
     (folder / "build/compile_commands.json").write_text(json.dumps(entries))
     done = hipsweep("scan", "-p", "build", "--hip", "7.2.4", cwd=folder)
-    assert warnings(done) == {("rounds.cpp", 2, "half-to-integer-truncates")}
+    assert remarks(done, "warning") == {("rounds.cpp", 2, "half-to-integer-truncates")}
     assert "on gfx1100." in done.stdout and "leaving out 1 command" in done.stderr
 
 

@@ -1,12 +1,11 @@
 """`hipsweep scan`: the calls in a user's own source that have known faults, and their remedies."""
 
 import argparse
-import functools
-from collections import Counter
-from collections.abc import Iterator
+import gc
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from common import places
 from common.architectures import ARCHITECTURES
@@ -15,18 +14,17 @@ from common.releases import TRIAGED
 from driver.findings import classes, known
 from driver.records.writer import replacing
 from driver.report.describe import count
-from driver.scan import sources
+from driver.scan import findings, sarif, sources, survey
+from driver.scan.findings import Findings
+from driver.scan.operations import Place
 from driver.setup import system
-from driver.toolchain import flags, resolve, targets
+from driver.toolchain import compilers, flags, resolve, rocm, targets
 from driver.toolchain.model import Request, Toolchain
 from generator import specification, workarounds
 
-if TYPE_CHECKING:
-    from driver.scan.survey import Survey
-
 HELP = "find the calls in your source that have known faults"
 
-_NAMES_SHOWN = 8
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000  # the cells and the IR are many, and make little garbage
 EXAMPLES = """examples:
   ./hipsweep scan kernel.hip -I include -D USE_ROCM --arch gfx942
   ./hipsweep scan -p build --sarif hipsweep.sarif
@@ -52,29 +50,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     chosen = _sources(args)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     entries = known.load(args.known)
-    from driver.scan import sarif, survey  # Only these need libclang.
-
-    @functools.cache
-    def toolchain_of(arch: str) -> Toolchain:
-        request = Request(targets.EMULATOR, arch, args.hip or "")
-        resolve.check(request)
-        system.ensure(system.COMPILER)
-        return resolve.resolve(request, set_up=True)
-
-    result = survey.survey(chosen, toolchain_of, specification.load().cells, entries)
-    remarks = result.remarks(strict=args.strict)
+    toolchain = _toolchain(args.hip or "", {arch for it in chosen for arch in it.archs})
+    found = survey.Survey(toolchain, specification.load().cells, entries).of_all(chosen)
+    remarks = found.remarks(strict=args.strict)
     for remark in remarks:
-        shown = replace(remark.place, file=sources.shown(remark.place.file))
-        print(f"{shown}: {remark.level}: {remark.message} [{remark.cause.id}]")
-    warnings = sum(remark.level == survey.WARNING for remark in remarks)
+        print(f"{_shown(remark.place)}: {remark.level}: {remark.message} [{remark.cause.id}]")
+    warnings = sum(remark.level == findings.WARNING for remark in remarks)
     if args.sarif:
+        written = sarif.render(remarks, found.errors.values(), sarif.repository(chosen[0].path))
         with replacing(args.sarif) as draft:
-            draft.write_text(sarif.render(remarks, result.errors.values()), encoding="utf-8")
-    if scanned := len(chosen) - len(result.errors):
-        toolchain = toolchain_of((chosen[0].archs or ARCHITECTURES)[0])
-        archs = survey.by_age(result.archs)
-        print(*_summary(result, scanned, toolchain, archs), sep="\n", flush=True)
+            draft.write_text(written, encoding="utf-8")
+    if scanned := len({source.path for source in chosen if source not in found.errors}):
+        print(
+            *_summary(found, scanned, toolchain), *_doubts(found, toolchain), sep="\n", flush=True
+        )
         if remarks:
             levels = f"{count(warnings, 'warning')} and {count(len(remarks) - warnings, 'note')}"
             tally = classes.tally(cause.class_ for cause in {it.cause for it in remarks})
@@ -82,9 +73,23 @@ def run(args: argparse.Namespace) -> int:
             print(
                 f"hipfix is {workarounds.HEADER_FILE}. `hipsweep explain ID` says more.", flush=True
             )
-    for source, error in result.errors.items():
+    for source, error in found.errors.items():
         places.say(f"{sources.shown(source.path)} was not scanned: {error}")
-    return 2 if result.errors else int(warnings > 0)
+    return 2 if found.errors else int(warnings > 0)
+
+
+def _toolchain(hip: str, archs: Iterable[str]) -> Toolchain:
+    """Our own clang reads the code. The findings are those of a ROCm's compiler, if it has one."""
+    for arch in ("", *archs):
+        resolve.check(Request(targets.EMULATOR, arch, hip))
+    system.ensure(system.COMPILER)
+    toolchain = resolve.resolve(Request(targets.EMULATOR, ARCHITECTURES[0], hip), set_up=True)
+    if not (own := rocm.compiler(Path(toolchain.hip_root))):
+        return toolchain
+    if toolchain.cxx == str(own):  # which is chosen only if ours cannot read its device libraries
+        ours = compilers.find(system.HOST_CXX, set_up=False)
+        toolchain = replace(toolchain, cxx=ours, device_libs="")
+    return replace(toolchain, compiler=compilers.identify(str(own)))
 
 
 def _sources(args: argparse.Namespace) -> list[sources.Source]:
@@ -98,46 +103,66 @@ def _sources(args: argparse.Namespace) -> list[sources.Source]:
         if not file.is_file():
             hint = "; for a build folder, put -p before it" if file.is_dir() else ""
             raise UsageError(f"{file}: no such file{hint}")
-    chosen = [sources.Source(file, ()) for file in dict.fromkeys(files)]
+    chosen = [sources.Source(file) for file in dict.fromkeys(files)]
     if database:
         listed, others = sources.from_database(database)
         if others and not files:
             places.say(f"leaving out {count(others, 'command')} that compile no HIP")
-        by_path = {source.path.resolve(): source for source in listed}
-        if stray := next((it for it in files if it.resolve() not in by_path), None):
+        paths = {source.path.resolve() for source in listed}
+        if stray := next((it for it in files if it.resolve() not in paths), None):
             raise UsageError(f"{stray} is no HIP source of {database}; scan it without -p")
-        chosen = [by_path[file.resolve()] for file in files] or listed
-    options = [word for folder in args.folders for word in ("-I", folder)]
-    options += [word for macro in args.macros for word in ("-D", macro)]
-    archs = tuple(filter(None, map(str.strip, (args.arch or "").split(","))))
-    more = sources.source(Path(), Path(), flags.split(args.flags))
-    return [
-        sources.Source(
-            it.path,
-            (*it.options, *options, *more.options),
-            archs or it.archs,
-            f"{it.flags} {more.flags}".strip(),
-        )
-        for it in chosen
-    ]
+        named = {file.resolve() for file in files} or paths
+        chosen = [source for source in listed if source.path.resolve() in named]
+    words = [word for folder in args.folders for word in ("-I", folder)]
+    words += [word for macro in args.macros for word in ("-D", macro)]
+    more = sources.source(Path(), Path(), [*words, *flags.split(args.flags)])
+    archs = tuple(filter(None, map(str.strip, (args.arch or "").split(",")))) or more.archs
+    return [replace(it, given=it.given + more.given, archs=archs or it.archs) for it in chosen]
 
 
-def _summary(result: "Survey", files: int, toolchain: Toolchain, archs: list[str]) -> Iterator[str]:
-    judged = result.affected | result.matched
-    unmatched = [name for call, name in result.unmatched.items() if call not in judged]
-    sound = len(result.matched - result.affected)
-    read = f"{count(files, 'file')}, {count(len(result.functions), 'device function')}"
-    affected = f"{count(len(result.affected), 'call')} affected"
-    yield f"{read}, with {toolchain.release} for {', '.join(archs)}"
-    yield f"{affected}, {sound} sound, {len(unmatched)} with no cell"
-    for source, others in result.passed_over.items():
+def _summary(found: Findings, files: int, toolchain: Toolchain) -> Iterator[str]:
+    read = f"{count(files, 'file')}, {count(len(found.functions), 'device function')}"
+    yield f"{read}, with {toolchain.release} for {', '.join(findings.by_age(found.archs))}"
+    judged = f"{count(len(found.affected), 'call')} affected, {len(found.matched)} sound"
+    rest = f", {len(found.unjudged)} not judged" if found.unjudged else ""
+    yield f"{judged}, {len(found.unmatched)} with no cell{rest}"
+    for source, others in found.passed_over.items():
         name = sources.shown(source.path)
         yield f"{name} does not compile for {', '.join(others)}; --arch shows why"
-    if names := [name for name, _ in Counter(unmatched).most_common()]:
-        more = f"; and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
-        yield f"No cell: {'; '.join(names[:_NAMES_SHOWN])}{more}"
-    if idle := sorted(result.templates - result.functions):
-        first = replace(idle[0], file=sources.shown(idle[0].file))
-        yield f"Never instantiated, so partly read: {count(len(idle), 'template')}, from {first}"
+    if found.unmatched:
+        yield f"No cell: {_by_frequency(found.unmatched.values())}"
+    by_reason = defaultdict(list)
+    for (place, _), (reason, name) in sorted(found.unjudged.items()):
+        by_reason[reason].append(name or _shown(place))
+    for reason, names in by_reason.items():
+        yield f"Not judged, {reason} ({len(names)}): {_by_frequency(names)}"
+    if found.skimmed:
+        yield f"Never instantiated, so partly read: {_listed(found.skimmed, 'template')}"
+    if found.idle:
+        yield f"Never instantiated or called, so not read: {_listed(found.idle, 'function')}"
+
+
+def _doubts(found: Findings, toolchain: Toolchain) -> Iterator[str]:
     if toolchain.hip not in TRIAGED["amd", "hip"]:
         yield f"{toolchain.release} is not triaged: these are its neighbours' faults. Run qualify."
+    elif found.untested:
+        names = "; ".join(sorted(map(sources.shown, found.untested)))
+        yield f"These headers differ from those that were tested with {toolchain.release}: {names}"
+    if others := [arch for arch in findings.by_age(found.archs) if not survey.is_triaged(arch)]:
+        yield f"Not triaged: {', '.join(others)}, which may have other faults too. Run qualify."
+    if found.unsought and found.functions:
+        unsought = f"{count(len(found.unsought), 'known miscompile')} of {toolchain.compiler}"
+        yield f"Not looked for: {unsought} that no shape of source shows; see docs/miscompiles.md"
+
+
+def _by_frequency(names: Iterable[str]) -> str:
+    return "; ".join(name for name, _ in Counter(names).most_common())
+
+
+def _listed(functions: Mapping[Place, str], noun: str) -> str:
+    names = _by_frequency(name for _, name in sorted(functions.items()))
+    return f"{count(len(functions), noun)}, from {_shown(min(functions))}: {names}"
+
+
+def _shown(place: Place) -> str:
+    return str(replace(place, file=sources.shown(place.file)))
