@@ -7,6 +7,7 @@ whose output is shown is always run as it is written.
 
 import re
 import shlex
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,6 +76,8 @@ def appears(line, output):
 
 @each_page
 def test_the_commands(page, hipsweep, tmp_path):
+    (tmp_path / "docs").mkdir()
+    shutil.copy(ROOT / "docs/softmax.hip", tmp_path / "docs")
     for shown in shown_commands(page.read_text(encoding="utf-8")):
         if shown.words[:1] in (["--help"], ["--version"]):
             assert hipsweep(*shown.words).returncode == 0

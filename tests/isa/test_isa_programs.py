@@ -41,18 +41,22 @@ void twice(float* x) { doubled<<<1, 1>>>(x); }
 
 
 @pytest.mark.parametrize("case", BUILDS, ids="-".join)
-def test_every_claim_holds(program, case):
+def test_every_claim_holds(program, case, monkeypatch):
     name, *options = case
+    # The others make infinities or races on purpose.
+    monkeypatch.setenv("HIPSWEEP_CHECK", "1" if name in ("ordinary", "cooperation") else "0")
     assert_all_hold(run(program(PROGRAMS / f"{name}.hip", *options, "-DON_ISA")))
 
 
 @pytest.mark.parametrize("arch", ["gfx942", "gfx1100", "gfx1201"])
-def test_ordinary_code_under_fast_math_is_modelled(program, arch):
+def test_ordinary_code_under_fast_math_is_modelled(program, arch, monkeypatch):
+    monkeypatch.setenv("HIPSWEEP_CHECK", "1")
     assert_all_hold(run(program(OWN / "reached.hip", arch, "-ffast-math")))
 
 
 @pytest.mark.parametrize("arch", ["gfx950", "gfx1100", "gfx1201"])
-def test_a_tuned_matrix_product_is_right(program, arch):
+def test_a_tuned_matrix_product_is_right(program, arch, monkeypatch):
+    monkeypatch.setenv("HIPSWEEP_CHECK", "1")
     assert_all_hold(run(program(OWN / "tuned_product.hip", arch)))
 
 

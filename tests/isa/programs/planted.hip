@@ -70,6 +70,12 @@ __global__ void unset_local(float* y, int k) {
   own[0] = 1;
   y[0] = own[k] + 1;  // unset_local uninitialised: from private memory
 }
+__device__ __noinline__ float in_frame(bool sets) {
+  volatile float own;
+  if (sets) own = 1;
+  return own + 1;  // unset_again uninitialised: from private memory
+}
+__global__ void unset_again(float* y) { y[0] = in_frame(y[2] == 0), y[1] = in_frame(y[2] != 0); }
 __global__ void unset_register(float* y) {
   float x;
   asm volatile("v_add_f32 %0, 1.0, v60" : "=v"(x) : : "v60");  // unset_register uninitialised: from a register
@@ -154,6 +160,9 @@ __global__ void bfloat(const float* x, __hip_bfloat16* y) {
 __global__ void summed(float* y) {
   unsafeAtomicAdd(y + threadIdx.x / 2, 3e38F);  // summed overflow: 3e+38 and 3e+38
 }
+__global__ void greatest(const float* x, float* y) {
+  atomicMax(y, 1 / x[threadIdx.x]);  // greatest overflow: from 1 / 0
+}
 __global__ void matrix(const float* x, float* y) {
   const _Float16 a = threadIdx.x % 16 == 3 ? _Float16(INFINITY) : _Float16(1), b = x[threadIdx.x % 16];
 #if defined(__GFX12__)
@@ -193,6 +202,7 @@ int main(int, char** words) {
       {"unset_index", [&] { unset_index<<<1, n>>>((unsigned char*)unset, y); }},
       {"unset_shared", [&] { unset_shared<<<1, n>>>(y); }},
       {"unset_local", [&] { unset_local<<<1, 1>>>(y, 2); }},
+      {"unset_again", [&] { unset_again<<<1, 1>>>(y); }},
       {"unset_register", [&] { unset_register<<<1, 1>>>(y); }},
       {"unset_copy", [&] { copy<<<1, n>>>(unset, y), (void)hipMemcpy(x, y, 4 * n, hipMemcpyDefault), unset_copy<<<1, n>>>((__half*)x, y); }},
       {"early_read", [&] { early_read<<<2, n>>>(y); }},
@@ -209,6 +219,7 @@ int main(int, char** words) {
       {"narrowed", [&] { narrowed<<<1, n>>>(x, (__half2*)y); }},
       {"bfloat", [&] { bfloat<<<1, n>>>(x, (__hip_bfloat16*)y); }},
       {"summed", [&] { summed<<<1, 2>>>(y); }},
+      {"greatest", [&] { greatest<<<1, n>>>(x, y); }},
       {"matrix", [&] { matrix<<<1, 64>>>(x, y); }},
   };
   bugs.at(words[1])();

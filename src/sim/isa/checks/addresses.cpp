@@ -35,7 +35,7 @@ bool is_widened(const Access& access, u64 address, u64 room) {
   return address % 4 == 0 && access.bytes - room < 4;
 }
 
-[[noreturn]] void refuse(const Moment& moment, const Access& access, int lane, u64 address) {
+void report(const Moment& moment, const Access& access, int lane, u64 address) {
   const char* const verb = access.way == Way::store    ? " writes "
                            : access.way == Way::update ? " updates "
                                                        : " reads ";
@@ -62,6 +62,10 @@ bool is_widened(const Access& access, u64 address, u64 room) {
     if (overflows) remark.text += ": the stack has overflowed, or an index is too large";
     runtime::report("bad-address", remark);
   }
+}
+
+[[noreturn]] void refuse(const Moment& moment, const Access& access, int lane, u64 address) {
+  report(moment, access, lane, address);
   runtime::stop();
 }
 
@@ -101,6 +105,17 @@ void Addresses::divide(const Moment& moment, const Access& access, const Places&
       size = stretch.space == Space::stack ? wave.scratch_bytes : wave.shared.size();
     }
     const auto fits = [&](u64 at) { return size >= bytes && at - stretch.base <= size - bytes; };
+    const auto fitting = [&] {
+      return lanes_where(wave, [&](int lane) { return fits(places.of[lane]); });
+    };
+    // A GPU goes on after this, with zero for what it read, and some programs rely on that.
+    if (stretch.space == Space::shared && !fits(address)) {
+      if (reported_.insert(moment.site.key()).second) report(moment, access, first, address);
+      lanes &= fitting() | lanes_where(wave, [&](int lane) {
+                 return space_of(places.of[lane]) != Space::shared;
+               });
+      continue;
+    }
     auto [least, most] = extremes(wave, places, lanes);
     if (!fits(address)) {
       const u64 room = size - std::min(size, address - stretch.base);
@@ -109,7 +124,7 @@ void Addresses::divide(const Moment& moment, const Access& access, const Places&
       stretch.bytes = u32(room);
       least = most = address;
     } else if (!fits(least) || !fits(most)) {
-      stretch.lanes &= lanes_where(wave, [&](int lane) { return fits(places.of[lane]); });
+      stretch.lanes &= fitting();
       std::tie(least, most) = extremes(wave, places, stretch.lanes);
     }
     stretch.lowest = least - stretch.base;

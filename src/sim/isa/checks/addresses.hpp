@@ -1,6 +1,8 @@
-// Finds the memory that each lane of an instruction reaches, and stops the program where there is
-// none. The other checks then take every address for sound.
+// Finds the memory that each lane of an instruction reaches, and reports a lane that reaches none.
+// The other checks are shown only sound addresses.
 #pragma once
+
+#include <set>
 
 #include "sim/isa/checks/moment.hpp"
 
@@ -20,6 +22,7 @@ class Addresses {
 
   // Those that the launch has met, by the address after their end.
   std::map<u64, std::shared_ptr<const runtime::Allocation>> met_;
+  std::set<u64> reported_;  // the sites that have missed shared memory
   std::array<Places, 2> places_;
   std::vector<Stretch> stretches_;
 };

@@ -3,6 +3,7 @@
 #include "sim/isa/checks/births.hpp"
 
 #include <charconv>
+#include <mutex>
 #include <set>
 
 namespace hipsweep::isa::checks {
@@ -48,7 +49,8 @@ std::string story(const Moment& moment, const Birth& birth) {
     case Birth::By::operation: break;
     case Birth::By::division: return maker + operand(0) + " / " + operand(1);
     case Birth::By::math_function:
-      return function + makes + (list.empty() ? "" : " after it compares " + list);
+      return (function.empty() ? "a math function" : function) + makes +
+             (list.empty() ? "" : " after it compares " + list);
     case Birth::By::matrix_product:
       return maker + operand(0) + " * " + operand(1) + " + " + operand(2) + ", at row " + byte(0) +
              ", column " + byte(1) + " and k = " + byte(2);
@@ -87,7 +89,7 @@ std::optional<u32> Births::inherited(bool is_nan, std::span<const Term> terms) {
   for (const Term& term : terms) {
     if (is_nan ? std::isnan(term.value) : std::isinf(term.value))
       birth = earlier(birth.value_or(0), term.birth);
-    if (!is_nan && std::isnan(term.value)) birth = birth.value_or(0);
+    if (!is_nan && std::isnan(term.value) && term.birth == 0) birth = birth.value_or(0);
   }
   return birth;
 }
@@ -118,8 +120,13 @@ void Births::report(const Moment& moment, u32 birth, int lane) {
   const Birth& last = all_[birth];
   const Birth* first = &last;
   while (first->cause != 0) first = &all_[first->cause];
-  thread_local auto* const reported = new std::set<std::pair<u64, bool>>;
-  if (!reported->emplace(first->site.key(), last.is_nan).second) return;
+  // One cause is one finding, whether it is stored as a NaN or as an infinity.
+  static std::mutex mutex;
+  static auto* const places = new std::set<std::string>;  // static destructors may launch
+  thread_local auto* const sites = new std::set<u64>;
+  if (!sites->insert(first->site.key()).second) return;
+  const std::lock_guard lock(mutex);
+  if (!places->insert(moment.place(first->site)).second) return;
 
   std::vector<runtime::Remark> notes;
   if (first != &last) notes.push_back({moment.place(last.site), "then " + story(moment, last)});

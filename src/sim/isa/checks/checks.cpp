@@ -111,10 +111,19 @@ class FullChecker final : public AddressChecker {
   void step(Seat seat, const Instruction& instruction, Wave& wave) override {
     Moment& moment = moment_at(seat, instruction);
     const Plan& plan = kept_.plans.of(instruction, [&] { return Plan(moment); });
-    if (plan.footprint.form == Footprint::Form::idle) return instruction.step(wave);
-    if (plan.footprint.is_indexed(wave)) [[unlikely]]
-      return check(seat, moment, plan.footprint.indexed(moment), plan.role);
-    check(seat, moment, plan.footprint, plan.role);
+    const Footprint& footprint = plan.footprint;
+    if (footprint.form == Footprint::Form::idle) return instruction.step(wave);
+    if (footprint.is_indexed(wave)) [[unlikely]]
+      return check(seat, moment, footprint.indexed(moment), plan.role);
+    if (footprint.form >= Footprint::Form::memory) return check(seat, moment, footprint, plan.role);
+    // Most instructions meet neither junk nor a tag.
+    auto& [junk, specials, races] = *kept_.waves[seat.wave];
+    if (junk.touches(footprint, moment.exec)) junk.before(moment, footprint);
+    if (plan.role.is_passive && !specials.touches(footprint, moment.exec))
+      return instruction.step(wave);
+    specials.before(moment, footprint, plan.role);
+    instruction.step(wave);
+    specials.after(moment, footprint, plan.role);
   }
 
  private:
@@ -157,8 +166,10 @@ class FullChecker final : public AddressChecker {
       races->before(moment);
       junk.before_access(moment);
       specials.before(moment, footprint, role);
+      const std::size_t depth = waves_[seat.wave].calls.size();
       take_step(seat, moment);
       junk.after_access(moment, footprint);
+      if (waves_[seat.wave].calls.size() < depth) junk.after_return(moment);
     } else {
       specials.before(moment, footprint, role);
       moment.instruction().step(*moment.wave);

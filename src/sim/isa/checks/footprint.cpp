@@ -22,22 +22,25 @@ std::vector<Piece> mask_at(u32 index, const Gpu& gpu) {
 
 // What a compiler uses to copy, pack and unpack.
 bool only_moves(std::string_view name) {
-  return has_any(name, {"mov", "accvgpr", "cndmask", "cselect", "swap", "perm", "swizzle", "_and",
-                        "_or", "_xor", "bitop3", "_bfi", "_bfe", "_align", "_pack", "_sext",
-                        "shlrev", "shrrev", "lshl_b", "lshr_b", "ashr_i", "cvt_f32_bf16",
-                        "cvt_u32_u16", "cvt_i32_i16"});
+  return has_any(name,
+                 {"mov",     "accvgpr", "cndmask", "cselect",      "swap",        "perm",
+                  "swizzle", "_and",    "_or",     "_xor",         "bitop3",      "_bfi",
+                  "_bfe",    "_align",  "_pack",   "_sext",        "shlrev",      "shrrev",
+                  "lshl_b",  "lshr_b",  "ashr_i",  "cvt_f32_bf16", "cvt_u32_u16", "cvt_i32_i16"});
 }
 
 Flow flow_of(const Operation& operation, std::string_view name, const Gpu& gpu) {
   Flow flow{.operation = &operation,
             .only_moves = only_moves(name),
             .selects = has_any(name, {"cndmask"})};
-  for (const Source& source : operation.sources) append(flow.reads, pieces_of(source.number(), gpu));
+  for (const Source& source : operation.sources)
+    append(flow.reads, pieces_of(source.number(), gpu));
   flow.writes = pieces_of(result_of(operation), gpu);
   const Destination& to = operation.destination;
   if (to.is_scalar || to.rest != Destination::Rest::kept) flow.writes[0].bits = ~0U;
   const auto is_whole = [](const Piece& piece) { return piece.bits == ~0U; };
-  flow.is_whole_copy = has_any(name, {"mov", "accvgpr", "cndmask"}) && to.field.width == 32 && std::ranges::all_of(flow.reads, is_whole);
+  flow.is_whole_copy = has_any(name, {"mov", "accvgpr", "cndmask"}) && to.field.width == 32 &&
+                       std::ranges::all_of(flow.reads, is_whole);
   if (operation.flags) append(flow.writes, mask_at(*operation.flags, gpu));
   return flow;
 }
@@ -117,6 +120,15 @@ Footprint::Footprint(const Instruction& instruction, const Gpu& gpu) {
   } else if (name.starts_with("s_cmp") || name.starts_with("s_bitcmp")) {
     form = Form::flows;
     flows = {flow_of_text(name, operands)};
+  }
+  scalars = {sgpr::scc};
+  for (const Flow& flow : flows) {
+    for (const std::vector<Piece>* const pieces : {&flow.reads, &flow.writes}) {
+      for (const Piece& piece : *pieces) {
+        std::vector<u32>& list = piece.is_vector ? vectors : scalars;
+        if (std::ranges::count(list, piece.index) == 0) list.push_back(piece.index);
+      }
+    }
   }
 }
 

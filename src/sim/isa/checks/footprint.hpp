@@ -11,39 +11,49 @@ struct Piece {
   bool is_vector;
   u32 index;
   u32 bits = ~0U;
-  i32 mask_word = -1;  // if it has a bit for each lane: 0 for the first 32 lanes, and 1 for the rest
+  i32 mask_word =
+      -1;  // if it has a bit for each lane: 0 for the first 32 lanes, and 1 for the rest
 };
 
 // Results, and all that they may depend on.
 struct Flow {
   std::vector<Piece> reads = {}, writes = {};
   const Operation* operation = nullptr;
-  bool only_moves = false;  // bits are moved, masked or merged, and nothing is calculated
-  bool selects = false;     // the result is one of two sources
+  bool only_moves = false;     // bits are moved, masked or merged, and nothing is calculated
+  bool selects = false;        // the result is one of two sources
   bool is_whole_copy = false;  // each word of it is a word of a source
 };
 
 struct Footprint {
   enum class Form : u8 {
-    idle,  // or it writes nothing that a check follows
-    memory,
+    idle,    // or it writes nothing that a check follows
     branch,  // on its flow's reads
     flows,
+    memory,
     one_lane,  // moves between a scalar and one lane
   };
 
   Form form = Form::idle;
   std::vector<Flow> flows = {};
-  std::vector<Operand> operands = {};  // of the text
+  std::vector<Operand> operands = {};           // of the text
+  std::vector<u32> vectors = {}, scalars = {};  // all the registers of its flows
   bool crosses_lanes = false;
   bool reads_inactive = false, writes_inactive = false;
-  bool may_keep = false;  // some of what it names as written may stay as it was
+  bool may_keep = false;     // some of what it names as written may stay as it was
   bool is_relative = false;  // M0 is added to a register's number
 
   Footprint(const Instruction& instruction, const Gpu& gpu);
 
   [[nodiscard]] bool is_indexed(const Wave& wave) const {
     return is_relative || (wave.source_shift | wave.result_shift) != 0;
+  }
+  // Whether its registers are all zero in these shadows, of which `lanes` has a mask for each row.
+  [[nodiscard]] bool is_untouched_by(const u64* lanes, const u32* words, u64 exec) const {
+    u64 any = 0;
+    for (const u32 index : vectors) any |= lanes[index];
+    if (!crosses_lanes) any &= exec;
+    for (const u32 index : scalars) any |= words[index];
+    return any == 0;
   }
   // With the registers that the index chooses at this moment.
   [[nodiscard]] Footprint indexed(const Moment& moment) const;

@@ -71,6 +71,7 @@ void Junk::start(const Moment& moment, JunkMemory& shared) {
     bits_.s[index] = wave.s[index] == 0x01010101U * unwritten_byte ? ~0U : 0;
   std::ranges::fill(scalar_origins_, 0);
   stack_.start(moment.launch->scratch_bytes());
+  stack_end_ = 0;
   shared_ = &shared;
 }
 

@@ -25,12 +25,17 @@ struct JunkMemory {
 class Junk {
  public:
   void start(const Moment& moment, JunkMemory& shared);
+  [[nodiscard]] bool touches(const Footprint& footprint, u64 exec) const {
+    return !footprint.is_untouched_by(dirty_, bits_.s, exec);
+  }
   // For an instruction of any form. It comes before the check of addresses.
   void before(const Moment& moment, const Footprint& footprint);
   // Stores are shadowed before the step and loads after it, so that a block on another thread never
   // finds a value without its shadow.
   void before_access(const Moment& moment);
   void after_access(const Moment& moment, const Footprint& footprint);
+  // What a function has left in its frame is no value for the next one's variables.
+  void after_return(const Moment& moment);
 
  private:
   struct Cells;
@@ -64,6 +69,7 @@ class Junk {
   Row origins_[row_count];
   Origin scalar_origins_[sgpr::count];
   JunkMemory stack_;
+  u32 stack_end_;  // no lane has written its stack from here on
   JunkMemory* shared_;
 };
 

@@ -85,6 +85,7 @@ Junk::Cells Junk::cells_of(const Stretch& stretch) {
 void Junk::before_access(const Moment& moment) {
   for (const Stretch& stretch : moment.stretches) {
     const Access& access = *stretch.access;
+    if (stretch.space == Space::stack) stack_end_ = std::max(stack_end_, u32(stretch.end));
     if (access.way == Way::update) update(moment, stretch);
     if (access.way == Way::store && access.source) store(moment, stretch);
   }
@@ -104,6 +105,21 @@ void Junk::after_access(const Moment& moment, const Footprint& footprint) {
   for (const Access& access : accesses) {
     if (access.way == Way::load) load(moment, access, footprint.flows[0].writes);
   }
+}
+
+void Junk::after_return(const Moment& moment) {
+  constexpr u32 stack_pointer = 32;  // by LLVM's calling convention
+  const Wave& wave = *moment.wave;
+  // Where the stack is a buffer, that register counts the whole wave's bytes.
+  const bool is_buffer = (moment.launch->kernel().descriptor->properties & 1) != 0;
+  const u32 top = wave.s[stack_pointer] / (is_buffer ? wave.lanes() : 1);
+  if (top >= stack_end_) return;
+  for (int lane = 0; lane < wave.lanes(); ++lane) {
+    const std::size_t first = std::size_t{wave.scratch_bytes} * lane + top;
+    std::fill_n(&stack_.written[first], stack_end_ - top, 0);
+    std::fill_n(&stack_.origins[first / 4], words_of(stack_end_ - top), 0);
+  }
+  stack_end_ = top;
 }
 
 void Junk::store(const Moment& moment, const Stretch& stretch) {

@@ -47,7 +47,10 @@ Races::Entry::Entry(const Moment& moment, const Stretch& stretch)
   for (int lane = 0; lane < max_lanes; ++lane) offsets[lane] = u32(stretch.places->of[lane]);
 }
 
-void Races::start(const Launch& launch) { writers_.resize(launch.shared_bytes() + 16); }
+void Races::start(const Launch& launch) {
+  forget();  // a launch may have been cut short
+  writers_.resize(launch.shared_bytes() + 16);
+}
 
 void Races::before(const Moment& moment) {
   for (const Stretch& stretch : moment.stretches) {
@@ -114,6 +117,10 @@ void Races::waves_meet(const Moment& moment) {
   for (const Entry& read : reads_) {
     if (read.lowest < end_ && lowest_ < read.end) check_read(moment, read);
   }
+  forget();
+}
+
+void Races::forget() {
   if (lowest_ < end_) std::memset(&writers_[lowest_], nobody, end_ - lowest_);
   reads_.clear();
   writes_.clear();

@@ -28,6 +28,7 @@ class Races {
     Entry(const Moment& moment, const Stretch& stretch);
   };
 
+  void forget();
   void write(const Moment& moment, const Stretch& stretch);
   void check_read(const Moment& moment, const Entry& read);
   void report(const Moment& moment, const Entry& entry, int lane, u32 offset);

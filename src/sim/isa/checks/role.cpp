@@ -65,6 +65,18 @@ std::vector<Operand> sources_of(const Instruction& instruction, std::size_t flow
   return {operands[1], operands[2]};
 }
 
+// A dual instruction has the line of only one half. A choice in it belongs with what set its mask.
+const Instruction& owner_of_choice(const Moment& moment) {
+  const Instruction& choice = moment.instruction();
+  const Program& program = *moment.wave->program;
+  if (!choice.mnemonic.starts_with("v_dual")) return choice;
+  for (u64 address = choice.address - 4; program.holds(address); address -= 4) {
+    const Instruction& before = *program.at(address);
+    if (before.text.substr(before.text.find(' ') + 1).starts_with("vcc")) return before;
+  }
+  return choice;
+}
+
 }  // namespace
 
 Role::Role(const Moment& moment, const Footprint& footprint) {
@@ -123,8 +135,10 @@ Role::Role(const Moment& moment, const Footprint& footprint) {
       if (source.number().format.is_floating()) compared.push_back(source.number());
     }
   }
+  is_passive = formulas.empty() && compared.empty() &&
+               std::ranges::count(constants, 0U) == std::ssize(constants);
   if (selects || !compared.empty() || has_any(name, {"store"}))
-    math_call = moment.line(instruction).math_call;
+    math_call = moment.line(selects ? owner_of_choice(moment) : instruction).math_call;
 }
 
 }  // namespace hipsweep::isa::checks

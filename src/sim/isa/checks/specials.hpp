@@ -24,6 +24,7 @@ struct Role {
   std::vector<Tag> constants = {};      // for each flow's first two operands, if they are special
   std::vector<Piece> overwritten = {};  // operands of which the step may leave nothing
   std::array<bool, 2> chooses_plain_constant = {};  // for each flow: one that is not special
+  bool is_passive = false;  // it can only pass on a tag, and never start one
   u64 math_call = 0;
   std::vector<Number> compared = {};  // if it compares floats
   u32 mask = 0;                       // the register that a comparison writes, or a choice reads
@@ -39,6 +40,9 @@ using MemoryTags = std::vector<Tag>;
 class Specials {
  public:
   void start(Births& births, MemoryTags& shared);
+  [[nodiscard]] bool touches(const Footprint& footprint, u64 exec) const {
+    return !footprint.is_untouched_by(tagged_, scalar_tags_, exec);
+  }
   void before(const Moment& moment, const Footprint& footprint, const Role& role);
   void after(const Moment& moment, const Footprint& footprint, const Role& role);
 

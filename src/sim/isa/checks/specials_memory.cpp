@@ -18,7 +18,8 @@ std::vector<Number> addends_of(const std::string& name) {
 }
 
 u64 stored_at(const Wave& wave, const Stretch& stretch, int lane) {
-  const auto* const start = stretch.space == Space::global   ? reinterpret_cast<std::byte*>(stretch.base)
+  const auto* const start = stretch.space == Space::global
+                                ? reinterpret_cast<std::byte*>(stretch.base)
                             : stretch.space == Space::shared ? wave.shared.data()
                                                              : wave.scratch;
   u64 bits = 0;
@@ -40,18 +41,24 @@ void Specials::store(const Moment& moment, const Stretch& stretch, const Role& r
     for_each_lane(stretch.lanes,
                   [&](int lane) { std::fill_n(&memory[stretch.index(lane)], stretch.bytes, 0); });
   }
+  // A NaN is the greater news, and so is reported before any infinity of the same cause.
+  std::vector<std::pair<u32, int>> infinities;
   for (u32 word = 0; access.source && 4 * word < stretch.bytes; ++word) {
     for_each_lane(tagged_[*access.source + word] & stretch.lanes, [&](int lane) {
       const Tag tag = tags_[*access.source + word].lane[lane];
-      const u32 bytes = bytes_of(tag) >> access.field.shift / 8 & low_bits(int(stretch.bytes - 4 * word));
+      const u32 bytes =
+          bytes_of(tag) >> access.field.shift / 8 & low_bits(int(stretch.bytes - 4 * word));
       // Unoptimised code spills a math function's constants.
       if (bytes == 0 || (!is_made(tag) && (is_global || role.math_call == 0))) return;
-      if (is_global) return births_->report(moment, birth_of(tag), lane);
+      if (is_global && births_->at(birth_of(tag)).is_nan)
+        return births_->report(moment, birth_of(tag), lane);
+      if (is_global) return infinities.push_back({birth_of(tag), lane});
       memory.resize(stretch.space == Space::shared ? moment.wave->shared.size()
                                                    : moment.launch->scratch_bytes());
       for_each_lane(bytes, [&](int byte) { memory[stretch.index(lane) + 4 * word + byte] = tag; });
     });
   }
+  for (const auto& [birth, lane] : infinities) births_->report(moment, birth, lane);
 }
 
 void Specials::load(const Moment& moment, const Stretch& stretch, const Footprint& footprint) {
@@ -67,7 +74,8 @@ void Specials::load(const Moment& moment, const Stretch& stretch, const Footprin
       const Tag* const own = &memory[stretch.index(lane) + 4 * word];
       for (u32 byte = 0; byte < count; ++byte) {
         if (own[byte] == 0) continue;
-        any = tags.lane[lane] = (own[byte] & ~15U) | bytes_of(tags.lane[lane]) | 1U << (byte + access.field.shift / 8);
+        any = tags.lane[lane] =
+            (own[byte] & ~15U) | bytes_of(tags.lane[lane]) | 1U << (byte + access.field.shift / 8);
         lanes |= only(lane);
       }
     });
@@ -89,9 +97,19 @@ void Specials::before_update(const Moment& moment, const Stretch& stretch) {
   const bool sums = !addends_of(name).empty();
   if (sums || has_any(name, {"swap", "xchg", "cmpst"})) store(moment, stretch, *role_);
   const u32 source = *stretch.access->source;
+  if (has_any(name, {"_max", "_min"}) && has_any(name, {"_f32", "_f64"})) {
+    // Of the special values, only the infinity of one sign wins.
+    const u32* const tops = wave.v[source + stretch.bytes / 8].lane;
+    const u32 winner = (stretch.bytes == 8 ? 0x7FF00000 : 0x7F800000) | u32(has_any(name, {"_min"}))
+                                                                            << 31;
+    Stretch winning = stretch;
+    winning.lanes &= lanes_where(wave, [&](int lane) { return tops[lane] == winner; });
+    store(moment, winning, *role_);
+  }
   for_each_lane(sums ? stretch.lanes : 0, [&](int lane) {
     stored_[lane] = stored_at(wave, stretch, lane);
-    added_[lane] = wave.v[source].lane[lane] | u64{wave.v[(source + 1) % row_count].lane[lane]} << 32;
+    added_[lane] = wave.v[source].lane[lane] | u64{wave.v[(source + 1) % row_count].lane[lane]}
+                                                   << 32;
   });
 }
 
