@@ -143,10 +143,10 @@ def _obtained(parcel: Parcel) -> dict[str, str]:
         for wanted in [parcel.version] if parcel.version else [*parcel.likes, ""]:
             if wanted:
                 offers = _offers(parcel, [*suites, *snapshot], wanted)
-                offer = next((it for it in offers if upstream(it.version) == wanted), None)
+                offers = (it for it in offers if upstream(it.version) == wanted)
             else:
-                offers = _offers(parcel, suites, wanted)
-                offer = max(offers, key=_rank, default=None)
+                offers = iter(sorted(_offers(parcel, suites, wanted), key=_rank, reverse=True))
+            offer = next(offers, None)
             if taken := _take(offer, parcel.folder) if offer else _from_conda_forge(parcel, wanted):
                 return taken
     return {}
