@@ -49,6 +49,10 @@ class Listing:
         return all(any(map(any_of(each.split("|")).match, mnemonics)) for each in wanted)
 
 
+def is_a_wide_mad(steps: Steps, listing: Listing) -> bool:
+    return listing.has(steps, ["v_mad*_[iu]64_[iu]32"])
+
+
 def selects_by_a_stale_flag(steps: Steps, listing: Listing) -> bool:
     """A vector comparison reaches a scalar select only through an instruction that sets SCC."""
     for select in listing.of(steps[:1], "s_cselect"):

@@ -112,7 +112,10 @@ def _subject(cell: Cell, function: Function) -> Operation | None:
     name = choosing.function_of(cell).removeprefix("hipfix::")
     calls = [each for each in steps if each.callee and each.callee.name == name]
     if not calls or cell.family == "promote":
-        return _without_plumbing((calls or steps)[-1]) if steps else None
+        last = _without_plumbing((calls or steps)[-1]) if steps else None
+        # If an exact conversion followed, only the widening of its operand is left.
+        is_left_over = last and last.opcode in ("sext", "zext") and not last.operands[0].opcode
+        return None if is_left_over else last
     operands = [
         it if it.constant or it.opcode in FLOAT_ARITHMETIC else Operation(it.type)
         for it in calls[-1].operands

@@ -41,6 +41,7 @@ _HOUSEKEEPING = re.compile(
     r"llvm\.(lifetime|mem|assume|expect|experimental|invariant|is\.constant|objectsize|stack).*"
     r"|llvm\.amdgcn\.(s\.|sched\.|iglp).*|__ockl_f?printf.*|__assert_fail|malloc|free"
     r"|_ZL?\d+(memcpy|memset)Pv.*"
+    r"|_ZNK\d+\$_\d+cviEv"  # warpSize, whose class has no name
 )
 _COPY = re.compile(r"_ZN.*(C[12]|aS)E(RK|O)S\w?_")  # a copy or move constructor or assignment
 _NARROWING = re.compile(r"__half|_*hip_bfloat16|__[a-z]+2(half|bfloat16)(_r[dnuz])?")
@@ -200,7 +201,7 @@ class Reader:
         if _HOUSEKEEPING.fullmatch(made.detail):
             return Operation(made.type)
         if given and _NARROWING.fullmatch(made.callee.name) and _fits_any_format(given[-1]):
-            made = Operation(made.type)
+            made = Operation(made.type, "exact conversion")  # which no cell need judge
         if given[1:] and made.type in ("void", "ptr"):  # as a constructor or an assignment is
             self._assign(given[0], made)
         return made

@@ -127,7 +127,7 @@ def _dividend_with_leading_ones(step: Operation, _: Function) -> Steps:
     return [step] if has_ones and is_narrow and not divisor.constant else []
 
 
-@_shape("add sub", "wide-mad-in-a-program")
+@_shape("add sub", "wide-mad-drops-its-masks", is_wrong=machine_code.is_a_wide_mad)
 def _wide_mad(step: Operation, _: Function) -> Steps:
     for term in step.operands if bits.width(step) == 64 else ():
         product = _through(term, "zext", "sext")
@@ -300,6 +300,20 @@ def _is_extreme_number(step: Operation) -> bool:
 def _vote_on_lessgreater(step: Operation, _: Function) -> Steps:
     is_vote = _calls(step, "llvm.amdgcn.ballot") and step.operands[0].detail == "one"
     return [step, step.operands[0]] if is_vote else []
+
+
+@_shape("call", "vote-after-a-loop-is-dropped")
+def _vote_on_a_loops_last_vote(step: Operation, function: Function) -> Steps:
+    if not _calls(step, "llvm.amdgcn.ballot"):
+        return []
+    vote = _through(step.operands[0], "icmp", "xor", "zext", "trunc")
+    if not _calls(vote, "llvm.amdgcn.ballot") or _differs_by_lane(vote):
+        return []
+    # The first vote's block ends a loop, which lanes leave at different turns.
+    leaves = function.guards.get(step.block)
+    is_in_a_loop = any(it.opcode == "phi" and it.block == vote.block for it in function.operations)
+    is_left = leaves and leaves.block == vote.block and _differs_by_lane(leaves)
+    return [step, vote] if is_in_a_loop and is_left else []
 
 
 _SINKING = machine_code.runs_inside_the_branch

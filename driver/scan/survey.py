@@ -157,6 +157,7 @@ def _read(source: Source, text: Text, compiler: Compiler) -> _Reading:
     }
     if is_library and not roots:  # a header that only gathers others
         roots = {it for it in users if homes[it] in text.projects_files}
+    roots = roots or {it for it in users if llvm.is_exported(it)}
     return _Reading(text, Code(module, roots), is_library)
 
 

@@ -73,7 +73,7 @@ __global__ void kernel(__half* h, int* n, unsigned* u, float* f, signed char* c,
   asm("v_mov_b32 %0, 1" : "=v"(n[10]));
   using Four = float __attribute__((ext_vector_type(4)));
   f[12] = __builtin_amdgcn_mfma_f32_16x16x4f32(f[13], f[14], Four{}, 0, 0, 0)[0];
-  n[11] = __ockl_clz_u8(n[12]);
+  n[11] = __ockl_clz_u8(n[12]) % warpSize;
 }
 
 void launch(__half* h, int* o) {

@@ -58,6 +58,10 @@ __global__ void scalar(int* out, int a, int b, unsigned long c) {
   out[0] = a >> 24 | b << 8;
   out[1] = ((unsigned long)(a & 0xFFFFFF) * (b & 0xFFFFFF) + c) >> 32;
 }
+__global__ void by_lane(unsigned long* v) {
+  v += 3 * threadIdx.x;
+  v[0] += (v[1] & 0xFFFFFF) * (v[2] & 0xFFFFFF);  // wide-mad-drops-its-masks
+}
 __global__ void choose(unsigned* v) {
   v += 3 * threadIdx.x;
   v[0] = (v[0] & v[1]) | (~v[0] & v[2]);
