@@ -75,7 +75,7 @@ class Judge:
         for shape, function, steps in self._shaped():
             entry, cause = self._lookup.in_force[shape.entry]
             only = shapes.reduced(entry).get("level")
-            if only and (only == "-O0") != (level == "-O0"):
+            if only and level and (only == "-O0") != (level == "-O0"):
                 continue
             if not shape.needs_a_listing(entry):
                 self._hit_steps(steps, [cause])

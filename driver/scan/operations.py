@@ -45,6 +45,7 @@ _HOUSEKEEPING = re.compile(
 )
 _COPY = re.compile(r"_ZN.*(C[12]|aS)E(RK|O)S\w?_")  # a copy or move constructor or assignment
 _NARROWING = re.compile(r"__half|_*hip_bfloat16|__[a-z]+2(half|bfloat16)(_r[dnuz])?")
+_EXACT = "exact conversion"  # an opcode, for one that no cell need judge
 _BF16_PRECISION = 8
 
 
@@ -201,7 +202,7 @@ class Reader:
         if _HOUSEKEEPING.fullmatch(made.detail):
             return Operation(made.type)
         if given and _NARROWING.fullmatch(made.callee.name) and _fits_any_format(given[-1]):
-            made = Operation(made.type, "exact conversion")  # which no cell need judge
+            made = Operation(made.type, _EXACT)
         if given[1:] and made.type in ("void", "ptr"):  # as a constructor or an assignment is
             self._assign(given[0], made)
         return made
@@ -262,7 +263,8 @@ def _as(read: Operation, value: Operation) -> Operation:
     """The value that was read. A call's result may change its type as a class is passed on."""
     if value.type == read.type:
         return value
-    return replace(value, type=read.type) if value.callee and value.callee.file else read
+    is_a_calls = value.opcode == _EXACT or (value.callee and value.callee.file)
+    return replace(value, type=read.type) if is_a_calls else read
 
 
 def lanes(kind: str) -> int:

@@ -38,6 +38,7 @@ class Source:
     given: tuple[tuple[str, ...], ...] = ()
     archs: tuple[str, ...] = ()
     fault: str = ""  # why its command cannot be read
+    default_level: str = "-O3"  # empty for a build that chose none, which may later choose any
 
     def options(self, arch: str) -> list[str]:
         """For the preprocessor, and the language."""
@@ -58,7 +59,8 @@ class Source:
         )
 
     def level(self, arch: str) -> str:
-        return ["-O3", *(each[0] for each in self._for(arch) if each[0].startswith("-O"))][-1]
+        levels = (each[0] for each in self._for(arch) if each[0].startswith("-O"))
+        return [self.default_level, *levels][-1]
 
     def _for(self, arch: str) -> list[tuple[str, ...]]:
         return [each[1:] for each in self.given if each[0] in ("", arch.partition(":")[0])]
@@ -93,10 +95,9 @@ def from_database(given: Path) -> tuple[list[Source], int]:
         faults: list[str] = []
         words = list(_expanded(given_words, folder, faults))
         if _is_hip(file, words):
-            # hipcc optimises unless it is told otherwise, and clang does not.
-            defaults = ["-std=gnu++17", "-O3" if _is_hipcc(words) else "-O0"]
-            found = source(folder, file, [*defaults, *words[1:]])
-            sources.append(replace(found, fault="; ".join(faults)))
+            found = source(folder, file, ["-std=gnu++17", *words[1:]])  # clang's own default
+            level = "-O3" if _is_hipcc(words) else ""
+            sources.append(replace(found, fault="; ".join(faults), default_level=level))
     if not sources:
         raise UsageError(f"{path} has no HIP source among its {len(commands)} commands")
     return list(dict.fromkeys(sources)), len(commands) - len(sources)

@@ -96,6 +96,15 @@ def test_an_architecture_can_be_taken_back():
     assert parsed(words).archs == ("gfx942",)
 
 
+@pytest.mark.parametrize(
+    ("command", "level"), [("hipcc", "-O3"), ("clang++", ""), ("hipcc -O2 -O0", "-O0")]
+)
+def test_a_commands_level_is_its_last_or_its_compilers(project, command, level):
+    entry = {"directory": ".", "file": "k.hip", "command": command}
+    (source,), _ = sources.from_database(project({"compile_commands.json": json.dumps([entry])}))
+    assert source.level("gfx942") == level
+
+
 def test_a_response_file_that_names_itself_is_a_fault_of_its_source(project):
     entry = {"directory": ".", "file": "k.hip", "arguments": ["hipcc", "@a.rsp"]}
     folder = project({"a.rsp": "@a.rsp @a.rsp", "compile_commands.json": json.dumps([entry])})
