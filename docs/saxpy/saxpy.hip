@@ -1,7 +1,7 @@
 // Computes y = 2 x + y on so many elements, and exits 1 unless each is right.
 #include <hip/hip_runtime.h>
 
-#include <cstdlib>
+#include <string>
 
 __global__ void saxpy(int count, float a, const float* x, float* y) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -9,7 +9,7 @@ __global__ void saxpy(int count, float a, const float* x, float* y) {
 }
 
 int main(int, char** words) {
-  const int count = std::atoi(words[1]);
+  const int count = std::stoi(words[1]);
   float *x = nullptr, *y = nullptr;
   if (hipMallocManaged(&x, count * sizeof *x) || hipMallocManaged(&y, count * sizeof *y)) return 1;
   for (int i = 0; i < count; ++i) x[i] = y[i] = i;

@@ -19,4 +19,14 @@ __device__ inline unsigned long long ballot_of_32_lanes(int value) {
   return static_cast<unsigned>(__ballot(value));
 }
 
+// Steps back by lanes, where a group with gaps needs ranks.
+template <class Group>
+__device__ unsigned scans_by_lane(const Group& group, unsigned sum) {
+  for (unsigned by = 1; by < group.size(); by *= 2) {
+    const unsigned below = __shfl_up(sum, by);
+    if (group.thread_rank() >= by) sum += below;
+  }
+  return sum;
+}
+
 }  // namespace planted

@@ -21,7 +21,7 @@ def run(hipsweep, tmp_path):
 
 def test_each_fault_is_caught(run):
     records = run("--own", MATRIX)
-    assert [(it["verdict"], it["wrong"] < it["checked"]) for it in records] == [("fail", True)] * 4
+    assert [(it["verdict"], it["wrong"] < it["checked"]) for it in records] == [("fail", True)] * 6
 
 
 @pytest.mark.parametrize(("arch", "size"), [("gfx90a", 64), ("gfx1100", 32)])

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "kinds/warp/cases.hpp"
+#include "kinds/warp/group.hpp"
 #include "oracle/exact/whole_reference.hpp"
 #include "rule/named.hpp"
 #include "runner/call/caller.hpp"
@@ -21,6 +22,11 @@ Lanes unpacked(const Parameter& parameter, u64 packed) {
   return lanes;
 }
 
+std::optional<Group> group_of(const Json& row) {
+  if (!row.contains("tile")) return std::nullopt;
+  return Group{row.at("tile"), row.value("scan", "")};
+}
+
 class WarpRun : Caller {
  public:
   explicit WarpRun(const Job& job) : Caller(job) {
@@ -38,6 +44,7 @@ class WarpRun : Caller {
             index < first_added_
                 ? warp_case(reference_, operand, size_, job.seed, index)
                 : added_warp(reference_, operand, size_, job.seed, index - first_added_));
+        if (group_) warps.back().mask = group_->admitted(warps.back().mask, size_);
       }
       const std::vector<u64> results = call(warps);
       for (u64 i = 0; i < results.size(); ++i) {
@@ -63,7 +70,11 @@ class WarpRun : Caller {
 
  private:
   std::string rule() const {
-    return "'" + std::string(name_of(reference_)) + "' over the lanes in the mask, bit for bit";
+    const std::string lanes = !group_                       ? "the lanes in the mask"
+                              : group_->scan.empty()        ? "the group's members, by rank"
+                              : group_->scan == "inclusive" ? "the members up to this one"
+                                                            : "the members before this one";
+    return "'" + std::string(name_of(reference_)) + "' over " + lanes + ", bit for bit";
   }
 
   std::vector<u64> call(const std::vector<Warp>& warps) {
@@ -80,7 +91,7 @@ class WarpRun : Caller {
 
   const Finding* explanation(const Warp& warp, int lane, u64 got) const {
     for (const Finding& finding : job.findings) {
-      if (finding.model.is_null()) continue;
+      if (finding.model.is_null() || group_) continue;
       const auto fault = named<WarpFault>(finding.model.value("gives", ""));
       if (fault &&
           warp_reference(reference_, signature_.rule.operand[0], warp, lane, fault) == got) {
@@ -104,7 +115,11 @@ class WarpRun : Caller {
   void judge(const Warp& warp, u64 index, u64 got) {
     const int lane = static_cast<int>(index % size_);
     std::optional<u64> want;
-    if (warp.has(lane)) want = warp_reference(reference_, signature_.rule.operand[0], warp, lane);
+    if (warp.has(lane)) {
+      const Format& format = signature_.rule.operand[0];
+      want = group_ ? group_->result(reference_, format, warp, lane)
+                    : warp_reference(reference_, format, warp, lane);
+    }
     if (index == planted_) {
       record_.details["planted"] = job.flip->apply(signature_.result.format.mask(), [&](u64 bits) {
         got ^= bits;
@@ -157,6 +172,7 @@ class WarpRun : Caller {
 
   Signature signature_ = signature_of(job);
   Reference reference_ = signature_.rule.reference;
+  std::optional<Group> group_ = group_of(job.cell.descriptor);
   int size_ = static_cast<int>(ask(job.session.unit_kernel(job.cell, "warp_size"), 1).value_or(0));
   u64 first_added_ =
       ordered_warps(reference_, size_) + (job.level == Level::quick ? 1U << 8 : 1U << 13);

@@ -22,7 +22,7 @@ __global__ void rotate(int* values) {
 
 int main(int count, char** /*words*/) {
   int* values = nullptr;
-  void* arguments[] = {&values};
+  void* arguments[] = {static_cast<void*>(&values)};
   hipDeviceProp_t device;
   if (hipMallocManaged(&values, (items + 1) * sizeof *values) ||
       hipGetDeviceProperties(&device, 0) || device.cooperativeLaunch == 0) {
