@@ -31,7 +31,8 @@ The findings in each release, by cause, set against the release before it on thi
 [class](formats.md#known-findings), and only a *bug* is the vendor's fault. Bugs come first, and the
 worst [impact](accuracy.md#impact) first among them. The links under a class lead to what upstream
 has reported or mended. `./hipsweep explain ID` gives a cause's
-[workaround](your-code.md#workarounds).
+[workaround](your-code.md#workarounds), and the last section has
+[what each costs](#what-the-workarounds-cost).
 
 What a release *brought* includes the findings in functions that it added. A witness is one call and
 the bits that it gave; `./hipsweep eval CELL OPERAND... --hip RELEASE` replays it and prints the
@@ -39,6 +40,14 @@ reference's bits too. Findings in HIP on AMD come from the `isa`, `emu` and `hos
 the compiler's output: none has been run on an AMD GPU. HIP 5 is built with clang 19, and later
 releases with clang 22. A cause that holds with `isa` and not with `emu` lies [in the back
 end](isa.md).
+"""
+
+_COSTS = """\
+## What the workarounds cost
+
+These are the causes in device code whose remedy is another call. Each row counts the instructions
+that one cell compiles to, with the vendor's call and with the workaround, in the newest release
+that has the cause. [Your own code](your-code.md#cost) says what is counted.
 """
 
 Held = dict[Cause, list[Table]]
@@ -55,6 +64,7 @@ def render(entries: Known) -> str:
             lines += _section(releases[position], held[position], before)
     lines.append("## Legal but lossy calls\n")
     lines += _table({cause: list(cause.entries) for cause in every if cause.is_lossy})
+    lines += [_COSTS, *_costs(every)]
     return "\n".join(lines)
 
 
@@ -106,6 +116,21 @@ def _row(cause: Cause, group: list[Table]) -> list[str]:
     limits = causes.narrowing(group)
     why = text(cause.text + (f" (With {limits}.)" if limits else ""))
     return [_blame(cause), harm, f"{code(cause.id)}<br>{why}", "<br>".join(cells), shown]
+
+
+def _costs(every: Sequence[Cause]) -> list[str]:
+    rows = [
+        [
+            code(cause.id),
+            text(cause.workaround.advice),
+            "traps" if cause.cost.vendor is None else f"{cause.cost.vendor:,}",
+            f"{cause.cost.remedy:,}",
+            f"{code(cause.cost.cell)}<br>{text(cause.cost.on)}",
+        ]
+        for cause in every
+        if cause.workaround and cause.cost
+    ]
+    return table(["Cause", "Workaround", "Vendor's call", "Its replacement", "Counted for"], rows)
 
 
 def _blame(cause: Cause) -> str:

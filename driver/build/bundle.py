@@ -22,7 +22,7 @@ _SOURCES = (
     "LICENSE",
     "generated/cells.txt",
     "matrix/**/*.toml",
-    "matrix/known/impacts.json",
+    "matrix/known/*.json",
     "src/oracle/faults/*",
     "src/workarounds/*",
     "templates/**/*",

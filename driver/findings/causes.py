@@ -1,6 +1,7 @@
 """The causes of the known findings and the lossy calls, each with its impact, releases and remedy.
 
-An impact is that which a run measured; matrix/known/impacts.json keeps them.
+An impact is that which a run measured; matrix/known/impacts.json keeps them. A remedy's cost is
+counted in the compiler's output by tools/workaround_costs.py, and kept in costs.json there.
 """
 
 import functools
@@ -10,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from common.architectures import ARCHITECTURES
 from common.patterns import any_of
 from common.releases import RELEASES, TRIAGED, order, title
 from driver.findings import classes, standing
@@ -20,10 +22,29 @@ from generator import workarounds
 from generator.table import Table as Document
 
 IMPACTS = PROJECT_FOLDER / "impacts.json"
+COSTS = PROJECT_FOLDER / "costs.json"
 LOSSY = "Legal, but it loses precision"
 
 # A GPU shows the faults that are listed for any of these.
 _DEVICE_CODE = ("amd", targets.SIMULATOR, "lowering")
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The instructions of a workaround's call, and of the vendor's call in whose place it is."""
+
+    cell: str  # the vendor's
+    on: str  # the architecture, the release and the compiler
+    remedy: int
+    vendor: int | None  # None where that call only traps
+
+    def __str__(self) -> str:
+        kind = "PTX instruction" if self.on.startswith("sm_") else "instruction"
+        theirs = "traps" if self.vendor is None else f"takes {self.vendor:,}"
+        return (
+            f"That takes {self.remedy:,} {kind}{'s' * (self.remedy != 1)} where the vendor's call "
+            f"{theirs}, for {self.cell} on {self.on}."
+        )
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,7 @@ class Cause:
     entries: Sequence[Table] = field(compare=False)
     measured: Mapping[str, Any] = field(compare=False)  # `impact`, `share`, `extent`, `case`, `on`
     workaround: workarounds.Workaround | None = field(compare=False)
+    cost: Cost | None = field(compare=False, default=None)
 
     @property
     def is_lossy(self) -> bool:
@@ -78,7 +100,9 @@ class Cause:
 
     @property
     def remedy(self) -> str:
-        return self.workaround.advice if self.workaround else "No workaround is listed."
+        if not self.workaround:
+            return "No workaround is listed."
+        return f"{self.workaround.advice} {self.cost}" if self.cost else self.workaround.advice
 
     @property
     def patterns(self) -> list[str]:
@@ -112,6 +136,12 @@ class Cause:
         return {each: self.entries_in(platform, each) for each in TRIAGED[platform, "hip"]}
 
 
+def architectures(entry: Table) -> list[str]:
+    """The triaged ones on which the entry holds, and last one that has no half instructions."""
+    only = {"archs": entry.get("archs", ["*"])}
+    return [it for it in (*ARCHITECTURES, "gfx700") if standing.is_narrowed_to(only, {"arch": it})]
+
+
 def narrowing(entries: Sequence[Table]) -> str:
     """The targets, architectures, compilers and flags to which all these entries are held."""
     lists = (
@@ -128,10 +158,11 @@ def every(known: Known) -> list[Cause]:
     groups: dict[str, list[Table]] = defaultdict(list)
     for entry in [*known.findings, *known.lossy]:
         groups[entry["cause"]].append(entry)
-    impacts, remedies, found = kept_impacts(), _workarounds(), []
+    impacts, remedies, costs, found = kept_impacts(), _workarounds(), kept_costs(), []
     for text, group in groups.items():
         name = group[0]["id"]
-        found.append(Cause(name, text, group, impacts.get(name, {}), remedies.get(name)))
+        measured = impacts.get(name, {})
+        found.append(Cause(name, text, group, measured, remedies.get(name), costs.get(name)))
     return sorted(found, key=lambda cause: cause.rank)
 
 
@@ -155,6 +186,11 @@ class Lookup:
 
 def kept_impacts() -> dict[str, Table]:
     return dict(json.loads(IMPACTS.read_text(encoding="utf-8")))
+
+
+def kept_costs() -> dict[str, Cost]:
+    kept = json.loads(COSTS.read_text(encoding="utf-8"))
+    return {name: Cost(**cost) for name, cost in kept.items()}
 
 
 @functools.cache

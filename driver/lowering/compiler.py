@@ -6,21 +6,52 @@ The probe that builds units finds the calls that the toolchain refuses; here it 
 import dataclasses
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from common import programs
 from common.errors import UsageError
 from driver.compile.probe import BrokenBuild, Probe
 from driver.lowering import arithmetic, atomics, listing
 from driver.lowering.calls import Call
 from driver.lowering.reading import Reading, Refusal
-from driver.toolchain.model import RECORD, Toolchain
+from driver.toolchain import resolve, rocm, targets
+from driver.toolchain.model import RECORD, Request, Toolchain
+from generator import units
 from generator.units import Unit
 
 _CONTROLS = {
     "control": {"operands": ["int"], "result": "int", "statements": [], "value": "a"},
     "control_kernel": {"type": "int", "statements": [], "value": "atomicAdd(p, v)"},
 }
+
+
+def toolchain_for(request: Request) -> Toolchain:
+    """For one architecture. Without a ROCm, AMD's is emu's, which needs no runtime."""
+    if request.arch.startswith("sm_"):
+        return resolve.resolve(dataclasses.replace(request, target="nvidia", hip=""), set_up=True)
+    with_rocm = (not request.target or targets.named(request.target).on_gpu) and rocm.installed()
+    wanted = dataclasses.replace(request, target="amd" if with_rocm else targets.EMULATOR)
+    return dataclasses.replace(resolve.resolve(wanted, set_up=True), target="amd")
+
+
+def lowered(
+    calls: dict[str, Call], toolchains: Sequence[Toolchain]
+) -> Iterator[tuple[str, dict[str, Reading | Refusal]]]:
+    """Each cell's outcome by architecture, a unit at a time while the others compile."""
+    pool = ThreadPoolExecutor(programs.cores())
+    try:
+        jobs = []
+        for unit in units.partition([call.cell for call in calls.values()]):
+            members = [calls[cell.id] for cell in unit.cells]
+            started = {t.arch: pool.submit(lower, unit, members, t) for t in toolchains}
+            jobs.append((members, started))
+        for members, started in jobs:
+            for call in members:
+                yield call.id, {arch: job.result()[call.id] for arch, job in started.items()}
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def lower(unit: Unit, calls: Sequence[Call], toolchain: Toolchain) -> dict[str, Reading | Refusal]:
@@ -74,6 +105,8 @@ def _read(
         return Refusal("unsupported", f"undefined symbol: {undefined[0]}")
     if call.row["kind"] == "atomic":
         kernel = call.cell.kernel
-        return atomics.read(listings[kernel], accesses[kernel], atomics.Promise.of(call.row))
-    mnemonics = [mnemonic for name in call.functions for mnemonic in listings[name].mnemonics]
-    return arithmetic.read(mnemonics, call.arithmetic_promise(platform))
+        reading = atomics.read(listings[kernel], accesses[kernel], atomics.Promise.of(call.row))
+    else:
+        mnemonics = [mnemonic for name in call.functions for mnemonic in listings[name].mnemonics]
+        reading = arithmetic.read(mnemonics, call.arithmetic_promise(platform))
+    return dataclasses.replace(reading, length=sum(listings[it].length for it in call.functions))

@@ -13,6 +13,7 @@ _PTX_HEAD = re.compile(r"^[\w. \t]*\.(?:entry|func)\s+(?:\([^)]*\)\s*)?([\w$]+)"
 _PTX_INSTRUCTION = re.compile(r"(?:@!?%?\w+\s+)?([a-z][\w.:]*)(?:\s+(\S+)|$)")
 _PTX_LABEL = re.compile(r"([\w$]+):(?!:)")
 _LIBRARY_CALL = re.compile(r"\b(__oc[mk]l_\w+)@")
+_NO_WORK = re.compile(r"s_(wait|nop|delay|clause|setpc|endpgm)|(ld|st)\.param|ret$")
 _ENCODING = re.compile(r"_(e32|e64|sdwa|dpp)$")
 
 
@@ -23,6 +24,11 @@ class Listing:
     mnemonics: tuple[str, ...]
     branches_back: bool
     undefined: tuple[str, ...] = ()  # functions of the device libraries that those lack
+
+    @property
+    def length(self) -> int:
+        """Each instruction once, even in a loop, less waits and what only a function needs."""
+        return sum(not _NO_WORK.match(mnemonic) for mnemonic in self.mnemonics)
 
 
 def to_text(command: Sequence[str], ir: bool = False) -> list[str]:

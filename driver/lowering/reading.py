@@ -16,6 +16,7 @@ class Reading:
     form: str  # such as "CAS loop, agent relaxed" or "packed, fused in f16"
     instructions: tuple[str, ...]
     breaches: tuple[Breach, ...] = ()
+    length: int = 0  # of the whole call, as `Listing.length` counts
 
 
 @dataclass(frozen=True)

@@ -20,4 +20,8 @@ int main() {
   mended<<<1, 1>>>(0.75F, out);
   if (hipDeviceSynchronize() != hipSuccess) return 1;
   std::printf("%g %g\n", out[0], out[1]);
+  // It serves host code too, where a compiler may take the two zeros for one.
+  const __half minus_zero = hipfix::to<__half>(-0.0 * out[0]);
+  std::printf("%g ", hipfix::to<float>(hipfix::min(0, minus_zero)));
+  std::printf("%d\n", hipfix::decode<hipfix::e4m3, int>(0, 127));
 }

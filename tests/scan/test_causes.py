@@ -17,13 +17,20 @@ KNOWN = known.load()
 CAUSES = causes.every(KNOWN)
 
 
-def test_each_cause_that_hits_finite_inputs_has_a_function_in_the_header_or_a_sound_cell():
-    def is_mended(workaround):
-        calls_header = any("hipfix::" in call for call in workaround.calls.values())
-        return workaround.instead or (calls_header and "hipfix::" in workaround.advice)
-
+def test_each_cause_that_hits_finite_inputs_has_a_workaround():
     finite = [cause for cause in CAUSES if cause.measured.get("impact") != "special"]
-    assert not [it.id for it in finite if not (it.workaround and is_mended(it.workaround))]
+    # This one is a limit of any recurrence in double, and the vendor's call passes its cell.
+    assert [it.id for it in finite if not it.workaround] == ["jn-yn-cancel-at-their-zeros"]
+
+
+def test_each_function_of_the_header_that_the_advice_names_is_called_by_a_cell():
+    loaded = specification.load()
+    listed = loaded.workarounds
+    named = {name for it in listed for name in re.findall(r"hipfix::(\w+)[(<]", it.advice)}
+    calls = " ".join(
+        str(cell.describe()["source"]) for cell in loaded.cells if cell.family == workarounds.FAMILY
+    )
+    assert named and not named - set(re.findall(r"hipfix::(\w+)", calls))
 
 
 def test_a_cell_to_call_instead_has_no_finding_under_the_default_flags():
@@ -66,7 +73,7 @@ def test_a_lossy_call_is_legal_and_gives_its_recorded_bits(hipsweep, entry):
 
 def test_the_header_stands_alone_in_cpp17(hipsweep):
     done = hipsweep("exec", Path(__file__).parent / "relu.hip", "-std=c++17")
-    assert done.stdout == "0.75 1\n", done.stderr
+    assert done.stdout == "0.75 1\n-0 0\n", done.stderr
 
 
 @pytest.mark.releases

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from common import places
-from common.architectures import ARCHITECTURES
 from common.errors import UsageError, nearest
 from common.patterns import any_of, select
 from common.releases import RELEASES, title
 from driver.cli.terminal import styled, wrapped
-from driver.findings import causes, classes, known, standing
+from driver.findings import causes, classes, known
 from driver.findings.causes import Cause
 from driver.findings.known import Table
 from driver.report.describe import count
@@ -173,9 +172,7 @@ def _options(entry: Table, release: str) -> list[str]:
     order: tuple[str, ...] = (targets.EMULATOR, targets.SIMULATOR, "host", "amd")
     order = order[1:] if "reduces_to" in entry.get("bound", ()) else order
     target = next((it for it in order if it in entry.get("targets", order)), targets.SIMULATOR)
-    only_archs = {"archs": entry.get("archs", ["*"])}
-    archs = (*ARCHITECTURES, "gfx700")
-    arch = next((it for it in archs if standing.is_narrowed_to(only_archs, {"arch": it})), None)
+    arch = next(iter(causes.architectures(entry)), None)
     words = [] if "lowering" in entry.get("targets", []) else ["--target", target]
     words += ["--arch", arch] if arch and target != "host" else []
     return [*words, *(["--hip", release] if release in RELEASES else []), *more]

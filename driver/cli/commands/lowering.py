@@ -8,9 +8,8 @@ import dataclasses
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
-from common import places, programs
+from common import places
 from common.architectures import ARCHITECTURES
 from common.errors import UsageError
 from common.patterns import select
@@ -21,10 +20,10 @@ from driver.lowering.calls import Call
 from driver.lowering.findings import Findings
 from driver.lowering.reading import Reading, Refusal
 from driver.report.describe import count
-from driver.toolchain import compilers, resolve, rocm, targets
+from driver.toolchain import compilers, targets
 from driver.toolchain.model import Toolchain, request_of
 from driver.verdict.judge import Judge
-from generator import specification, units
+from generator import specification
 from generator.families import program
 
 HELP = "show the instructions that cells become, and audit them"
@@ -63,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
 
     found = Findings()
     read = 0
-    for cell, outcomes in _lowered(calls, toolchains):
+    for cell, outcomes in compiler.lowered(calls, toolchains):
         print(f"\n{cell}")
         for arch, outcome in outcomes.items():
             print(f"  {arch:8} {_described(outcome)}")
@@ -92,7 +91,7 @@ def _chosen_calls(args: argparse.Namespace) -> dict[str, Call]:
 
 
 def _toolchains(args: argparse.Namespace) -> list[Toolchain]:
-    """One for each architecture. Without a ROCm, AMD's are emu's, which need no runtime."""
+    """One for each architecture."""
     request = request_of(args)
     named = targets.named(request.target) if request.target else None
     if named and not named.device_code:
@@ -101,15 +100,7 @@ def _toolchains(args: argparse.Namespace) -> list[Toolchain]:
     for arch in dict.fromkeys(request.arch.split(",") if request.arch else _default_archs(args)):
         if not re.match(r"gfx|sm_", arch):
             raise UsageError(f"--arch {arch} is no GPU architecture; write gfx942 or sm_90")
-        if arch.startswith("sm_"):
-            wanted = dataclasses.replace(request, target="nvidia", arch=arch, hip="")
-            toolchains.append(resolve.resolve(wanted, set_up=True))
-        else:
-            with_rocm = (not named or named.on_gpu) and rocm.installed()
-            target = "amd" if with_rocm else targets.EMULATOR
-            wanted = dataclasses.replace(request, target=target, arch=arch)
-            resolved = resolve.resolve(wanted, set_up=True)
-            toolchains.append(dataclasses.replace(resolved, target="amd"))
+        toolchains.append(compiler.toolchain_for(dataclasses.replace(request, arch=arch)))
     return toolchains
 
 
@@ -122,24 +113,6 @@ def _default_archs(args: argparse.Namespace) -> Sequence[str]:
         places.say(f"there is no nvcc here, so {_NVIDIA_ARCH} is left out")
         return ARCHITECTURES
     return [*ARCHITECTURES, _NVIDIA_ARCH]
-
-
-def _lowered(
-    calls: dict[str, Call], toolchains: Sequence[Toolchain]
-) -> Iterator[tuple[str, dict[str, Reading | Refusal]]]:
-    """Each cell's outcome by architecture, a unit at a time while the others compile."""
-    pool = ThreadPoolExecutor(programs.cores())
-    try:
-        jobs = []
-        for unit in units.partition([call.cell for call in calls.values()]):
-            members = [calls[cell.id] for cell in unit.cells]
-            started = {t.arch: pool.submit(compiler.lower, unit, members, t) for t in toolchains}
-            jobs.append((members, started))
-        for members, started in jobs:
-            for call in members:
-                yield call.id, {arch: job.result()[call.id] for arch, job in started.items()}
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _title(toolchain: Toolchain) -> str:
