@@ -147,3 +147,14 @@ def test_the_manuals_cmake_project_and_its_ctest(hipsweep, tmp_path):
     source.write_text(source.read_text().replace("a * x[i]", "a + x[i]"))
     assert run(compile).returncode == 0
     assert "2 tests failed out of 2" in run(test).stdout
+
+
+def test_a_project_in_cxx_finds_the_package_hip(hipsweep, tmp_path):
+    shutil.copy(ROOT / "docs/saxpy/saxpy.hip", tmp_path / "saxpy.cpp")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(saxpy CXX)\nfind_package(hip 6.1 REQUIRED)\n"
+        "add_executable(saxpy saxpy.cpp)\ntarget_link_libraries(saxpy hip::device)\n"
+    )
+    for words in ("cmake -- -B build -G Ninja", "cmake -- --build build", "build/saxpy 300"):
+        done = hipsweep("exec", *words.split(), cwd=tmp_path, env={"PATH": system.search_path()})
+        assert done.returncode == 0, done.stdout + done.stderr
