@@ -57,7 +57,7 @@ class WarpEntry(ValueEntry):
 
     def _rules(self, scope: Scope, operands: Sequence[Shape], result: Shape) -> dict[str, Any]:
         reference = scope.choice("reference", references.of_kinds("warp"))
-        rules = {"kind": "warp", "reference": reference, **_KERNEL, **self._named_rules(scope)}
+        rules = self._named_rules(scope) | {"kind": "warp", "reference": reference, **_KERNEL}
         if "group" in self._entry:
             rules["tile"] = self._tile(scope)
         if "scan" in self._entry:
