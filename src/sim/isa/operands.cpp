@@ -218,7 +218,12 @@ Format format_of(Type type, int width) {
 Number Source::number() const {
   const bool absolute = (kept_ >> (type_.width - 1) & 1) == 0;
   return {format_of(type_, is_wide() ? 64 : field_.width),
-          kind_, index_, field_.shift, constant_, flipped_ != 0, absolute};
+          kind_,
+          index_,
+          field_.shift,
+          constant_,
+          flipped_ != 0,
+          absolute};
 }
 
 bool Source::flushes(Mode mode) const {
