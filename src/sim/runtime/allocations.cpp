@@ -89,7 +89,7 @@ std::string position_in(const Allocation& allocation, uintptr_t address, size_t 
   if (address < allocation.start)
     return ", starting " + counted_bytes(allocation.start - address) + " before " + whole;
   const size_t offset = address - allocation.start;
-  const std::string at = " at offset " + std::to_string(offset) + " of " + whole;
+  std::string at = " at offset " + std::to_string(offset) + " of " + whole;
   if (allocation.holds(address, bytes)) return at;
   return at + (offset < allocation.bytes ? ", and so runs past its end" : ", past its end");
 }

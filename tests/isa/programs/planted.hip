@@ -47,6 +47,9 @@ __global__ void unset_input(const float* x, float* y) {
   const float scaled = 2 * x[threadIdx.x];  // unset_input uninitialised: from global memory
   y[threadIdx.x] = scaled;
 }
+__global__ void unset_integer(const int* x, int* y) {
+  y[threadIdx.x] = 2 * x[threadIdx.x];  // unset_integer uninitialised: from global memory
+}
 __global__ void unset_total(const float* x, float* total) {
   unsafeAtomicAdd(total, x[threadIdx.x]);  // unset_total uninitialised: from global memory
 }
@@ -196,6 +199,7 @@ int main(int, char** words) {
       {"long_copy", [&] { if (hipMemcpy(y, numbers.data(), 8 * n, hipMemcpyHostToDevice) != hipErrorInvalidValue) abort(); }},  // long_copy bad-address: a copy writes 2048 bytes at offset 0
       {"long_fill", [&] { if (hipMemset(y + 1, 0, 4 * n) != hipErrorInvalidValue) abort(); }},  // long_fill bad-address: a fill writes 1024 bytes at offset 4
       {"unset_input", [&] { unset_input<<<4, n>>>(unset, y); }},
+      {"unset_integer", [&] { unset_integer<<<1, n>>>((int*)unset, (int*)y); }},
       {"unset_total", [&] { unset_total<<<1, n>>>(x, unset); }},
       {"unset_flag", [&] { unset_flag<<<1, n>>>((int*)unset, y); }},
       {"unset_uniform", [&] { unset_uniform<<<1, n>>>((int*)unset, y); }},

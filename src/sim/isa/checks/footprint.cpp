@@ -29,12 +29,20 @@ bool only_moves(std::string_view name) {
                   "lshl_b",  "lshr_b",  "ashr_i",  "cvt_f32_bf16", "cvt_u32_u16", "cvt_i32_i16"});
 }
 
+// Any other shift multiplies or divides.
+bool copies(std::string_view name, bool shifts_by_bytes) {
+  return only_moves(name) && !has_any(name, {"_xor"}) &&
+         (shifts_by_bytes || !has_any(name, {"shlrev", "shrrev", "lshl_b", "lshr_b", "ashr_i"}));
+}
+
 Flow flow_of(const Operation& operation, std::string_view name, const Gpu& gpu) {
   Flow flow{.operation = &operation,
             .only_moves = only_moves(name),
             .selects = has_any(name, {"cndmask"})};
   for (const Source& source : operation.sources)
     append(flow.reads, pieces_of(source.number(), gpu));
+  const Number amount = operation.sources[0].number();
+  flow.copies = copies(name, amount.kind == Operand::Kind::integer && amount.constant % 8 == 0);
   flow.writes = pieces_of(result_of(operation), gpu);
   const Destination& to = operation.destination;
   if (to.is_scalar || to.rest != Destination::Rest::kept) flow.writes[0].bits = ~0U;
@@ -49,6 +57,7 @@ Flow flow_of(const Operation& operation, std::string_view name, const Gpu& gpu) 
 Flow flow_of_text(const std::string& name, const std::vector<Operand>& operands) {
   Flow flow{.only_moves = only_moves(name), .selects = has_any(name, {"cselect"})};
   flow.is_whole_copy = flow.selects || has_any(name, {"_mov_", "movrel"});
+  flow.copies = copies(name, !operands.back().is_register() && operands.back().bits % 8 == 0);
   const bool compares = has_any(name, {"cmp"});
   for (const Operand& operand : operands)
     append(operand.place == 0 && !compares ? flow.writes : flow.reads, whole(operand));

@@ -19,8 +19,9 @@ struct Piece {
 struct Flow {
   std::vector<Piece> reads = {}, writes = {};
   const Operation* operation = nullptr;
-  bool only_moves = false;     // bits are moved, masked or merged, and nothing is calculated
-  bool selects = false;        // the result is one of two sources
+  bool only_moves = false;  // bits are moved, masked or merged, and nothing is calculated
+  bool copies = false;      // it only moves them, and as a copy of a structure may: by whole bytes
+  bool selects = false;     // the result is one of two sources
   bool is_whole_copy = false;  // each word of it is a word of a source
 };
 

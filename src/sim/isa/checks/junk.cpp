@@ -1,5 +1,6 @@
-// Junk in registers. Where an instruction meets some, it is tried on other junk, and the bits of its
-// results that then differ are junk too. That is exact to the bit, and needs no rule for each one.
+// Junk in registers. Where an instruction meets some, it is tried on other junk, and the bits of
+// its results that then differ are junk too. That is exact to the bit, and needs no rule for each
+// one.
 #include "sim/isa/checks/junk.hpp"
 
 #include <cstring>
@@ -133,7 +134,8 @@ void Junk::check_branch(const Moment& moment, const Flow& flow) {
     if (bits_.s[piece.index] != 0) doubtful = &piece;
   }
   if (doubtful == nullptr || moment.exec == 0) return;
-  report_junk(moment, origin_of(*doubtful, 0), first_of(moment.exec), "a branch depends on it here");
+  report_junk(moment, origin_of(*doubtful, 0), first_of(moment.exec),
+              "a branch depends on it here");
 }
 
 void Junk::move_one_lane(const Moment& moment, const Footprint& footprint) {
@@ -157,9 +159,11 @@ void Junk::follow(const Moment& moment, const Footprint& footprint) {
   u64 met = 0;
   for (const Flow& flow : footprint.flows) {
     // A scalar instruction runs whatever EXEC holds, and only a trial shows whether it writes SCC.
-    const bool is_scalar = flow.operation == nullptr && (flow.writes.empty() || !flow.writes[0].is_vector);
+    const bool is_scalar =
+        flow.operation == nullptr && (flow.writes.empty() || !flow.writes[0].is_vector);
     const u64 read = footprint.reads_inactive || is_scalar ? all : moment.exec;
-    for (const Piece& piece : flow.reads) met |= junk_in(piece, piece.is_vector || piece.mask_word >= 0 ? read : all);
+    for (const Piece& piece : flow.reads)
+      met |= junk_in(piece, piece.is_vector || piece.mask_word >= 0 ? read : all);
     if (is_scalar && !flow.reads.empty()) met |= bits_.s[sgpr::scc];
     if (!footprint.may_keep) continue;
     for (const Piece& piece : flow.writes) met |= junk_in(piece, written);
@@ -180,7 +184,7 @@ Row Junk::origins_after(const Moment& moment, const Footprint& footprint, const 
   Origin any = 0;
   for (const Piece& piece : flow.reads) {
     u64 lanes = junk_in(piece, all);
-    Origin mark = flow.only_moves ? 0 : calculated;
+    Origin mark = flow.copies ? 0 : calculated;
     if (flow.selects && flow.operation != nullptr && piece.mask_word < 0) {
       const std::vector<Source>& sources = flow.operation->sources;
       const u64 second = wave.mask(sources[2].index());
@@ -199,9 +203,11 @@ Row Junk::origins_after(const Moment& moment, const Footprint& footprint, const 
       std::ranges::fill(own.lane, scalar_origins_[piece.index]);
     }
     for (int lane = 0; lane < max_lanes; ++lane)
-      own.lane[lane] = std::max(origins.lane[lane], (own.lane[lane] != 0 ? own.lane[lane] : here) | mark);
+      own.lane[lane] =
+          std::max(origins.lane[lane], (own.lane[lane] != 0 ? own.lane[lane] : here) | mark);
     blend(wave, origins, lanes, [&](int lane) { return own.lane[lane]; });
-    any = std::max(any, own.lane[first_of((lanes & moment.exec) != 0 ? lanes & moment.exec : lanes)]);
+    any =
+        std::max(any, own.lane[first_of((lanes & moment.exec) != 0 ? lanes & moment.exec : lanes)]);
   }
   if (footprint.crosses_lanes) {
     for (u32& origin : origins.lane) origin = origin != 0 ? origin : any;
@@ -249,7 +255,8 @@ void Junk::try_other_junk(const Moment& moment, const Footprint& footprint) {
         std::ranges::copy(now, one.first.lane);
         std::fill_n(one.differing.lane, now.size(), 0);
       }
-      for (std::size_t k = 0; k < now.size(); ++k) one.differing.lane[k] |= now[k] ^ one.first.lane[k];
+      for (std::size_t k = 0; k < now.size(); ++k)
+        one.differing.lane[k] |= now[k] ^ one.first.lane[k];
     }
   }
   for (const Tried& one : touched)
@@ -265,22 +272,28 @@ void Junk::try_other_junk(const Moment& moment, const Footprint& footprint) {
   for (const Flow& flow : footprint.flows) {
     if (flow.operation != nullptr && flow.operation->destination.type.is_number()) {
       const Piece& piece = flow.writes[flow.operation->destination.type.width / 64];
-      const u32 field = u32(result_of(*flow.operation).format.mask() << flow.operation->destination.field.shift);
-      for (u32& differing : std::span(entry(piece).differing.lane, piece.is_vector ? wave.lanes() : 1))
+      const u32 field =
+          u32(result_of(*flow.operation).format.mask() << flow.operation->destination.field.shift);
+      for (u32& differing :
+           std::span(entry(piece).differing.lane, piece.is_vector ? wave.lanes() : 1))
         differing |= (differing & field) != 0 ? field : 0;
     }
     for (const Piece& piece : compares ? std::span(flow.reads) : std::span<const Piece>()) {
       const std::span<const u32> junk = values(bits_, piece);
-      const auto is_whole = [&](int lane) { return (junk[piece.is_vector ? lane : 0] & piece.bits) == piece.bits; };
+      const auto is_whole = [&](int lane) {
+        return (junk[piece.is_vector ? lane : 0] & piece.bits) == piece.bits;
+      };
       const u64 lanes = lanes_where(wave, is_whole) & (footprint.crosses_lanes ? 0 : written);
       if (flow.writes.empty()) entry({false, sgpr::scc}).differing.lane[0] |= u32(lanes != 0);
       for (const Piece& to : flow.writes)
-        entry(to).differing.lane[0] |= to.mask_word < 0 ? u32(lanes != 0) : u32(lanes >> 32 * to.mask_word);
+        entry(to).differing.lane[0] |=
+            to.mask_word < 0 ? u32(lanes != 0) : u32(lanes >> 32 * to.mask_word);
     }
   }
 
   for (const Tried& one : touched) {
-    std::copy_n(one.differing.lane, values(bits_, one.piece).size(), values(bits_, one.piece).data());
+    std::copy_n(one.differing.lane, values(bits_, one.piece).size(),
+                values(bits_, one.piece).data());
     if (one.piece.is_vector) close(one.piece.index);
   }
   for (std::size_t k = 0; k < footprint.flows.size(); ++k) {
@@ -291,13 +304,15 @@ void Junk::try_other_junk(const Moment& moment, const Footprint& footprint) {
     for (const Piece& piece : footprint.flows[k].writes) {
       if (!piece.is_vector) scalar_origins_[piece.index] = any;
       if (piece.is_vector)
-        blend(wave, origins_[piece.index], sourced & written, [&](int lane) { return from.lane[lane]; });
+        blend(wave, origins_[piece.index], sourced & written,
+              [&](int lane) { return from.lane[lane]; });
     }
     if (!footprint.flows[k].selects) scalar_origins_[sgpr::scc] = bits_.s[sgpr::scc] != 0 ? any : 0;
     scalar_origins_[sgpr::exec] = any;
   }
   if (const u64 doubtful = bits_.mask(sgpr::exec); doubtful != 0) {
-    report_junk(moment, scalar_origins_[sgpr::exec], first_of(doubtful), "a branch depends on it here");
+    report_junk(moment, scalar_origins_[sgpr::exec], first_of(doubtful),
+                "a branch depends on it here");
   }
   bits_.set_pair(sgpr::exec, 0);
 }
