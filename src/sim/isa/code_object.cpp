@@ -119,8 +119,9 @@ class CodeObject final : public runtime::Module {
     }
     // A program does not say how large its code is, but a linker puts the sections' table last.
     const u64 size = file.getHeader().e_shoff + file.getHeader().e_shnum * sizeof(Elf::Elf_Shdr);
-    lines_ = std::make_unique<Lines>(std::string_view(reinterpret_cast<const char*>(file.base()), size),
-                                     reinterpret_cast<u64>(image_.data()));
+    lines_ =
+        std::make_unique<Lines>(std::string_view(reinterpret_cast<const char*>(file.base()), size),
+                                reinterpret_cast<u64>(image_.data()));
   }
 
   void read_kernel(const nlohmann::json& facts) {

@@ -130,7 +130,9 @@ class Host {
   Buffer buffer_{headers_.data(), payloads_.data(), doorbell_.data(), 1, 0, packet_count - 1};
   std::map<u64, std::vector<u64>> messages_;
   u64 last_id_ = 0;
-  const std::array<runtime::ScopedRange, 4> ranges_{reachable(headers_), reachable(payloads_), reachable(doorbell_), reachable(std::span(&buffer_, 1))};
+  const std::array<runtime::ScopedRange, 4> ranges_{reachable(headers_), reachable(payloads_),
+                                                    reachable(doorbell_),
+                                                    reachable(std::span(&buffer_, 1))};
 };
 
 Host& host() {

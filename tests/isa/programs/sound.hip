@@ -146,7 +146,7 @@ void math() {
 __global__ void sharing(float* results) {
   __shared__ int found, bins[4], lock, guarded;
   __shared__ double most;
-  __shared__ char bytes[n];
+  __shared__ uint8_t bytes[n];
   found = lock = guarded = 0;
   if (threadIdx.x < 4) bins[threadIdx.x] = most = 0;
   __syncthreads();
@@ -155,7 +155,7 @@ __global__ void sharing(float* results) {
   atomicMax(&most, double(threadIdx.x));
   bytes[threadIdx.x % 64 * 4 + threadIdx.x / 64] = 1;
   __builtin_amdgcn_wave_barrier();
-  const int beside = ((volatile char*)bytes)[(threadIdx.x ^ 1) % 64 * 4 + threadIdx.x / 64];
+  const int beside = ((volatile uint8_t*)bytes)[(threadIdx.x ^ 1) % 64 * 4 + threadIdx.x / 64];
   if (threadIdx.x % warpSize == 0) {
     while (atomicCAS(&lock, 0, 1) != 0) {
     }

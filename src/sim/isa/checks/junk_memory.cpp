@@ -15,7 +15,8 @@ struct Parcels {
   Places places;
 
   Parcels() {
-    for (int lane = 0; lane < max_lanes; ++lane) places.of[lane] = reinterpret_cast<u64>(junk[lane]);
+    for (int lane = 0; lane < max_lanes; ++lane)
+      places.of[lane] = reinterpret_cast<u64>(junk[lane]);
   }
 };
 
@@ -29,7 +30,8 @@ bool is_full(const u8* written, std::size_t count) {
 
 }  // namespace
 
-// The shadow of what a stretch reaches. Global memory keeps no origins, and only some of it a shadow.
+// The shadow of what a stretch reaches. Global memory keeps no origins, and only some of it a
+// shadow.
 struct Junk::Cells {
   const Stretch& stretch;
   u8* written;
@@ -68,8 +70,8 @@ struct Junk::Cells {
     });
   }
 
-  // Junk that has only been copied is blamed on its last read from shared or global memory, which is
-  // nearest to its use. A stack may hold nothing but spilled registers.
+  // Junk that has only been copied is blamed on its last read from shared or global memory, which
+  // is nearest to its use. A stack may hold nothing but spilled registers.
   [[nodiscard]] Origin origin_when_read(int lane, u32 word, Origin here) const {
     const Origin kept = origin(lane, word);
     return (kept & calculated) != 0 || (kept != 0 && stretch.space == Space::stack) ? kept : here;
@@ -148,7 +150,8 @@ void Junk::store(const Moment& moment, const Stretch& stretch) {
   access.move(bits_, parcels.places);
   bits_.set_pair(sgpr::exec, 0);
   for_each_lane(kept, [&](int lane) {
-    for (u32 byte = 0; byte < stretch.bytes; ++byte) cells.at(lane)[byte] = ~parcels.junk[lane][byte];
+    for (u32 byte = 0; byte < stretch.bytes; ++byte)
+      cells.at(lane)[byte] = ~parcels.junk[lane][byte];
   });
 }
 
@@ -212,7 +215,8 @@ void Junk::update(const Moment& moment, const Stretch& stretch) {
   const Cells cells = cells_of(stretch);
   const u32 words = words_of(stretch.bytes);
   u64 lanes = cells.lanes_with_junk();
-  for (u32 word = 0; word < words; ++word) lanes |= junk_in({true, *access.source + word}, stretch.lanes);
+  for (u32 word = 0; word < words; ++word)
+    lanes |= junk_in({true, *access.source + word}, stretch.lanes);
   for (u32 word = 0; access.result && word < words; ++word)
     clear({true, *access.result + word}, stretch.lanes & ~lanes);
   if (lanes == 0) return;
@@ -227,10 +231,12 @@ void Junk::update(const Moment& moment, const Stretch& stretch) {
     if (access.result) opened(*access.result + word);
     for_each_lane(lanes, [&](int lane) {
       u32 written = ~0U;
-      if (cells.written != nullptr && here != 0) std::memcpy(&written, cells.at(lane) + 4 * word, count);
+      if (cells.written != nullptr && here != 0)
+        std::memcpy(&written, cells.at(lane) + 4 * word, count);
       const Origin old = cells.origin_when_read(lane, word, here);
       u32 junk = operand.lane[lane] | (swaps ? 0 : ~written);
-      const Origin origin = (operand.lane[lane] != 0 ? origins.lane[lane] : old) | (calculates ? calculated : 0);
+      const Origin origin =
+          (operand.lane[lane] != 0 ? origins.lane[lane] : old) | (calculates ? calculated : 0);
       if (junk != 0 && stretch.space == Space::global && (origin & calculated) != 0) {
         report_junk(moment, origin, lane, stored_for_good);
         junk = 0;

@@ -35,9 +35,9 @@ struct Stretch {
   Space space;
   const runtime::Allocation* allocation;  // in global memory
   u64 lanes;
-  u32 bytes;        // of each lane
+  u32 bytes;         // of each lane
   u64 base, stride;  // the flat address of that memory, and the bytes between the lanes' stacks
-  u64 lowest, end;  // of the offsets from `base` that the lanes touch
+  u64 lowest, end;   // of the offsets from `base` that the lanes touch
 
   // Where the lane's bytes lie in an array that shadows that memory.
   [[nodiscard]] u64 index(int lane) const { return places->of[lane] - base + lane * stride; }

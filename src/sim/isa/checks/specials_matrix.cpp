@@ -34,7 +34,8 @@ void Specials::multiply(const Moment& moment, const Role& role) {
   const double largest = value_of({shape.result}, shape.result.width == 64 ? ~0U : top, top);
 
   const auto explain = [&](const matrix::Strip& strip, int column, bool is_nan) -> u32 {
-    const int slot = (strip.result + column) / max_lanes, lane = (strip.result + column) % max_lanes;
+    const int slot = (strip.result + column) / max_lanes,
+              lane = (strip.result + column) % max_lanes;
     Term sum{value_of({shape.result}, u32(product.constant), u32(product.constant >> 32)), 0};
     if (product.addend) {
       Number addend = in_slot(shape.result, *product.addend,
@@ -59,12 +60,13 @@ void Specials::multiply(const Moment& moment, const Role& role) {
       if (std::fabs(next) > largest) next *= std::numeric_limits<double>::infinity();
       // A scale is not looked into, and the unit rounds otherwise, so the last product is blamed
       // if no other explains the result.
-      const bool is_end = std::isnan(next) || (std::isinf(next) && !is_nan) || k + 1 == shape.products();
+      const bool is_end =
+          std::isnan(next) || (std::isinf(next) && !is_nan) || k + 1 == shape.products();
       if (is_end || std::isinf(next)) {
         const u64 place = strip.a % shape.size | of_b % shape.size << 8 | row << 16;
-        sum.birth = births_->derive({moment.site, Birth::By::matrix_product, is_end && is_nan,
-                                     moment.item(lane), place},
-                                    terms);
+        sum.birth = births_->derive(
+            {moment.site, Birth::By::matrix_product, is_end && is_nan, moment.item(lane), place},
+            terms);
       }
       if (is_end) return sum.birth;
       sum.value = next;
@@ -74,12 +76,14 @@ void Specials::multiply(const Moment& moment, const Role& role) {
   for (const Formula& formula : role.formulas) changes_.push_back({formula.top, ~u64{0}, {}});
   for (const matrix::Strip& strip : layout.strips) {
     for (int column = 0; column < layout.columns; ++column) {
-      const int slot = (strip.result + column) / max_lanes, lane = (strip.result + column) % max_lanes;
+      const int slot = (strip.result + column) / max_lanes,
+                lane = (strip.result + column) % max_lanes;
       const Formula& formula = role.formulas[slot];
       const u32 result = wave.v[formula.top.index].lane[lane] << formula.rise;
       if (!formula.coding.is_special(result)) continue;
       if (const u32 birth = explain(strip, column, formula.coding.is_nan(result)); birth != 0)
-        changes_[slot].tags.lane[lane] = tag_of(birth, formula.coding.number, 8U >> formula.rise / 8);
+        changes_[slot].tags.lane[lane] =
+            tag_of(birth, formula.coding.number, 8U >> formula.rise / 8);
     }
   }
 }

@@ -82,7 +82,10 @@ Effect atomic_effect(Statement& statement, const AtomicModel& made) {
   Access access = access_at(address, Access::Way::update, 4 * made.words);
   access.source = operand;
   if (returns) access.result = to;
-  return {.step = step, .touches_memory = true, .is_uncertain = is_disputed, .anatomy = described({.accesses = {access}})};
+  return {.step = step,
+          .touches_memory = true,
+          .is_uncertain = is_disputed,
+          .anatomy = described({.accesses = {access}})};
 }
 
 void define_atomic(Table& t, const std::string& of_memory, const std::string& of_shared,

@@ -153,8 +153,10 @@ Effect load_into_shared(Statement& statement, const Transfer& transfer) {
       places.of[lane] = shared_aperture | filled(wave, lane);
   };
   const Access store{Access::Way::store, written, aim, {scalar_register(sgpr::m0)}};
-  return {.step = step, .touches_memory = true,
-          .anatomy = described({.accesses = {access_at(address, Access::Way::load, bytes), store}})};
+  return {
+      .step = step,
+      .touches_memory = true,
+      .anatomy = described({.accesses = {access_at(address, Access::Way::load, bytes), store}})};
 }
 
 void add_transfer(Table& t, const std::string& names, Transfer transfer, bool is_load) {
@@ -170,7 +172,9 @@ void add_transfer(Table& t, const std::string& names, Transfer transfer, bool is
       address.locate(wave, placed.bytes, places);
       placed.move(wave, placed, places);
     };
-    return Effect{.step = step, .touches_memory = true, .anatomy = described({.accesses = {access_of(address, placed, is_load)}})};
+    return Effect{.step = step,
+                  .touches_memory = true,
+                  .anatomy = described({.accesses = {access_of(address, placed, is_load)}})};
   });
 }
 
@@ -192,7 +196,10 @@ void add_two_transfers(Table& t, const std::string& names, Transfer transfer, bo
       for (int k = 0; k < 2; ++k) addresses[k].locate(wave, parts[k].bytes, places[k]);
       for (int k = 0; k < 2; ++k) parts[k].move(wave, parts[k], places[k]);
     };
-    return Effect{.step = step, .touches_memory = true, .anatomy = described({.accesses = {access_of(addresses[0], parts[0], is_load), access_of(addresses[1], parts[1], is_load)}})};
+    return Effect{.step = step,
+                  .touches_memory = true,
+                  .anatomy = described({.accesses = {access_of(addresses[0], parts[0], is_load),
+                                                     access_of(addresses[1], parts[1], is_load)}})};
   });
 }
 
@@ -215,9 +222,12 @@ void add_scalar_load(Table& t, const std::string& suffixes, u32 bytes, bool is_s
       std::memcpy(&wave.s[to], from, bytes);
       if (is_signed) wave.s[to] = integer_format(8 * int(bytes), true).extended(wave.s[to]);
     };
-    const Access access{.way = Access::Way::scalar_load, .bytes = bytes,
+    const Access access{
+        .way = Access::Way::scalar_load,
+        .bytes = bytes,
         .aim = [=](const Wave& wave, Places& places) { places.of[0] = address(wave); },
-        .pointers = {statement.operand(1), statement.operand(2)}, .result = to};
+        .pointers = {statement.operand(1), statement.operand(2)},
+        .result = to};
     return Effect{.step = step, .anatomy = described({.accesses = {access}})};
   });
 }

@@ -24,7 +24,8 @@ struct Elements {
   }
   [[nodiscard]] Number number(const Format& format, int element) const {
     const int bit = reading.field.shift + element * width;
-    return {format, operand.kind, operand.index + bit / 32, bit % 32, operand.bits, reading.negate, reading.absolute};
+    return {format,       operand.kind,   operand.index + bit / 32, bit % 32,
+            operand.bits, reading.negate, reading.absolute};
   }
 };
 
@@ -148,7 +149,9 @@ Effect narrow_conversion(Statement& statement) {
   if (written == 8) made.first_bit = take_byte(statement, 2);
   if (written == 16 && statement.take_upper_destination()) made.first_bit = 16;
   if (read <= 16) made.values.at(0).reading.field.shift = take_source_bit(statement, read);
-  return {.step = made, .is_uncertain = has("sr"), .anatomy = described({.conversions = made.calculations()})};
+  return {.step = made,
+          .is_uncertain = has("sr"),
+          .anatomy = described({.conversions = made.calculations()})};
 }
 
 }  // namespace

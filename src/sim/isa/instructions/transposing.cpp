@@ -59,7 +59,8 @@ void add_transposition(Table& t, const std::string& name, Transposition how, int
     access.result = to;
     access.move = move;
     access.transposes = true;
-    return Effect{.step = step, .touches_memory = true, .anatomy = described({.accesses = {access}})};
+    return Effect{
+        .step = step, .touches_memory = true, .anatomy = described({.accesses = {access}})};
   });
 }
 
