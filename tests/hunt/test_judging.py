@@ -148,6 +148,16 @@ def test_a_kernel_that_dies_has_a_reproducer_that_dies(hipsweep, tmp_path):
     assert hipsweep("exec", tmp_path / "dies.hip").returncode > 128
 
 
+def test_a_kernel_at_a_bad_address_is_a_finding_whose_reproducer_names_it(hipsweep, tmp_path):
+    stray = "*(volatile unsigned*)(unsigned long)($a & 0xFC) = 1;"
+    (own := tmp_path / "own.toml").write_text(FATAL.replace("__builtin_trap();", stray))
+    made = hipsweep("repro", "program/fatal/any/x1", "--matrix", own)
+    assert made.returncode == 0, made.stderr
+    (tmp_path / "stray.hip").write_text(made.stdout)
+    done = hipsweep("exec", tmp_path / "stray.hip")
+    assert (done.returncode, "null pointer [bad-address]" in done.stderr) == (1, True), done.stderr
+
+
 def test_a_compiler_that_hangs_is_a_finding_and_the_rest_are_judged(hunter, tmp_path, monkeypatch):
     trials, wrapper = hunter._trials, tmp_path / "clang++"
     toolchain = trials.compiler.toolchain
