@@ -39,6 +39,8 @@ class _Drawing(Drawing):
             self._use_an_array()
         elif self._has_waves and self._may(0.35) and self._is_allowed(vote := self._vote()):
             self._apply(vote, {})
+        elif self._may(self._choice_share):
+            self._choose(self._comparison())
         elif self._may(self._idiom_share):
             self._idiom()
         elif self._may(0.2 * (len(self._forms) > 1 or self._forms[0].is_vector)):
@@ -49,12 +51,10 @@ class _Drawing(Drawing):
     def _branch(self) -> None:
         condition = self._value(self.vocabulary.bool)
         if self._may(0.3):  # one comparison then serves two masters
-            form = self._focus().form
-            if select := self.vocabulary.find("select", (condition.form, form, form), form):
-                self.own("out", self._apply(select, {0: condition}))
+            self.own("out", self._choose(condition))
         start = len(self.steps)
         self.own("if", condition)
-        if has_then := self._may(0.7):
+        if has_then := self._may(0.65):
             self._body("if", start)
         if not has_then or self._may(0.35):
             self.own("else")

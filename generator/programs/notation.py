@@ -163,10 +163,11 @@ class Reading:
             is_cast = name.startswith("as_")
             bits = (int(it) % (1 << form.bits) if is_cast else form.encoded(it) for it in literals)
             return self._builder.constant(form, *bits)
+        if len(terms) == 1 and (source := self._step(terms[0])).form is form:
+            return source
         if name.startswith("as_") or len(terms) != 1:
             return self._own("bits" if name.startswith("as_") else "make", terms, form)
-        source = self._step(terms[0])
-        return source if source.form is form else self._apply("convert", terms, form)
+        return self._apply("convert", terms, form)
 
     def _apply(self, name: str, terms: list[_Term], result: Form | None = None) -> Step:
         given = [term.form if isinstance(term, Step) else None for term in terms]

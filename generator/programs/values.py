@@ -16,6 +16,14 @@ from generator.programs.program import LEAVES, STATEMENTS, Operation, Step
 from generator.programs.vocabulary import Vocabulary
 
 _SHIFTS, _DIVISIONS = ("shl", "shr"), ("div", "rem")
+_RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
+# Ways to leave a value with so many bits, and zeros or copies of the sign above them.
+_NARROWINGS = (
+    *["as_U(a) & {mask}"] * 3,
+    "as_U(a) >> {rest}",
+    "as_S(a) >> {rest}",
+    "as_S(as_U(a) << {rest}) >> {rest}",
+)
 
 
 @functools.cache
@@ -88,6 +96,11 @@ class Drawing(Builder):
         self._has_waves = self._may(0.5 if self._has_loops else 0.08)
         self._length = rng.choice((2, 3, 4, 5, 6, 8, 10, 13, 17, 24))
         self._most_operands = rng.choice((2, 3, 3, 5, 5))
+        self._choice_share = rng.choice((0, 0, 0, 0.3))
+        # A back end has short instructions for operands that it knows to fit in these widths.
+        self._narrow_share = rng.choice((0, 0, 0, 0.8))
+        self._narrow_bits = rng.choice((8, 16, 24, 24, 32))
+        self._narrowing = rng.choice(_NARROWINGS)
         if self._may(0.22):
             self._keep_to_a_core()
 
@@ -122,7 +135,7 @@ class Drawing(Builder):
         names = core.array("operations", str)
         self._chosen = {name: name in names for name in vocabulary.named}
         self._constant_share *= "constants" in core
-        self._idiom_share = 0
+        self._idiom_share = self._choice_share = 0
         self._uniform_share *= self._may(0.4)
         self._has_branches = self._has_loops = self._has_arrays = self._has_waves = False
         self._most_operands = 3
@@ -168,7 +181,7 @@ class Drawing(Builder):
             elif is_guarded and operation.name in _SHIFTS and place not in given and self._may(0.8):
                 value = self._constant(form, forms.draw_count)
             else:
-                value = given.get(place) or self._argument(form)
+                value = self._narrowed(given.get(place) or self._argument(form))
                 if is_guarded and operation.name in _SHIFTS:
                     value = self._with(value, f"a & {form.bits - 1}")
                 elif is_guarded and operation.name in _DIVISIONS and self._may(0.5):
@@ -176,6 +189,17 @@ class Drawing(Builder):
             arguments.append(value)
         self._taken = []
         return self.add(operation, *arguments)
+
+    def _narrowed(self, value: Step) -> Step:
+        """An operand may lose all but the program's own number of bits."""
+        rest = value.form.bits - self._narrow_bits
+        is_due = value.name in LEAVES and value.name != "constant" and self._may(self._narrow_share)
+        if not (is_due and rest > 0 and value.form.size and value.form.fits("native")):
+            return value
+        if value.form.is_float and not (value.form.lanes == 1 and self._may(0.3)):
+            return value
+        narrow = self._narrowing.format(mask=(1 << self._narrow_bits) - 1, rest=rest)
+        return self._with(value, f"as_T({narrow})")
 
     def _with(self, value: Step, text: str) -> Step:
         return self.graft(value.form, text, {"a": value})
@@ -220,8 +244,36 @@ class Drawing(Builder):
         if scalar.is_bool:
             focus, scalar = self._pool[0], self.vocabulary.forms[self._forms[0].element.name]
         focus = self._reshaped(focus, scalar)
-        name = self._rng.choice(("eq", "ne", "lt", "le", "gt", "ge"))
-        return self._apply(self.vocabulary.taking[scalar][name][0], {0: focus})
+        tests = _predicates(self.vocabulary, scalar)
+        relations = [it for it in tests if it.name in _RELATIONS]
+        first = self._apply(self._rng.choice(relations if self._may(0.7) else tests), {0: focus})
+        if not self._may(0.2):
+            return first
+        # Two tests of one value become a range, a class or a third relation.
+        same = self._tested(first) if self._may(0.7) else [focus]
+        second = self._apply(self._rng.choice(relations), dict(enumerate(same)))
+        text = self._rng.choice(("p | q", "p & q", "p ^ q", "~p & q", "~(p | q)"))
+        return self.graft(scalar, text, {"p": first, "q": second})
+
+    def _tested(self, condition: Step) -> list[Step]:
+        """The values that a truth was made from."""
+        sources = [it for it in self.steps if it.id in condition.of]
+        return [
+            it for each in sources for it in (self._tested(each) if each.form.is_bool else [each])
+        ][:2]
+
+    def _choose(self, condition: Step) -> Step:
+        """A select: between values of any form, or with one that the condition has tested."""
+        known = {it.id for it in (*self._pool, *self._constants)}
+        tested = [it for it in self._tested(condition) if it.id in known]
+        given = {0: condition}
+        if tested and self._may(0.5):
+            given[self._rng.choice((1, 2))] = own = self._rng.choice(tested)
+            form = own.form
+        else:
+            form = self._rng.choice((self._focus().form, self.vocabulary.uint, *self._forms[:1]))
+        select = self.vocabulary.find("select", (condition.form, form, form), form)
+        return self._apply(select, given) if select and select.is_available else condition
 
     def _reshaped(self, value: Step, form: Form) -> Step:
         """By a conversion, a cast of its bits, or a move of lanes."""
@@ -275,6 +327,8 @@ class Drawing(Builder):
             own, letter = _form_of(self.vocabulary, form, name), name.rpartition("_")[2][0]
             if letter == "m":
                 length = forms.draw_count(own, self._rng) or own.bits - 1
+                if self._narrow_bits < own.bits and self._may(0.3):
+                    length = self._narrow_bits
                 return self.constant(own, (1 << length) - 1)
             if letter in "kn":
                 return self._constant(own, forms.draw_lane if letter == "k" else forms.draw_count)
@@ -360,3 +414,10 @@ def _kin(vocabulary: Vocabulary, operation: Operation) -> list[Operation]:
         if (it.arguments, it.result) == (operation.arguments, operation.result)
     )
     return [it for it in alike if not (it.means or it.together or it.constants)] or [operation]
+
+
+@functools.cache
+def _predicates(vocabulary: Vocabulary, scalar: Form) -> list[Operation]:
+    """The operations that give a truth from one or two such values."""
+    every = (it for each in vocabulary.taking[scalar].values() for it in each)
+    return [it for it in every if it.result.is_bool and set(it.arguments) == {scalar}]
