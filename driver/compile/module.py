@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from common import places
+from driver.compile import diagnostics
 from driver.toolchain import commands, targets
 from driver.toolchain.commands import Command, Recipe
 from driver.toolchain.model import RECORD, Toolchain
@@ -27,6 +28,13 @@ TOOLCHAIN_PARTS = ("headers", "device_libs", "compiler")  # of the fingerprint
 class Failure:
     output: str
     status: int | None  # negative for a signal; None if the command ran out of time
+
+    @property
+    def machine_trouble(self) -> str | None:
+        """What went wrong with the machine, if the failure says nothing about the source."""
+        if self.status == -signal.SIGKILL:
+            return "the compiler was killed; is there enough memory?"
+        return diagnostics.machine_trouble(self.output)
 
 
 def recipe(

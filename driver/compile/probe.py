@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -140,9 +139,7 @@ class Probe:
     def _compile(self, text: str, cells: int) -> Failure | None:
         self._copy.write_text(text, encoding="utf-8")
         failure = cache.build(self.toolchain, self.recipe, allowance(cells))
-        if failure and failure.status == -signal.SIGKILL:
-            raise BrokenBuild("the compiler was killed; is there enough memory?")
-        if failure and (trouble := diagnostics.machine_trouble(failure.output)):
+        if failure and (trouble := failure.machine_trouble):
             raise BrokenBuild(trouble)
         return failure
 

@@ -26,7 +26,7 @@ _SECONDS, _SECONDS_A_PROGRAM = 2, 0.05
 _SECONDS_WITH_HEADERS = 10
 _LIMITED = 'ulimit -c 0; ulimit -S -t "$0"; LLVM_DISABLE_SYMBOLIZATION=1 exec "$@"'
 _FRONT_END = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
-_RUNNING = re.compile(r"""Running pass ['"](.+?)['"] on (?:function|loop|module) ['"]@?(\w*)""")
+_RUNNING = re.compile(r"""Running pass ['"](.+?)['"] on (?:function|loop|module) """)
 
 
 @dataclass(frozen=True)
@@ -92,17 +92,15 @@ class Compiler:
             seconds = _SECONDS_WITH_HEADERS + 5 * _SECONDS_A_PROGRAM * count
         limited = ["sh", "-c", _LIMITED, str(math.ceil(seconds)), *command]
         failure = module.run([limited], self.work, 30 * seconds)
-        if failure and failure.status == -signal.SIGKILL:
-            raise UsageError("the compiler was killed; is there enough memory?")
-        if failure and (trouble := diagnostics.machine_trouble(failure.output)):
-            raise UsageError(f"the compiler could not run: {trouble}")
+        if failure and (trouble := failure.machine_trouble):
+            raise UsageError(trouble)
         return failure
 
     def _breakages(self, command: Command, failure: Failure) -> list[Breakage]:
         output = failure.output
         errors = diagnostics.errors(output, self._source.name)
         passes = _RUNNING.findall(output)
-        in_pass = passes[-1][0] if passes else ""
+        in_pass = passes[-1] if passes else ""
         named = re.search(r"(?:[Ff]unction:? ['\"]?@?|declaration ')program(\d+)", output)
         culprit = int(named[1]) if named else None
         if failure.status in (None, -signal.SIGXCPU) or "CPU time limit" in output:

@@ -3,27 +3,25 @@
 `hunt` and the cells of the family `program` both come here.
 """
 
-import functools
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
-from common import places
-from common.errors import UsageError
 from driver.hunt import local, reduce
 from driver.hunt.compiler import Compiler
+from driver.hunt.kept import Kept
 from driver.hunt.sighting import Sighting, sightings
-from driver.hunt.trials import Ask, Outcome, Trials, vocabulary_of
+from driver.hunt.trials import Ask, Trials, vocabulary_of
 from driver.records import hunts, impact, records, schema
 from driver.records.schema import Evidence, Programs, Record
 from driver.toolchain.model import Toolchain
 from driver.verdict.judge import Judge, uncompared
-from driver.verdict.listed import Entry, kind_of
+from driver.verdict.listed import Entry
 from generator import specification
 from generator.families import program as family
-from generator.programs import checks, draw, small
-from generator.programs.program import Operation, Program
+from generator.programs import draw, small
+from generator.programs.program import Program
 from generator.programs.shrink import Case
 from generator.table import Table
 
@@ -39,42 +37,20 @@ class Hunter:
         toolchain = local.toolchain(built)
         # A bundle's known findings are those of the compiler that packed it.
         self._is_as_built = toolchain.compiler == built.compiler
-        files = [Table.read(it) for it in specification.source_files([local.matrix(built)])]
-        self._own = [file for file in files if file.file.parent != places.ROOT / "matrix"]
-        self._vocabulary = vocabulary = vocabulary_of(toolchain, files)
-        self._cells = family.cells(files, vocabulary.catalog)
+        self.files = [Table.read(it) for it in specification.source_files([local.matrix(built)])]
+        self._vocabulary = vocabulary_of(toolchain, self.files)
         self._scratch = tempfile.TemporaryDirectory(prefix="hipsweep-")
-        self._trials = Trials(
-            Compiler(toolchain, build_dir, Path(self._scratch.name)), vocabulary, ask
-        )
+        compiler = Compiler(toolchain, build_dir, Path(self._scratch.name))
+        self.trials = Trials(compiler, self._vocabulary, ask)
+        self.kept = Kept(self.trials, self.files, judge.about(hunts.ALL))
         self._judge = judge
-        self._kept: dict[str, tuple[Outcome, Sighting | None]] = {}
         self._shown: dict[str, Record] = {}  # the causes that this hunter has given a record
-
-    def require_own_code(self) -> None:
-        """Or every program with a user's mistake in it would only be counted as refused."""
-        vocabulary = self._vocabulary
-        tried: list[tuple[Table, str, Operation]] = []
-        for file in self._own:
-            for form in vocabulary.forms.values():
-                if form.element.name in file.table("types"):
-                    table = file.table("types").table(form.element.name)
-                    tried.append((table, "plain", vocabulary.step("copy", (form,), form)))
-            for name in file.table("operations"):
-                table = file.table("operations").table(name)
-                tried += [(table, "call", each) for each in vocabulary.named[name]]
-        tried = [each for each in tried if each[2].is_available]
-        outcomes = self._trials.examine([Case(checks.alone(vocabulary, it)) for *_, it in tried])
-        for (table, key, step), outcome in zip(tried, outcomes, strict=True):
-            if outcome.status == "refused":
-                mend = "mend it" + ", or narrow `on`" * (key == "call")
-                raise table.error(key, f"{step} does not compile ({outcome.reason}); {mend}")
 
     def hunt(self, seed: int, numbers: range) -> Record:
         """The record of all these programs, which holds one for each cause among them."""
         start = time.monotonic()
         counts, checked, found = self._examine(seed, numbers)
-        counts["reached"] = sorted(self._trials.decoded)
+        counts["reached"] = sorted(self.trials.decoded)
         total = hunts.counting(hunts.ALL, counts)
         total["checked"] = checked
         total["causes"] = list(map(self._record_of, found))
@@ -85,7 +61,7 @@ class Hunter:
         return total
 
     def evidence(self, cell_id: str, level: str, seed: int, *, is_traced: bool = False) -> Evidence:
-        cell, evidence = self._cells[cell_id], uncompared(cell_id, "pass", "")
+        cell, evidence = self.kept.cells[cell_id], uncompared(cell_id, "pass", "")
         del evidence["reason"]
         found: list[Sighting] = []
         if cell.share:
@@ -98,7 +74,7 @@ class Hunter:
                 parts.append(counts)
             evidence["programs"] = hunts.summed(parts)
         else:
-            outcome, sighting = self._run_kept(cell_id)
+            outcome, sighting = self.kept.run(cell_id)
             evidence["checked"], found = outcome.checked, [sighting] if sighting else []
             if outcome.status not in ("right", "wrong"):
                 verdict = _VERDICTS.get(outcome.status, "not-run")
@@ -107,17 +83,19 @@ class Hunter:
                 )
             evidence["right_witnesses"] = [
                 entry["id"]
-                for entry in self._entries
+                for entry in self.kept.entries
                 if entry["witness"]["cell"] == cell_id and outcome.status == "right"
             ]
-        if not self._is_as_built or self._trials.compiler.toolchain.flags:
+        if not self._is_as_built or self.trials.compiler.toolchain.flags:
             evidence.pop("right_witnesses", None)
-        for sighting in sorted(found, key=lambda each: bool(self._explaining(each))):
-            self._count(evidence, sighting, is_traced)
+        explained = [(each, self.kept.explaining(each)) for each in found]
+        for sighting, entries in sorted(explained, key=lambda each: bool(each[1])):
+            self._count(evidence, sighting, entries, is_traced)
         return evidence
 
-    def _count(self, evidence: Evidence, sighting: Sighting, is_traced: bool) -> None:
-        entries = self._explaining(sighting)
+    def _count(
+        self, evidence: Evidence, sighting: Sighting, entries: list[Entry], is_traced: bool
+    ) -> None:
         impacts = evidence.setdefault("explained_by", {})
         for entry in entries:
             impacts[entry["id"]] = impact.worst([sighting.impact, impacts.get(entry["id"])])
@@ -143,10 +121,10 @@ class Hunter:
     def _record_of(self, sighting: Sighting) -> Record:
         """A cause's first program is traced, and so is a smaller one. Others are only counted."""
         counted: Programs = {"outcomes": {sighting.outcome.status: 1}}
-        entries = self._explaining(sighting)
+        entries = self.kept.explaining(sighting)
         reason = sighting.outcome.reason
         if entries:
-            first = next(it for it in self._entries if it["cause"] == entries[0]["cause"])
+            first = next(it for it in self.kept.entries if it["cause"] == entries[0]["cause"])
             cell = family.cell_id(first["id"])
         else:
             in_pass = sighting.outcome.in_pass if reason else None
@@ -163,7 +141,7 @@ class Hunter:
             return record
         evidence = uncompared(cell, "crash" if reason else "fail", reason)
         evidence["checked"] = sighting.outcome.checked
-        self._count(evidence, sighting, True)
+        self._count(evidence, sighting, entries, True)
         if not reason:
             del evidence["reason"]
         evidence["cell"] = (
@@ -176,10 +154,10 @@ class Hunter:
     def _examine(self, seed: int, numbers: range) -> tuple[Programs, int, list[Sighting]]:
         """Also gives the inputs on which programs were right."""
         cases = [self._small(seed, it) or draw.drawn(self._vocabulary, seed, it) for it in numbers]
-        outcomes = self._trials.examine(
+        outcomes = self.trials.examine(
             [Case(it, _inputs_seed(seed, k)) for it, k in zip(cases, numbers, strict=True)]
         )
-        found = reduce.reduced(self._trials, [each for each in outcomes if each.is_finding])
+        found = reduce.reduced(self.trials, [each for each in outcomes if each.is_finding])
         counts: Programs = {
             "outcomes": dict(Counter(each.status for each in outcomes)),
             "small": sum(self._small_number(it) is not None for it in numbers),
@@ -188,7 +166,7 @@ class Hunter:
                 Counter(it.reason for it in outcomes if it.reason and not it.is_finding)
             ),
         }
-        return counts, sum(each.checked for each in outcomes), sightings(self._trials, found)
+        return counts, sum(each.checked for each in outcomes), sightings(self.trials, found)
 
     def _small_number(self, number: int) -> int | None:
         turn, place = divmod(number, _ONE_SMALL_IN)
@@ -197,56 +175,6 @@ class Hunter:
     def _small(self, seed: int, number: int) -> Program | None:
         turn = self._small_number(number)
         return None if turn is None else small.program(self._vocabulary, seed, turn)
-
-    @functools.cached_property
-    def _entries(self) -> list[Entry]:
-        return [it for it in self._judge.about(hunts.ALL) if kind_of(it["bound"]) == "reduces_to"]
-
-    def _explaining(self, sighting: Sighting) -> list[Entry]:
-        """An entry for each of its symptoms, or none at all if one has no entry."""
-        found = {}
-        for symptom in sighting.symptoms:
-            fitting = (entry for entry in self._entries if sighting.fits(entry, symptom))
-            if not (entry := next(filter(self._stands, fitting), None)):
-                return []
-            found[entry["id"]] = entry
-        return list(found.values())
-
-    def _stands(self, entry: Entry) -> bool:
-        """An entry excuses nothing unless its own program still shows it, with this toolchain."""
-        cell = self._witnesses[entry["id"]]
-        seen = self._run_kept(cell)[1] if cell in self._cells else None
-        return bool(seen and any(seen.fits(entry, symptom) for symptom in seen.symptoms))
-
-    @functools.cached_property
-    def _witnesses(self) -> dict[str, str]:
-        return {entry["id"]: self._witness_of(entry) for entry in self._entries}
-
-    def _witness_of(self, entry: Entry) -> str:
-        """A site's entry holds its program itself, which then stands among the cells."""
-        witness, name = entry["witness"], entry["id"]
-        if "steps" not in witness:
-            return witness["cell"]
-        table = Table(Path(entry["source"]), f"finding '{name}': witness", dict(witness))
-        cell = family.ProgramCell(name, table, family.NAME, (), ())
-        try:
-            cell.program(self._vocabulary)
-            self._cells[name] = cell
-        except UsageError as error:  # no error, since it may be for another --matrix
-            places.say(f"{error}; so this entry excuses nothing")
-        return name
-
-    def _run_kept(self, cell: str) -> tuple[Outcome, Sighting | None]:
-        if cell not in self._kept:
-            case = Case(self._cells[cell].program(self._vocabulary))
-            if step := case.program.lacking(self._vocabulary.platform):
-                reason = f"this platform cannot take its step {step.operation}"
-                outcome = Outcome(case, "refused", reason=reason)
-            else:
-                (outcome,) = self._trials.examine([case])
-            seen = sightings(self._trials, [outcome])[0] if outcome.is_finding else None
-            self._kept[cell] = outcome, seen
-        return self._kept[cell]
 
 
 def _inputs_seed(seed: int, number: int) -> int:

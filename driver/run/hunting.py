@@ -23,7 +23,7 @@ from common.errors import UsageError
 from driver.build.builds import Build
 from driver.compile import module
 from driver.findings.known import Known
-from driver.hunt import local
+from driver.hunt import local, own_code
 from driver.records import hunts
 from driver.records.files import Run
 from driver.records.merge import Shard
@@ -94,7 +94,7 @@ class Hunt:
             with open_runners(self._build, self._args.device, 1) as (runner,):
                 self.header["device"] = runner.ask({"op": "device"})["device"]
                 if local.matrix(self._build.toolchain):
-                    runner.hunter.require_own_code()
+                    own_code.require(runner.hunter.trials, runner.hunter.files)
             with Writer(path, self.header, resume=True) as writer:
                 if not writer.run.complete:
                     for record in self._records(writer):

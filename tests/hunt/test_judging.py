@@ -50,7 +50,7 @@ steps = "a = lane(uint); out(fatal(a))"
 
 
 def test_every_operation_alone_is_right_or_known(hunter):
-    trials, vocabulary = hunter._trials, hunter._vocabulary
+    trials, vocabulary = hunter.trials, hunter.trials.vocabulary
     steps = [it for every in vocabulary.named.values() for it in every if it.is_available]
     outcomes = trials.examine([Case(checks.alone(vocabulary, step)) for step in steps])
     unjudged = [it for it in outcomes if it.status != "right" and not it.is_finding]
@@ -62,7 +62,7 @@ def test_every_operation_alone_is_right_or_known(hunter):
     ]
     assert [(notation.text(it.case.program), it.status, it.reason) for it in unjudged] == []
     found = sightings(trials, [each for each in outcomes if each.is_finding])
-    assert [it.text for it in found if not hunter._explaining(it)] == []
+    assert [it.text for it in found if not hunter.kept.explaining(it)] == []
     assert len(steps) > 1500
 
 
@@ -159,7 +159,7 @@ def test_a_kernel_at_a_bad_address_is_a_finding_whose_reproducer_names_it(hipswe
 
 
 def test_a_compiler_that_hangs_is_a_finding_and_the_rest_are_judged(hunter, tmp_path, monkeypatch):
-    trials, wrapper = hunter._trials, tmp_path / "clang++"
+    trials, wrapper = hunter.trials, tmp_path / "clang++"
     toolchain = trials.compiler.toolchain
     wrapper.write_text(
         f'#!/bin/sh\nif grep -q popcount "$TMPDIR/programs.hip"; then while :; do :; done; fi\n'
