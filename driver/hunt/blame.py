@@ -17,6 +17,8 @@ from driver.toolchain.commands import Command
 
 # These stand for all the passes that cannot be left out.
 SELECTION, GLOBAL_SELECTION = "amdgpu-isel", "global-isel"
+# Some passes visit a value's uses in their order, which IR as text loses unless it is told.
+_IN_ORDER = ("-Xclang", "-emit-llvm-uselists")
 _PASS = re.compile(r"BISECT: running pass \(\d+\) (.+?) on ")
 
 
@@ -69,19 +71,18 @@ class Blame:
         level = self._level if self._level[2].isdigit() else "-O2"
         options = shlex.join([f"-mcpu={self._arch.partition(':')[0]}", level, *self._options])
         command = f"llc {options} THIS_FILE -o -"
-        if is_optimisers or not (text := self._compiler.text(self._command, ir=True)):
+        if is_optimisers or not (text := self._ir()):
             command = f"opt -S {options} THIS_FILE | llc {options}"
-            text = self._compiler.text([*self._command, "-Xclang", "-disable-llvm-passes"], ir=True)
+            text = self._ir("-Xclang", "-disable-llvm-passes")
         body = re.sub(r"(?m)^(; ModuleID|source_filename).*\n", "", text)
         return f"; {command}\n{body}"
 
+    def _ir(self, *options: str) -> str:
+        return self._compiler.text([*self._command, *_IN_ORDER, *options], ir=True)
+
     def _optimise(self, limit: int = -1) -> None:
-        command = [
-            *self._command,
-            "-fno-discard-value-names",
-            *(_limit(limit) if limit >= 0 else []),
-        ]
-        self._file.write_text(self._compiler.text(command, ir=True), encoding="utf-8")
+        text = self._ir("-fno-discard-value-names", *(_limit(limit) if limit >= 0 else []))
+        self._file.write_text(text, encoding="utf-8")
 
     def _lowering(self, limit: int, *more: str) -> Command:
         command = [self._toolchain.cxx, "--target=amdgcn-amd-amdhsa", f"-mcpu={self._arch}"]
@@ -113,7 +114,7 @@ def _kept_apart(ir: str) -> str:
         body = re.sub(r"(?m)^  %\S+ = (?!phi|alloca).*", end, block[2])
         return f"first.{block[1]}:{body}\n  br label %{block[1]}\n{block[1]}:"
 
-    ir = re.sub(r"label %", "label %first.", ir)
+    ir = re.sub(r"(?m)^ *uselistorder.*", "", ir).replace("label %", "label %first.")
     return re.sub(r"(?ms)^([\w.]+):(.*?)(?=\n  (?:br|ret|switch|unreachable)\b)", cut, ir)
 
 
