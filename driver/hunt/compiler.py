@@ -126,7 +126,7 @@ def _plain(message: str) -> str:
     """What the crashes of one cause have in common."""
     message = re.sub(r"<unknown>[\d:]* in function \w+ .*?\): ", "", message)
     message = re.sub(r"unable to execute command: |\(core dumped\)|error in backend: ", "", message)
-    message = re.sub(r"(0x[0-9a-f]+|\bt\d+|%\d+)[:,]? ?|program\d+", "", message)
+    message = re.sub(r"(0x[0-9a-f]+|\bt\d+|%\d+)[:,]? ?|program\d+| : <MCInst .*", "", message)
     return f"the compiler crashes: {message.strip()}".rstrip(": ")
 
 

@@ -135,6 +135,10 @@ class Trials:
 
 
 def _outcome(case: Case, places: dict[int, int], seen: Message) -> Outcome:
+    if "LLVM_cannot_decode" in seen.get("unmodelled", ""):  # no model could be written for it
+        return Outcome(
+            case, "crash", reason="the kernel has an instruction that LLVM cannot decode"
+        )
     if "unmodelled" in seen:
         return Outcome(case, "unmodelled", reason=seen["unmodelled"])
     if not (example := seen.get("example")):

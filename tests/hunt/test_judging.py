@@ -16,6 +16,16 @@ from tests.hunt.conftest import HUNT, PLANTED, Hunted
 from tests.run.samples import refusal
 
 CELL = "program/planted/any/x1"
+ILLEGAL = """
+[operations.illegal]
+reference = "bits"
+signature = "uint -> uint"
+call = '$r = $a; asm volatile(".long 0xFFFFFFFF");'
+
+[[program]]
+name = "illegal"
+steps = "a = lane(uint); out(illegal(a))"
+"""
 SITE = """
 [[finding]]
 id = "ours"
@@ -84,6 +94,12 @@ def test_an_instruction_with_no_model_is_counted(hunted):
     assert counts and programs["outcomes"]["unmodelled"] >= counts[0] > 0
     assert sum(programs["outcomes"].values()) == 400
     assert re.search(r"not judged: .*s_setvskip", hunted.done.stdout)
+
+
+def test_an_illegal_instruction_is_a_finding_and_not_a_missing_model(hipsweep, tmp_path):
+    (own := tmp_path / "own.toml").write_text(ILLEGAL)
+    done = hipsweep("run", "program/illegal", "--matrix", own)
+    assert done.returncode == 1 and "LLVM cannot decode" in done.stdout, done.stdout + done.stderr
 
 
 def test_a_users_type_step_and_remedy_run(hipsweep):
