@@ -3,6 +3,9 @@
 `python3 -m tools.findings_page` runs it too.
 """
 
+import itertools
+import operator
+import re
 from collections.abc import Iterator, Sequence
 
 from common import ROOT
@@ -71,8 +74,9 @@ def _row(cause: Cause, entries: Sequence[Table], kept: dict[str, ProgramCell]) -
 
 
 def _with_code(sentence: str) -> str:
-    pieces = enumerate(sentence.split("`"))
-    return "".join(code(piece) if number % 2 else text(piece) for number, piece in pieces)
+    """`text` drops the spaces at the ends of its words, so they are kept apart from it."""
+    pieces = re.split(r"( ?)`([^`]*)`( ?)", sentence)
+    return "".join(map(operator.call, itertools.cycle((text, str, code, str)), pieces))
 
 
 def _where(entries: Sequence[Table]) -> Iterator[str]:
