@@ -3,10 +3,8 @@
 `python3 -m tools.findings_page` runs it too.
 """
 
-import itertools
-import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from common import ROOT
 from common.architectures import ARCHITECTURES
@@ -76,7 +74,8 @@ def _row(cause: Cause, entries: Sequence[Table], kept: dict[str, ProgramCell]) -
 def _with_code(sentence: str) -> str:
     """`text` drops the spaces at the ends of its words, so they are kept apart from it."""
     pieces = re.split(r"( ?)`([^`]*)`( ?)", sentence)
-    return "".join(map(operator.call, itertools.cycle((text, str, code, str)), pieces))
+    marks: list[Callable[[str], str]] = [text, str, code, str]
+    return "".join(marks[number % 4](piece) for number, piece in enumerate(pieces))
 
 
 def _where(entries: Sequence[Table]) -> Iterator[str]:
