@@ -114,6 +114,8 @@ class CodeObject final : public runtime::Module {
                                     Memory::internal, "the module's own data"));
     }
     for (const auto& [name, variable] : variables) {
+      // The compiler puts this marker right after the last variable, where it would hide a miss.
+      if (name.starts_with("__hip_cuid_")) continue;
       ranges.push_back(
           scoped_range(variable.address, variable.bytes, Memory::variable, short_name(name)));
     }

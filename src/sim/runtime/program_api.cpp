@@ -39,8 +39,13 @@ hipError_t locate(const void* symbol, size_t offset, size_t bytes, void** addres
   const auto found = registry().variables.find(symbol);
   if (found == registry().variables.end()) return failure(hipErrorInvalidSymbol);
   const Variable& variable = found->second;
-  if (offset > variable.bytes || bytes > variable.bytes - offset)
+  if (offset > variable.bytes || bytes > variable.bytes - offset) {
+    const std::string text = "a copy of " + counted_bytes(bytes) + " at offset " +
+                             std::to_string(offset) + " runs past the end of a variable of " +
+                             counted_bytes(variable.bytes);
+    if (checking() != Checking::nothing) report("bad-address", {place_of_call(call_stack()), text});
     return failure(hipErrorInvalidValue);
+  }
   return answer(address, static_cast<std::byte*>(variable.address) + offset);
 }
 

@@ -114,8 +114,6 @@ void symbols() {
   use_symbols<<<1, 1>>>();
   SUCCEEDS(hipMemcpyFromSymbol(&result, HIP_SYMBOL(launches), sizeof result));
   CHECK(result == 42 && managed == 12);
-  CHECK(hipMemcpyToSymbol(HIP_SYMBOL(launches), values, sizeof values) == hipErrorInvalidValue);
-  CHECK(hipGetLastError() == hipErrorInvalidValue);
 }
 
 struct Totals {

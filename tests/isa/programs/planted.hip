@@ -29,6 +29,7 @@ __global__ void in_header(float* p, int k) {
   atomicAdd(p + k, 1.0F);  // in_header bad-address: kernel in_header, block (0, 0, 0)
 }
 __global__ void variable(int k) { table[k] = neighbour[0]; }  // variable bad-address: the variable table of 16 bytes
+__global__ void last_variable(int k) { table[0] = neighbour[k]; }  // last_variable bad-address: at offset 16 of the variable neighbour
 __global__ void shared(float* p) {
   extern __shared__ float tile[];
   tile[threadIdx.x] = p[0];  // shared bad-address: at offset 256 of the block's 256 bytes of shared memory
@@ -192,12 +193,14 @@ int main(int, char** words) {
       {"host", [&] { host<<<1, n>>>(numbers.data()); }},
       {"in_header", [&] { in_header<<<1, 1>>>(y, n); }},
       {"variable", [&] { variable<<<1, 1>>>(-1); }},
+      {"last_variable", [&] { last_variable<<<1, 1>>>(4); }},
       {"shared", [&] { shared<<<1, n, n>>>(y); }},
       {"stack", [&] { stack<<<1, 1>>>(y, 100000); }},
       {"recursion", [&] { recursion<<<1, 1>>>(y, 100000); }},
       {"call", [&] { call<<<1, 1>>>(nullptr); }},
       {"long_copy", [&] { if (hipMemcpy(y, numbers.data(), 8 * n, hipMemcpyHostToDevice) != hipErrorInvalidValue) abort(); }},  // long_copy bad-address: a copy writes 2048 bytes at offset 0
       {"long_fill", [&] { if (hipMemset(y + 1, 0, 4 * n) != hipErrorInvalidValue) abort(); }},  // long_fill bad-address: a fill writes 1024 bytes at offset 4
+      {"long_symbol", [&] { if (hipMemcpyToSymbol(HIP_SYMBOL(table), numbers.data(), 20) != hipErrorInvalidValue) abort(); }},  // long_symbol bad-address: past the end of a variable of 16 bytes
       {"unset_input", [&] { unset_input<<<4, n>>>(unset, y); }},
       {"unset_integer", [&] { unset_integer<<<1, n>>>((int*)unset, (int*)y); }},
       {"unset_total", [&] { unset_total<<<1, n>>>(x, unset); }},
