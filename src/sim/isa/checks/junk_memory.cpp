@@ -185,10 +185,16 @@ void Junk::load(const Moment& moment, const Access& access, const std::vector<Pi
 
 void Junk::load_scalars(const Moment& moment, const Stretch& stretch) {
   const Cells cells = cells_of(stretch);
-  const Origin here = cells.lanes_with_junk() != 0 ? origin_here(moment, stretch.space) : 0;
-  for (u32 byte = 0; here != 0 && byte < stretch.bytes; ++byte) {
+  // A load may pass its allocation's end only because the compiler widened it, and then nothing
+  // uses the rest. So that rest is junk.
+  const bool is_own = stretch.allocation && stretch.allocation->kind == runtime::Memory::internal;
+  const u32 bytes = is_own ? stretch.bytes : stretch.access->bytes;
+  const bool has_junk = cells.lanes_with_junk() != 0;
+  const Origin here = has_junk || bytes > stretch.bytes ? origin_here(moment, stretch.space) : 0;
+  for (u32 byte = has_junk ? 0 : stretch.bytes; here != 0 && byte < bytes; ++byte) {
     const u32 index = *stretch.access->result + byte / 4;
-    bits_.s[index] |= u32(u8(~cells.at(0)[byte])) << byte % 4 * 8;
+    const u8 written = byte < stretch.bytes ? cells.at(0)[byte] : 0;
+    bits_.s[index] |= u32(u8(~written)) << byte % 4 * 8;
     scalar_origins_[index] = here;
   }
 }
