@@ -101,6 +101,30 @@ def test_a_grid_sync_in_a_plain_launch_stops_the_program(hipsweep, grid):
     assert done.returncode == 134 and "the launch must be cooperative" in done.stderr
 
 
+@pytest.fixture(scope="module")
+def unnoticed(built_for_amd):
+    return built_for_amd(PROGRAMS / "unnoticed.hip", "gfx942", "-O3")
+
+
+@pytest.mark.parametrize(
+    ("choice", "status", "messages"),
+    [
+        ("four", 1, ["gave status 0 in spite of this", "[uninitialised]"]),
+        ("halt", 2, ["halt did not run: isa does not model s_sendmsghalt"]),
+        ("large", 0, ["a launch of halt fails, and so is not checked", "ran no kernel"]),
+    ],
+)
+def test_what_a_program_ignores_is_still_said(hipsweep, unnoticed, choice, status, messages):
+    done = hipsweep("exec", unnoticed, choice, "--check")
+    assert done.returncode == status and all(each in done.stderr for each in messages), done.stderr
+
+
+def test_a_widened_load_and_a_temporary_folder_with_a_space_pass(hipsweep, unnoticed, tmp_path):
+    (tmp_path / "a b").mkdir()
+    done = hipsweep("exec", unnoticed, "three", "--check", env={"TMPDIR": str(tmp_path / "a b")})
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_an_architecture_that_a_program_lacks_is_named(hipsweep, built_for_amd):
     program = built_for_amd(ROOT / "docs/saxpy/saxpy.hip", "gfx1030,gfx1201")
     assert hipsweep("exec", program, "--", "5").returncode == 0

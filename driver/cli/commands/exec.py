@@ -1,6 +1,7 @@
 """`hipsweep exec`: compiles a HIP program for the target and runs it, or runs one that is built.
 
-The exit status is the program's; a program that does not compile gives 2.
+The exit status is the program's. Where that is 0, a finding gives 1, and a kernel that the
+simulator could not run gives 2, as does a program that does not compile.
 """
 
 import argparse
@@ -73,7 +74,9 @@ def run(args: argparse.Namespace) -> int:
             what = "a program that is already built" if built else "--check"
             raise UsageError(f"{what} needs the simulator; give --target isa, not {args.target}")
     args.matrix = None
-    with tempfile.TemporaryDirectory(prefix="hipsweep-") as scratch:
+    # The loader splits its lists at a space or a colon, so the scratch folder's name may have none.
+    parent = "/tmp" if re.search("[ :]", tempfile.gettempdir()) else None
+    with tempfile.TemporaryDirectory(prefix="hipsweep-", dir=parent) as scratch:
         if built:
             command, settings = [built, *args.words], _in_place_of_amds(args, built, Path(scratch))
         else:
@@ -81,14 +84,30 @@ def run(args: argparse.Namespace) -> int:
         # The space before each keeps argparse from dropping a second `--`.
         command += [word[1:] for word in args.for_program]
         checking = {"HIPSWEEP_CHECK": "1"} if args.check else {}
+        outcomes = Path(scratch, "outcomes")
+        outcomes.touch()
+        settings["HIPSWEEP_OUTCOMES"] = str(outcomes)
         try:
             status = subprocess.run(command, env=os.environ | settings | checking).returncode
         except OSError as error:
             raise UsageError(f"{args.source} does not start: {error.strerror}") from None
+        if status == 0:
+            return _status_after(outcomes.read_text("utf-8", "replace").split("\n")[:-1], args)
     if status < 0:
         places.say(f"{args.source}: {signal.strsignal(-status)}")
         return 128 - status
     return status
+
+
+def _status_after(outcomes: list[str], args: argparse.Namespace) -> int:
+    """Of a program that gave 0. Each line begins with a status: see `tell_exec` in findings.hpp."""
+    for status in "12":
+        if texts := [line[1:] for line in outcomes if line.startswith(status)]:
+            places.say(f"{args.source} gave status 0 in spite of this: {texts[0]}")
+            return int(status)
+    if args.check and not outcomes:
+        places.say(f"{args.source} ran no kernel on the simulator, so --check had nothing to check")
+    return 0
 
 
 def _executable(name: str) -> str | None:
@@ -128,7 +147,7 @@ def _in_place_of_amds(args: argparse.Namespace, program: str, scratch: Path) -> 
     args.hip = _release_for(args, program)
     build = open_checkout_build(args, needs_device=False)
     build.make(["emu-tools"])
-    # The loader splits its lists at a space or a colon, which the build folder's name may have.
+    # The build folder's name may have a space or a colon, and the link's has neither.
     library = build.directory / isa.RUNTIME
     (scratch / "lib").symlink_to(library.parent)
     # Only a preloaded library comes before the folders that a program itself names.

@@ -33,6 +33,8 @@ hipError_t answer(T* result, const Value& value) {
 // What the calling thread's last refused call lacked.
 inline thread_local std::string last_unmodelled;
 
+// Prints a line on stderr, unless it has been printed before.
+void say_once(const std::string& text);
 // Says once that `what` is not provided, and fails with hipErrorNotSupported.
 hipError_t unsupported(const char* what);
 

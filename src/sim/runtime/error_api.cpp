@@ -8,13 +8,16 @@
 
 namespace hipsweep::runtime {
 
-hipError_t unsupported(const char* what) {
+void say_once(const std::string& text) {
   static std::mutex mutex;
   static auto* const said = new std::set<std::string>;  // static destructors may call
-  last_unmodelled = std::string(what) + " is not supported";
   const std::lock_guard lock(mutex);
-  if (said->insert(what).second)
-    std::fprintf(stderr, "hipsweep %s: %s\n", engine_name(), last_unmodelled.c_str());
+  if (said->insert(text).second)
+    std::fprintf(stderr, "hipsweep %s: %s\n", engine_name(), text.c_str());
+}
+
+hipError_t unsupported(const char* what) {
+  say_once(last_unmodelled = std::string(what) + " is not supported");
   return failure(hipErrorNotSupported);
 }
 

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <mutex>
 #include <set>
 #include <sstream>
@@ -54,6 +55,13 @@ void report(std::string_view kind, const Remark& error, const std::vector<Remark
   for (const Remark& note : notes) lines += note.place + ": note: " + note.text + "\n";
   std::fflush(stdout);
   std::fputs(lines.c_str(), stderr);
+  tell_exec(Outcome::finding, lines.substr(0, lines.find('\n')));
+}
+
+void tell_exec(Outcome outcome, const std::string& text) {
+  // One write appends the whole line, so that those of two processes do not mix.
+  if (const char* const file = std::getenv("HIPSWEEP_OUTCOMES"))
+    std::ofstream(file, std::ios::app) << std::to_string(int(outcome)) + text + "\n";
 }
 
 void stop() {

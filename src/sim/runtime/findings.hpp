@@ -23,6 +23,13 @@ struct Remark {
 
 // Prints it, unless this kind has been reported at this place.
 void report(std::string_view kind, const Remark& error, const std::vector<Remark>& notes = {});
+// `exec` cannot trust an exit status alone: a script may drop it, and a program may ignore a failed
+// launch. So each process adds a line about these to the file that HIPSWEEP_OUTCOMES names.
+// The value is the status that `exec` then gives in place of 0.
+enum class Outcome : uint8_t { kernel_ran, finding, kernel_not_run };
+
+void tell_exec(Outcome outcome, const std::string& text = {});
+
 // Ends the process after a finding that a GPU would not survive.
 [[noreturn]] void stop();
 

@@ -69,6 +69,16 @@ void run_blocks(const Kernel& kernel, const Dispatch& dispatch) {
   if (refusal) std::rethrow_exception(refusal);
 }
 
+// It is no finding, since a GPU refuses it too and the program may expect that. But one that does
+// not look would seem to have been checked. An empty grid has nothing to check.
+hipError_t refuse(const KernelCall& call, hipError_t error, const char* reason) {
+  if (checking() == Checking::everything && call.grid.x != 0 && call.grid.y != 0 &&
+      call.grid.z != 0) {
+    say_once("a launch of " + call.kernel->name + " fails, and so is not checked: " + reason);
+  }
+  return failure(error);
+}
+
 }  // namespace
 
 hipError_t check_launch(const KernelCall& call) {
@@ -77,13 +87,14 @@ hipError_t check_launch(const KernelCall& call) {
   const uint32_t block_size = block.x * block.y * block.z;
   if (!fits(grid.x, block.x) || !fits(grid.y, block.y) || !fits(grid.z, block.z) ||
       block_size > kMaxBlockSize) {
-    return failure(hipErrorInvalidConfiguration);
+    return refuse(call, hipErrorInvalidConfiguration, "no GPU takes a block or grid of that size");
   }
-  if (block_size > kernel->max_block_size) return failure(hipErrorLaunchFailure);
-  if (shared_bytes > shared_bytes_limit() - kernel->static_shared_bytes ||
-      (arguments == nullptr && !kernel->argument_offsets.empty())) {
-    return failure(hipErrorInvalidValue);
-  }
+  if (block_size > kernel->max_block_size)
+    return refuse(call, hipErrorLaunchFailure, "the block exceeds the launch bounds");
+  if (shared_bytes > shared_bytes_limit() - kernel->static_shared_bytes)
+    return refuse(call, hipErrorInvalidValue, "it asks for more shared memory than the GPU has");
+  if (arguments == nullptr && !kernel->argument_offsets.empty())
+    return refuse(call, hipErrorInvalidValue, "it has no arguments");
   if (!is_cooperative) return hipSuccess;
   if (!runs_whole_grids()) return unsupported("a cooperative launch");
   const uint64_t most = kMostComputeUnits * resident_blocks(*kernel, int(block_size), shared_bytes);
@@ -113,9 +124,12 @@ hipError_t launch_checked(const KernelCall& call) {
     if (!is_silent()) {
       std::fprintf(stderr, "hipsweep %s: cannot run %s: not modelled: %s\n", engine_name(),
                    kernel.name.c_str(), missing.what());
+      tell_exec(Outcome::kernel_not_run, kernel.name + " did not run: " + last_unmodelled);
     }
     return failure(hipErrorNotSupported);
   }
+  static std::once_flag told;
+  std::call_once(told, [] { tell_exec(Outcome::kernel_ran); });
   return hipSuccess;
 }
 
