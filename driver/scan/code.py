@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from driver.scan import headers, llvm
 from driver.scan.llvm import Handle, api
-from driver.scan.operations import Function, Operation, Reader, defined_at
+from driver.scan.operations import Function, Operation
+from driver.scan.reader import Reader, defined_at
 
 # Constants and addresses of functions reach their uses, and dead branches go. Nothing is merged or
 # moved, so each operation keeps its place. A pointer's target is inlined in the next round.

@@ -18,7 +18,8 @@ from driver.scan.compiler import Compiler, Refused
 from driver.scan.findings import Findings
 from driver.scan.judging import Judge
 from driver.scan.matching import Patterns
-from driver.scan.operations import Place, defined_at
+from driver.scan.operations import Place
+from driver.scan.reader import defined_at
 from driver.scan.sources import Source
 from driver.scan.text import Definition, Text
 from driver.toolchain import targets
