@@ -13,7 +13,7 @@ from generator import workarounds
 DIGESTS = PROJECT_FOLDER / "headers.json"  # `python3 -m tools.header_digests` writes it
 
 _CLANGS = re.compile(r".*/__clang_\w+\.h")
-_STANDARD = re.compile(r".*/(c\+\+|cuda_wrappers)/.*")
+_STANDARD = re.compile(r".*/include/((\w+(-\w+){2,}/)?c\+\+|cuda_wrappers)/.*")
 
 
 @functools.cache

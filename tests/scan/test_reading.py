@@ -177,6 +177,22 @@ def test_nothing_is_sound_on_an_architecture_that_is_not_triaged(hipsweep, proje
     assert ", 0 sound" in done.stdout and "Not triaged: gfx1030" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("file", "is_users"),
+    [
+        ("/home/me/c++/kernel.hip", True),
+        ("/home/me/examples/c++/include/kernel.hpp", True),
+        ("/project/include/mine/c++/kernel.hpp", True),
+        ("/usr/include/c++/12/cmath", False),
+        ("/usr/include/x86_64-linux-gnu/c++/12/bits/c++config.h", False),
+        ("/env/lib/gcc/x86_64-conda-linux-gnu/14.3.0/include/c++/cmath", False),
+        ("/usr/lib/clang/22/include/cuda_wrappers/algorithm", False),
+    ],
+)
+def test_a_folder_that_is_named_for_the_language_may_be_the_users(file, is_users):
+    assert headers.is_users(file) == is_users
+
+
 def test_the_recorded_digests_are_those_of_the_latest_release():
     assert headers.tested()[LATEST] == header_digests.of_release(LATEST)
 
