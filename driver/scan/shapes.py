@@ -220,6 +220,17 @@ def _difference_from_zero(step: Operation, _: Function) -> Steps:
     return [found[0], step] if found else []
 
 
+@_shape("call fadd fsub", "rn-intrinsics-fuse", is_compiled=False)
+def _product_and_sum_of_which_one_must_round(step: Operation, _: Function) -> Steps:
+    must_round = _is_named(step, "__fadd_rn", "__fsub_rn", "__dadd_rn", "__dsub_rn")
+    if step.callee and not must_round:
+        return []
+    for term in (_through(each, "fneg") for each in step.operands):
+        if _is_named(term, "__fmul_rn", "__dmul_rn") or (must_round and term.opcode == "fmul"):
+            return [step, term]
+    return []
+
+
 @_shape("fadd fsub fmul", "sdwa-loses-the-sign")
 def _widened_bits_as_a_float(step: Operation, _: Function) -> Steps:
     casts = [each for each in step.operands if each.opcode == "bitcast"]
@@ -349,6 +360,10 @@ def _differs_by_lane(value: Operation) -> bool:
 
 def _calls(step: Operation, *prefixes: str) -> bool:
     return bool(step.callee) and step.detail.startswith(prefixes)
+
+
+def _is_named(step: Operation, *names: str) -> bool:
+    return bool(step.callee) and step.name in names
 
 
 def _through(value: Operation, *opcodes: str) -> Operation:

@@ -81,6 +81,13 @@ void launch(__half* h, int* o) {
   each<<<1, 1>>>(LAMBDA(auto i) { o[i] = __half2int_rn(h[i]); });  // half-to-integer-truncates
   rounds<__half2int_rd><<<1, 1>>>(h, o);  // half-to-integer-truncates
 }
+
+__global__ void fused(float* f, double* d) {
+  f[0] = __fmul_rn(f[1], f[2]) + f[3];  // rn-intrinsics-fuse
+  f[4] = __fsub_rn(f[5], __fmul_rn(f[6], f[7]));  // rn-intrinsics-fuse
+  d[0] = __dadd_rn(-(d[1] * d[2]), d[3]);  // rn-intrinsics-fuse
+  f[8] = f[9] * f[10] + __fadd_rn(f[11], f[12]) + fmaxf(__fmul_rn(f[13], f[14]), f[15]);
+}
 """,
     "system/library.hpp": """\
 namespace library {
