@@ -49,6 +49,8 @@ _HOUSEKEEPING = re.compile(
 _COPY = re.compile(r"_ZN.*(C[12]|aS)E(RK|O)S\w?_")  # a copy or move constructor or assignment
 _NARROWING = re.compile(r"__half|_*hip_bfloat16|__[a-z]+2(half|bfloat16)(_r[dnuz])?")
 _EXACT = "exact conversion"  # an opcode, for one that no cell need judge
+_WIDENINGS = ("sext", "zext")
+_UNSIGNED = tuple("tjmy")  # how a symbol ends whose last parameter is unsigned
 _BF16_PRECISION = 8
 
 
@@ -109,7 +111,9 @@ class Reader:
         if opcode == "getelementptr" and all(each.constant == (0,) for each in operands[1:]):
             return operands[0]
         if opcode == "load" and not api.GetVolatile(instruction):
-            return _as(made, self._held.get(operands[0], made))
+            held = self._held.get(operands[0], made)
+            # A loop or a callee may have changed it since, so it must not clear a call.
+            return made if held.constant or held.opcode in _WIDENINGS else _as(made, held)
         if opcode == "store":
             self._assign(operands[1], operands[0])
         elif opcode == "icmp":
@@ -136,7 +140,8 @@ class Reader:
             return Operation(made.type)
         if _HOUSEKEEPING.fullmatch(made.detail):
             return Operation(made.type)
-        if given and _NARROWING.fullmatch(made.callee.name) and _fits_any_format(given[-1]):
+        is_narrowing = given and _NARROWING.fullmatch(made.callee.name)
+        if is_narrowing and _fits_any_format(given[-1], made.detail.endswith(_UNSIGNED)):
             made = Operation(made.type, _EXACT)
         if given[1:] and made.type in ("void", "ptr"):  # as a constructor or an assignment is
             self._assign(given[0], made)
@@ -224,9 +229,11 @@ def _numbers(constant: Handle, kind: str) -> tuple[float, ...]:
     return tuple(numbers[:1] if len(set(map(repr, numbers))) == 1 else numbers)
 
 
-def _fits_any_format(value: Operation) -> bool:
+def _fits_any_format(value: Operation, is_unsigned: bool) -> bool:
     """No conversion to half or bf16 rounds such a number."""
-    if value.opcode in ("sext", "zext"):
+    if is_unsigned and (value.opcode == "sext" or min(value.constant, default=0) < 0):
+        return False
+    if value.opcode in _WIDENINGS:
         return value.operands[0].type in ("i1", "i8")
     return any(
         (math.frexp(each)[0] * 2**_BF16_PRECISION).is_integer()

@@ -88,6 +88,16 @@ __global__ void fused(float* f, double* d) {
   d[0] = __dadd_rn(-(d[1] * d[2]), d[3]);  // rn-intrinsics-fuse
   f[8] = f[9] * f[10] + __fadd_rn(f[11], f[12]) + fmaxf(__fmul_rn(f[13], f[14]), f[15]);
 }
+
+__global__ void inexact(__half* h, int* n, signed char* c) {
+  int counts[8];
+  counts[0] = 0;
+  for (int i = 1; i < n[0]; ++i) counts[n[i] & 7] = i;
+  h[0] = __int2half_rd(counts[0]);  // integer-to-half-rounds-to-nearest
+  h[1] = __uint2half_rz(c[0]);  // integer-to-half-rounds-to-nearest
+  h[2] = __ushort2half_rz(65535);  // integer-to-half-rounds-to-nearest
+  h[3] = __int2half_rz(c[1]);
+}
 """,
     "system/library.hpp": """\
 namespace library {
