@@ -102,7 +102,7 @@ class Text:
 
     def mentions(self, name: str) -> list[Place]:
         """Where the user's code names a function and does not call it."""
-        uncalled = re.compile(rf"(?<![\w.\"]){re.escape(name)}\s*[,;:)}}>]")
+        uncalled = re.compile(rf"(?<![\w.\"]){re.escape(name)}\s*([,;:)}}>]|$)", re.MULTILINE)
         if not uncalled.search(self.of_the_user):
             return []
         return [

@@ -98,6 +98,10 @@ __global__ void inexact(__half* h, int* n, signed char* c) {
   h[2] = __ushort2half_rz(65535);  // integer-to-half-rounds-to-nearest
   h[3] = __int2half_rz(c[1]);
 }
+
+__device__ unsigned short (*no_last_comma[])(__half) = {
+    __half2ushort_ru  // half-to-integer-truncates
+};
 """,
     "system/library.hpp": """\
 namespace library {
