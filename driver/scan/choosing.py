@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from driver.scan import headers
 from driver.scan.code import Code
 from driver.scan.text import Text
 from generator import workarounds
@@ -41,7 +40,7 @@ class Chooser:
         functions = [*code.written, *code.vendors.values()]
         operations = [*code.addressed, *(it for each in functions for it in each.operations)]
         callees = {it.detail: it.callee for it in operations if it.callee}
-        names = {_qualified(it.name, it.file) for it in callees.values()}
+        names = {it.name for it in callees.values()}
         names |= set(_BUILTIN.findall(text.of_the_user))
         symbols = " ".join(callees)
         types = " ".join({it.type for each in operations for it in (each, *each.operands)})
@@ -97,7 +96,3 @@ _WORD = re.compile(r"ext_vector_type\(\d+|\w+")
 def _words(cell: Cell) -> frozenset[str]:
     text = " ".join([*cell.probe(PLATFORM)[0], *statements(cell)])
     return frozenset(_WORD.findall(text))
-
-
-def _qualified(name: str, file: str) -> str:
-    return f"hipfix::{name}" if headers.is_hipfix(file) else name

@@ -53,7 +53,7 @@ class Judge:
             if verdict.causes:
                 for each in self._named_at(operation, place):
                     self._hit(operation, verdict.causes, each)
-            elif reason or not operation.is_numerical:
+            elif reason or not operation.is_numerical or _is_recursion(operation):
                 continue
             elif not verdict.has_a_cell:
                 self._found.unmatched[call] = operation.name
@@ -195,6 +195,12 @@ def _is_the_users(steps: Steps) -> bool:
     """
     calls = {each.inside for each in steps if each.place}
     return len(calls) > 1 or 0 in calls or any(each.constant for each in steps)
+
+
+def _is_recursion(operation: Operation) -> bool:
+    """Such a call of the user's own function is not inlined, and the function is read by itself."""
+    file = operation.callee.file if operation.callee else ""
+    return bool(file) and not headers.is_vendors(file)
 
 
 def _why_unjudged(operation: Operation) -> str:

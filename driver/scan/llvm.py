@@ -42,7 +42,8 @@ _PROTOTYPES = {
     "sp": "PrintTypeToString GetErrorMessage",
     "lp": "ConstIntGetSExtValue GetBufferSize",
     "ppi": "GetOperand GetAggregateElement GetSuccessor",
-    "spp": "GetValueName2 DIFileGetFilename DIFileGetDirectory GetMDString",
+    "spp": """GetValueName2 DIFileGetFilename DIFileGetDirectory GetMDString
+        GetInlineAsmAsmString""",
     "dpp": "ConstRealGetDouble",
     "ppp": "MetadataAsValue",
     "-pp": "GetMDNodeOperands SetComdat",
@@ -150,6 +151,10 @@ def is_kernel(function: Handle) -> bool:
 
 def is_exported(function: Handle) -> bool:
     return bool(api.GetLinkage(function) == _EXTERNAL)
+
+
+def has_instructions(assembly: Handle) -> bool:
+    return bool(api.GetInlineAsmAsmString(assembly, _UNREAD))
 
 
 def source_name(subprogram: Handle) -> str:

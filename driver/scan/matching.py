@@ -109,7 +109,7 @@ def _subject(cell: Cell, function: Function) -> Operation | None:
     steps = [each for each in every if each.opcode not in _PLUMBING]
     if steps and re.fullmatch(r"[sz]ext  (<\d+ x )?i1\b.*", steps[-1].key):
         steps.pop()  # a truth value is widened to be kept
-    name = choosing.function_of(cell).removeprefix("hipfix::")
+    name = choosing.function_of(cell)
     calls = [each for each in steps if each.callee and each.callee.name == name]
     if not calls or cell.family == "promote":
         last = _without_plumbing((calls or steps)[-1]) if steps else None

@@ -62,7 +62,7 @@ class Operation:
 
 @dataclass(frozen=True)
 class Callee:
-    name: str  # with no scope and no template arguments
+    name: str  # with no template arguments, and no scope but hipfix's
     file: str  # empty if the module does not define it
 
 

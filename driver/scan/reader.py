@@ -131,8 +131,11 @@ class Reader:
         target = api.GetCalledValue(call)
         given = self._operands(call, api.GetNumArgOperands(call))
         made.operands = [self._held.get(each, each) for each in given]
+        if api.IsAInlineAsm(target):  # an empty one only hides a value, as many remedies do
+            made.opcode = ASSEMBLY if llvm.has_instructions(target) else "other"
+            return made
         if not api.IsAFunction(target):
-            made.opcode = ASSEMBLY if api.IsAInlineAsm(target) else POINTER_CALL
+            made.opcode = POINTER_CALL
             return made
         made.detail, made.callee = self._callee(target)
         if made.detail.startswith("llvm.memcpy") or _COPY.fullmatch(made.detail):
@@ -183,6 +186,8 @@ class Reader:
             elif symbol.startswith("llvm.amdgcn."):
                 name = re.sub(r"^llvm|(\.v\d+[a-z]+\d+)+$", "", symbol).replace(".", "_")
                 name = f"__builtin{name}"
+            if headers.is_hipfix(file):
+                name = f"hipfix::{name}"
             self._callees[function] = symbol, Callee(name, file)
         return self._callees[function]
 

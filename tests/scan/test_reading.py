@@ -10,6 +10,7 @@ import pytest
 from common.releases import LATEST
 from driver.scan import headers
 from driver.setup import catalog, fetch
+from generator import workarounds
 from tools import header_digests
 
 HERE = ["--hip", "7.2.4", "--arch", "gfx942"]
@@ -132,6 +133,21 @@ template <>
 inline __device__ int c(char, __half h) { return __half2int_ru(h); }  // half-to-integer-truncates
 """,
 }
+REMEDIES = """\
+#include <hip/hip_fp16.h>
+#include "hipfix.hpp"
+static __device__ int depth(int* n) { return *n ? depth(n + 1) ^ depth(n + 2) : 1; }
+__global__ void mended(__half* h, int* n, float* f, signed char* c) {
+  h[0] = hipfix::max(h[1], h[2]);
+  h[3] = __float2half(hipfix::opaque(f[0] * f[1]));
+  f[2] = hipfix::opaque(__fmul_rn(f[3], f[4])) + f[5];
+  f[6] = hipfix::rnorm4d(f[7], f[8], f[9], f[10]);
+  n[0] = hipfix::divide<int>(c[0], c[1]) + depth(n);
+  int top = n[threadIdx.x] >> 24;
+  asm("" : "+v"(top));
+  n[1] = top | n[2] << 8;
+}
+"""
 SOUND = """\
 #include <hip/hip_fp16.h>
 __global__ void add(__half* h) { h[0] = __hadd(h[1], h[2]); }
@@ -174,6 +190,16 @@ def test_a_header_with_no_kernel_is_read_whole(hipsweep, project, remarks, marks
     assert "Never instantiated, so partly read: 1 template, from rounding.cuh:9:1: c" in done.stdout
     gathered = hipsweep("scan", "all.hpp", *HERE, cwd=folder)
     assert {line for _, line, _ in remarks(gathered)} == {3, 4, 6, 13}
+
+
+@pytest.fixture(scope="module")
+def mended(project):
+    return project({"mended.hip": REMEDIES, "hipfix.hpp": workarounds.HEADER_FILE.read_text()})
+
+
+def test_code_that_follows_the_remedies_gets_no_remark_and_no_doubt(hipsweep, mended):
+    done = hipsweep("scan", "mended.hip", *HERE, cwd=mended)
+    assert "0 calls affected, 8 sound, 1 with no cell\nNo cell: hipfix::rnorm4d\n" in done.stdout
 
 
 def test_nothing_is_sound_on_headers_that_no_cell_has_seen(hipsweep, project):
