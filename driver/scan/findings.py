@@ -37,6 +37,7 @@ class Findings:
     idle: dict[Place, str] = field(default_factory=dict)  # the named files' unread functions
     skimmed: dict[Place, str] = field(default_factory=dict)  # templates, read by names alone
     untested: set[str] = field(default_factory=set)  # headers
+    untested_flags: set[str] = field(default_factory=set)  # each those of one command
     unsought: set[Cause] = field(default_factory=set)  # miscompiles that have no shape
 
     def update(self, other: "Findings") -> None:

@@ -18,6 +18,7 @@ from driver.scan.text import Definition, Text, place_of
 
 _MATRIX = tuple(f"llvm.amdgcn.{name}" for name in ("mfma", "smfmac", "wmma", "swmmac"))
 _DOUBTED = "on an untested toolchain"
+_RELAXED = "hipfix under a flag that relaxes arithmetic"
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,13 @@ class Judge:
         self._calls_at: dict[Place, dict[str, Operation]] = {}
         self._mentions = functools.cache(text.mentions)
 
-    def calls(self, *, is_tested: bool) -> None:
-        """With `is_tested`, the cells have run on these headers and for this architecture."""
+    def calls(self, *, is_tested: bool, is_relaxed: bool) -> None:
+        """With `is_tested`, the cells have run with these headers, architecture and flags."""
         every = (it for function in self._code.written for it in _steps(function))
         for operation in (*every, *self._addressed()):
             if not (place := operation.place):
                 continue
-            if reason := _why_unjudged(operation):
+            if reason := _why_unjudged(operation, is_relaxed):
                 name = operation.name if operation.callee else ""
                 self._found.unjudged[place, operation.key] = reason, name
             verdict = self._verdict(operation)
@@ -203,11 +204,13 @@ def _is_recursion(operation: Operation) -> bool:
     return bool(file) and not headers.is_vendors(file)
 
 
-def _why_unjudged(operation: Operation) -> str:
+def _why_unjudged(operation: Operation, is_relaxed: bool) -> str:
     if operation.opcode == operations.ASSEMBLY:
         return "inline assembly"
     if operation.opcode == operations.POINTER_CALL:
         return "calls through a pointer"
+    if is_relaxed and operation.callee and headers.is_hipfix(operation.callee.file):
+        return _RELAXED
     if not operation.callee or operation.callee.file:
         return ""
     if operation.detail.startswith(_MATRIX):

@@ -20,13 +20,15 @@ from driver.scan.judging import Judge
 from driver.scan.matching import Patterns
 from driver.scan.operations import Place
 from driver.scan.reader import defined_at
-from driver.scan.sources import Source
+from driver.scan.sources import FAST_MATH, Source
 from driver.scan.text import Definition, Text
 from driver.toolchain import targets
+from driver.toolchain.flags import relaxations
 from driver.toolchain.model import Toolchain
 from generator.cells import Cell
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl")
+_TRIAGED_FLAGS = ("", FAST_MATH, "-fgpu-flush-denormals-to-zero")  # each alone
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,10 @@ class Survey:
         lookup, file = self._lookup(arch, flags), os.path.abspath(source.path)
         untested = headers.untested(reading.text.files, self._toolchain.hip)
         judge = Judge(reading.code, reading.text, self._patterns[flags], lookup, arch, found)
-        judge.calls(is_tested=not untested and is_triaged(arch))
+        relaxed = relaxations(flags)
+        is_covered = relaxed in map(relaxations, _TRIAGED_FLAGS)
+        is_tested = not untested and is_triaged(arch) and is_covered
+        judge.calls(is_tested=is_tested, is_relaxed=bool(relaxed))
         judge.expressions()
         judge.shapes(compiler, source.level(arch))
 
@@ -118,6 +123,8 @@ class Survey:
         found.archs.add(arch)
         found.functions |= reading.code.reached
         found.untested.update(untested)
+        if not is_covered:
+            found.untested_flags.add(flags)
         found.unsought |= shapes.unsought(lookup)
 
     def _judged(self, arch: str, flags: str) -> dict[str, object]:

@@ -202,6 +202,22 @@ def test_code_that_follows_the_remedies_gets_no_remark_and_no_doubt(hipsweep, me
     assert "0 calls affected, 8 sound, 1 with no cell\nNo cell: hipfix::rnorm4d\n" in done.stdout
 
 
+def test_hipfix_is_not_sound_under_fast_math(hipsweep, mended):
+    done = hipsweep("scan", "mended.hip", *HERE, "--flags=-ffast-math", cwd=mended)
+    assert re.search(
+        r"hipfix under a flag that relaxes arithmetic \(5\): .*hipfix::max", done.stdout
+    )
+    assert "Not triaged" not in done.stdout
+
+
+def test_nothing_is_sound_under_flags_that_are_not_triaged(hipsweep, project):
+    flag = "-fgpu-approx-transcendentals"
+    done = hipsweep(
+        "scan", "sound.hip", *HERE, f"--flags={flag}", cwd=project({"sound.hip": SOUND})
+    )
+    assert ", 0 sound" in done.stdout and f"Not triaged: {flag}," in done.stdout
+
+
 def test_nothing_is_sound_on_headers_that_no_cell_has_seen(hipsweep, project):
     folder = project({"sound.hip": SOUND})
     shutil.copytree(fetch.fetched(catalog.headers("7.2.4")) / "include", folder / "rocm/include")

@@ -148,7 +148,8 @@ def _doubts(found: Findings, toolchain: Toolchain) -> Iterator[str]:
     elif found.untested:
         names = "; ".join(sorted(map(sources.shown, found.untested)))
         yield f"These headers differ from those that were tested with {toolchain.release}: {names}"
-    if others := [arch for arch in findings.by_age(found.archs) if not survey.is_triaged(arch)]:
+    archs = [arch for arch in findings.by_age(found.archs) if not survey.is_triaged(arch)]
+    if others := [*archs, *sorted(found.untested_flags)]:
         yield f"Not triaged: {', '.join(others)}, which may have other faults too. Run qualify."
     if found.unsought and found.functions:
         unsought = f"{count(len(found.unsought), 'known miscompile')} of {toolchain.compiler}"
