@@ -19,6 +19,7 @@ from driver.scan.operations import Function, Operation
 
 Finder = Callable[[Operation, Function], Steps]
 
+FUSION = "rn-intrinsics-fuse"  # the entry that -ffp-contract=off ends
 _INLINE_CONSTANTS = {0, 0.5, 1, 2, 4}  # and their negatives
 _MOST_STEPS = 12
 _LANE = re.compile(r"__ockl_get_(local|global)_id|workitem\.id|lane_u32|mbcnt")
@@ -220,7 +221,7 @@ def _difference_from_zero(step: Operation, _: Function) -> Steps:
     return [found[0], step] if found else []
 
 
-@_shape("call fadd fsub", "rn-intrinsics-fuse", is_compiled=False)
+@_shape("call fadd fsub", FUSION, is_compiled=False)
 def _product_and_sum_of_which_one_must_round(step: Operation, _: Function) -> Steps:
     must_round = _is_named(step, "__fadd_rn", "__fsub_rn", "__dadd_rn", "__dsub_rn")
     if step.callee and not must_round:

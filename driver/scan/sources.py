@@ -58,6 +58,11 @@ class Source:
             dict.fromkeys([*kept, *[UNSAFE_ATOMICS] * (atomics[-1:] == [UNSAFE_ATOMICS])])
         )
 
+    def fuses(self, arch: str) -> bool:
+        """Whether a product may be contracted with a sum in another function."""
+        modes = [it for it in self.options(arch) if it.startswith("-ffp-contract=")]
+        return not modes or "fast" in modes[-1] or bool(relaxations(self.flags(arch)))
+
     def level(self, arch: str) -> str:
         levels = (each[0] for each in self._for(arch) if each[0].startswith("-O"))
         return [self.default_level, *levels][-1]

@@ -87,7 +87,7 @@ class Survey:
     def _read_cells(self, reading: _Reading, compiler: Compiler, archs: Sequence[str]) -> None:
         """For all the architectures at once, since this reading may serve them all."""
         toolchain = compiler.toolchain
-        lookups = [self._lookup(arch, toolchain.flags) for arch in archs]
+        lookups = [self._lookup(arch, toolchain.flags, True) for arch in archs]
         globs = {
             glob for it in lookups for entry, _ in it.in_force.values() for glob in entry["cells"]
         }
@@ -105,7 +105,7 @@ class Survey:
         self, source: Source, reading: _Reading, compiler: Compiler, found: Findings
     ) -> None:
         arch, flags = compiler.toolchain.arch, compiler.toolchain.flags
-        lookup, file = self._lookup(arch, flags), os.path.abspath(source.path)
+        lookup, file = self._lookup(arch, flags, source.fuses(arch)), os.path.abspath(source.path)
         untested = headers.untested(reading.text.files, self._toolchain.hip)
         judge = Judge(reading.code, reading.text, self._patterns[flags], lookup, arch, found)
         relaxed = relaxations(flags)
@@ -132,8 +132,9 @@ class Survey:
         named = replace(self._toolchain, target=targets.SIMULATOR, arch=arch, flags=flags)
         return named.as_dict()
 
-    def _new_lookup(self, arch: str, flags: str) -> Lookup:
-        return Lookup(self._known, self._judged(arch, flags))
+    def _new_lookup(self, arch: str, flags: str, fuses: bool) -> Lookup:
+        kept = [it for it in self._known.findings if fuses or it["id"] != shapes.FUSION]
+        return Lookup(replace(self._known, findings=kept), self._judged(arch, flags))
 
 
 # A forked worker inherits the cells, which would take longer to send than to read.

@@ -260,6 +260,12 @@ def test_the_recorded_digests_are_those_of_the_latest_release():
     assert headers.tested()[LATEST] == header_digests.of_release(LATEST)
 
 
+def test_nothing_fuses_without_contraction(hipsweep, project):
+    folder = project({"sum.hip": "__global__ void k(float* f) { *f += __fmul_rn(f[1], f[2]); }"})
+    done = hipsweep("scan", "sum.hip", *HERE, "--flags=-ffp-contract=off", cwd=folder)
+    assert "0 calls affected, 2 sound" in done.stdout, done.stderr
+
+
 def test_ofast_is_fast_math(hipsweep, project, remarks):
     folder = project({"quotient.hip": QUOTIENT})
     done = hipsweep("scan", "quotient.hip", *HERE, "--flags=-Ofast", cwd=folder)

@@ -91,6 +91,20 @@ def test_only_what_changes_a_sources_meaning_is_passed_on(words, options):
     assert parsed(words).options("gfx942") == options.split()
 
 
+@pytest.mark.parametrize(
+    ("words", "fuses"),
+    [
+        ("", True),
+        ("-ffp-contract=on", False),
+        ("-ffp-contract=off -ffp-contract=fast-honor-pragmas", True),
+        ("-ffp-contract=off -ffast-math", True),
+        ("-Xarch_host -ffp-contract=off", True),
+    ],
+)
+def test_only_a_flag_that_stands_ends_contraction(words, fuses):
+    assert parsed(words).fuses("gfx942") == fuses
+
+
 def test_an_architecture_can_be_taken_back():
     words = "--offload-arch=gfx90a,gfx942 --offload-arch=native --no-offload-arch=gfx90a"
     assert parsed(words).archs == ("gfx942",)
