@@ -62,13 +62,9 @@ class Emu(Target):
             # Each file's host code must find its own device code.
             rename = [f"--redefine-sym={name}={name}_{number}" for name in _DEVICE_CODE_SYMBOLS]
             steps += [[system.objcopy(), *rename, each] for each in objects[-2:] if number]
-        link = [
-            toolchain.cxx,
-            *objects,
-            str(recipe.build_dir / RUNTIME),
-            *commands.BUILTINS,
-            *flags,
-        ]
+        # libgcc comes first, since only its conversions to half heed the rounding mode.
+        libraries = [str(recipe.build_dir / RUNTIME), "-lgcc", *commands.BUILTINS]
+        link = [toolchain.cxx, *objects, *libraries, *flags]
         return [*steps, [*link, "-lboost_context", "-pthread", "-o", str(output)]]
 
 
