@@ -49,7 +49,9 @@ def test_every_piece_of_a_bound_has_figures_but_where_none_is_sound():
             for platform in ("amd", "nvidia"):
                 assert "digit" not in each[platform]["text"], cell
                 if any(float(piece["ulp"]) == math.inf for piece in each[platform]["pieces"]):
-                    open_ended.add((cell.split("/")[1], platform, "fast" if fast else "plain"))
+                    # A workaround's cell has the bound of the vendor's.
+                    name = cell.split("/")[1].removeprefix("math.")
+                    open_ended.add((name, platform, "fast" if fast else "plain"))
     divisions = {(f"{_}fdividef", it, "fast") for _ in ("", "__") for it in ("amd", "nvidia")}
     powers = {("__powf", "plain"), ("__powf", "fast"), ("powf", "fast")}
     assert open_ended == divisions | {(name, "nvidia", flags) for name, flags in powers}
