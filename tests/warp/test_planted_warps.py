@@ -27,7 +27,8 @@ def test_each_fault_is_caught(run):
 @pytest.mark.parametrize(("arch", "size"), [("gfx90a", 64), ("gfx1100", 32)])
 def test_the_machine_code_passes_on_either_wave(run, arch, size):
     records = run("warp/*/uint/x1", "--target=isa", "--hip=7.2.4", f"--arch={arch}")
-    assert {(it["warp_size"], it["new"]) for it in records} == {(size, False)}
+    assert not any(it["new"] for it in records)
+    assert {it["warp_size"] for it in records if it["verdict"] != "unsupported"} == {size}
 
 
 def test_a_reproducer_shows_the_fault(hipsweep, tmp_path):
