@@ -154,7 +154,8 @@ HIPFIX To clamped(T x) {
     using Whole = std::conditional_t<std::is_signed_v<To>, int, unsigned>;
     if constexpr (sizeof(To) <= 4) return clamped<To>(opaque(static_cast<Whole>(opaque(x))));
 #endif
-    const bool fits = x > T{least} && x < T{most / 2 + 1} * 2;
+    constexpr u64 top_bit = most / 2 + 1;
+    const bool fits = x > T{least} && x < T{top_bit} * 2;
     const u64 limit = x > 0 ? most : x != x ? u64{sizeof(To) == 8} << 63 : static_cast<u64>(least);
     return fits ? static_cast<To>(static_cast<Via>(x)) : static_cast<To>(limit);
   }
