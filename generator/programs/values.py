@@ -12,7 +12,7 @@ from contextlib import suppress
 from generator.programs import forms
 from generator.programs.forms import Form
 from generator.programs.notation import BadText, Builder, Reading
-from generator.programs.program import LEAVES, STATEMENTS, Operation, Step
+from generator.programs.program import LEAVES, OPERANDS, STATEMENTS, Operation, Step
 from generator.programs.vocabulary import Vocabulary
 
 _SHIFTS, _DIVISIONS = ("shl", "shr"), ("div", "rem")
@@ -193,7 +193,7 @@ class Drawing(Builder):
     def _narrowed(self, value: Step) -> Step:
         """An operand may lose all but the program's own number of bits."""
         rest = value.form.bits - self._narrow_bits
-        is_due = value.name in LEAVES and value.name != "constant" and self._may(self._narrow_share)
+        is_due = value.name in OPERANDS and self._may(self._narrow_share)
         if not (is_due and rest > 0 and value.form.size and value.form.fits("native")):
             return value
         if value.form.is_float and not (value.form.lanes == 1 and self._may(0.3)):
@@ -271,7 +271,7 @@ class Drawing(Builder):
             given[self._rng.choice((1, 2))] = own = self._rng.choice(tested)
             form = own.form
         else:
-            form = self._rng.choice((self._focus().form, self.vocabulary.uint, *self._forms[:1]))
+            form = self._rng.choice((self._focus().form, self.vocabulary.uint, self._forms[0]))
         select = self.vocabulary.find("select", (condition.form, form, form), form)
         return self._apply(select, given) if select and select.is_available else condition
 
