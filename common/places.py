@@ -5,6 +5,7 @@ All that hipsweep makes goes under .hipsweep/, or a per-user cache if the tree i
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import os
 import sys
@@ -33,6 +34,9 @@ def cell_ids() -> "list[str]":
 
 def say(line: str) -> None:
     print(f"hipsweep: {line}", file=sys.stderr, flush=True)
+
+
+say_once = functools.cache(say)
 
 
 def short_hash(*parts: object) -> str:

@@ -4,7 +4,6 @@ A release that was asked for is never replaced by another; a default may be, and
 """
 
 import contextlib
-import functools
 import os
 import re
 from collections.abc import Sequence
@@ -21,7 +20,6 @@ _NEWEST_HEADERS = (
     Parcel("hip-newest-debian", debian="libamdhip64-dev", suites=fetch.SUITES),
     Parcel("hip-newest", conda="hip-devel"),
 )
-_say_once = functools.cache(places.say)
 
 
 def is_release(hip: str) -> bool:
@@ -87,7 +85,7 @@ def or_newest(default: Parcel, others: Sequence[Parcel], set_up: bool) -> Parcel
     newest = max(present, key=lambda parcel: order(parcel.release()))
     if set_up:
         standing = "" if newest.release() in {*RELEASES, *LIBRARIES} else ", which is not triaged"
-        _say_once(
+        places.say_once(
             f"{default.debian} {default.version} could not be had here, so this uses the newest "
             f"that could, {newest.release()}{standing}; delete "
             f"{' and '.join(str(it.folder) for it in present)} to look again"

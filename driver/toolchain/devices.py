@@ -1,13 +1,9 @@
 """Picks the default target, and refuses a GPU that will not do, before anything is built."""
 
-import functools
-
 from common import places
 from common.errors import UsageError
 from driver.toolchain import targets
 from driver.toolchain.model import Request
-
-_say_once = functools.cache(places.say)
 
 
 def arch(target: str, device: int = 0) -> str | None:
@@ -27,7 +23,7 @@ def default_target(request: Request) -> str:
             break
         obstacle = obstacle or reason
     if obstacle:
-        _say_once(f"using {chosen}, since {obstacle}")
+        places.say_once(f"using {chosen}, since {obstacle}")
     return chosen
 
 

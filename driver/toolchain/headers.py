@@ -3,7 +3,6 @@
 Versions are read from what is there, never assumed from what was asked for.
 """
 
-import functools
 import json
 import os
 from pathlib import Path
@@ -17,7 +16,6 @@ from driver.toolchain import checkout, compilers, rocm
 from driver.toolchain.model import Request, Toolchain
 
 _SYSTEM_PREFIXES = ("/usr/local", "/usr")  # whose headers a compiler finds by itself
-_say_once = functools.cache(places.say)
 
 
 def tree(request: Request) -> Path | None:
@@ -71,7 +69,7 @@ def toolchain(request: Request, uses_rocm: bool, own_compiler: bool, set_up: boo
             parcel = catalog.or_newest(parcel, others, set_up)
         libs, libs_version = rocm.device_libs(supply(parcel)), parcel.release()
         if set_up and (is_mixed or not (folder or release in (libs_version, *RELEASES))):
-            _say_once(f"HIP {version} is tested with the device libraries of {libs_version}")
+            places.say_once(f"HIP {version} is tested with the device libraries of {libs_version}")
 
     runtime = rocm.runtime(root) if uses_rocm else None
     if uses_rocm and not runtime and fetch.HIP_RUNTIME.versions():
