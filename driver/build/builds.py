@@ -16,6 +16,7 @@ from typing import Any, cast
 from common import places, programs
 from common.errors import UsageError
 from driver.build import fast, fingerprint, ninja
+from driver.compile import survey
 from driver.findings import known as known_findings
 from driver.records.files import FINGERPRINT_PARTS
 from driver.toolchain.model import Toolchain
@@ -58,10 +59,11 @@ class Build:
     ) -> Iterator[str]:
         """Yields each unit as soon as it can be run, while the others go on compiling.
 
-        The `cells` also get the kernels of the fast path that these levels repay.
+        The `cells` also get the kernels of the fast path that these levels repay. `quick` repays
+        none.
         """
         chosen: dict[str, list[str]] = {}
-        for cell in cells:
+        for cell in cells if set(levels) - {"quick"} else ():
             chosen.setdefault(self.unit_of[cell], []).append(cell)
 
         def prepare(unit: str) -> str:
@@ -135,7 +137,7 @@ class CheckoutBuild(Build):
         )
 
     def _look_for_changes(self) -> None:
-        if fingerprint.is_touched(self.directory):
+        if survey.is_touched(self.directory):
             self._require_same_bytes()
 
     def _made_from(self) -> list[object]:

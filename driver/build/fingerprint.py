@@ -13,13 +13,12 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from common import places, programs
 from common.errors import UsageError
-from driver.compile import module
+from driver.compile import module, survey
 from driver.toolchain import flags
 from driver.toolchain.commands import Recipe
 from driver.toolchain.model import Toolchain
@@ -29,7 +28,6 @@ Digests = dict[str, str]
 Files = dict[str, set[str]]
 Source = tuple[str, list[str], Sequence[str]]  # a part, the lines that read its headers, and macros
 
-_SURVEY = "survey.json"
 _OWN_SOURCES = (
     *("src/**/*.*", "templates/units/*", "matrix/*/*.toml"),
     *("generator/**/*.py", "common/*.py", "driver/toolchain/**/*.py"),
@@ -47,10 +45,10 @@ def take(directory: Path, toolchain: Toolchain) -> Digests:
     The compiler is asked each time what it would read, since a new file or a variable such as
     CPATH can hide a header without changing it.
     """
-    cache, saved = _saved(directory)
+    cache, saved = survey.saved(directory)
     known = saved.get("files", {})
     listed = _listed(directory, toolchain)
-    basis = [toolchain.platform, _identities([listed["specification"], listed["hipsweep"]])]
+    basis = [toolchain.platform, survey.identities([listed["specification"], listed["hipsweep"]])]
     sources = saved["sources"] if saved.get("basis") == basis else _sources(toolchain)
     asked, plan = _asked(directory, toolchain, sources)
     parts: Files = {}
@@ -60,7 +58,7 @@ def take(directory: Path, toolchain: Toolchain) -> Digests:
         name: known[name]
         if known.get(name, {}).get("identity") == identity
         else {"identity": identity, "digest": _digest_of(name)}
-        for name, identity in _identities(parts.values()).items()
+        for name, identity in survey.identities(parts.values()).items()
     }
     # Ninja follows our own sources one by one, but not past an upgrade that kept old time stamps.
     for name in parts["hipsweep"] & known.keys() & files.keys():
@@ -75,15 +73,9 @@ def take(directory: Path, toolchain: Toolchain) -> Digests:
     lines["compiler"] += plan
     digests = {part: hashlib.sha256(repr(lines[part]).encode()).hexdigest()[:16] for part in parts}
     cache.parent.mkdir(exist_ok=True)
-    survey = {"basis": basis, "sources": sources, "files": files}
-    places.write_if_changed(cache, json.dumps(survey, sort_keys=True))
+    surveyed = {"basis": basis, "sources": sources, "files": files}
+    places.write_if_changed(cache, json.dumps(surveyed, sort_keys=True))
     return digests
-
-
-def is_touched(directory: Path) -> bool:
-    """A quick look at whether a file of the last fingerprint has changed."""
-    files = _saved(directory)[1].get("files", {})
-    return _identities([files]) != {name: file["identity"] for name, file in files.items()}
 
 
 def stamped(directory: Path) -> Digests:
@@ -100,11 +92,6 @@ def stamp(directory: Path, digests: Mapping[str, str]) -> None:
     ninja_file = directory / "build.ninja"
     if before.get("specification") != digests["specification"] and ninja_file.exists():
         os.utime(ninja_file, (1, 1))
-
-
-def _saved(directory: Path) -> tuple[Path, dict[str, Any]]:
-    cache = directory / places.STAMPS / _SURVEY
-    return cache, json.loads(cache.read_bytes()) if cache.exists() else {}
 
 
 def _listed(directory: Path, toolchain: Toolchain) -> Files:
@@ -200,12 +187,6 @@ def _recipe(toolchain: Toolchain, source: Path, defines: Sequence[str]) -> Recip
 
 def _under(folder: Path, *patterns: str) -> set[str]:
     return {str(path) for pattern in patterns for path in folder.glob(pattern)}
-
-
-def _identities(groups: Iterable[Iterable[str]]) -> dict[str, list[int]]:
-    """Only the kernel sets a ctime, and it does so at every write."""
-    files = {name: os.stat(name) for names in groups for name in names if os.path.isfile(name)}
-    return {name: [s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns] for name, s in files.items()}
 
 
 def _digest_of(name: str) -> str:

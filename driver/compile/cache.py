@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from common import places
-from driver.compile import diagnostics, module
+from driver.compile import diagnostics, module, survey
 from driver.compile.module import Failure
 from driver.toolchain import compilers
 from driver.toolchain.commands import NATIVE, Recipe
@@ -20,6 +20,7 @@ from driver.toolchain.model import Toolchain
 _REFUSAL = "refusal.json"
 # The preprocessed text and the digests stand for what these options find.
 _SEARCHES = re.compile(r"--rocm-(device-lib-)?path=.*|-isystem|@HIP@/include|-D.*")
+_MAY_INCLUDE = re.compile(rb"#(?!define |pragma )")
 
 
 class NotRetargeted(Failure):
@@ -40,7 +41,9 @@ def build(toolchain: Toolchain, recipe: Recipe, seconds: float | None = None) ->
     failure = module.run(recipe.compile, recipe.module.parent, seconds)
     if not failure and (ours := module.run(recipe.retarget, recipe.module.parent, seconds)):
         return NotRetargeted(ours.output, ours.status)
-    if entry and (not failure or _would_repeat(failure)):
+    is_certain = not failure or _would_repeat(failure)
+    # The entry's name holds the digests of the last fingerprint, which must still be true.
+    if entry and is_certain and not survey.is_touched(recipe.build_dir):
         _keep(entry, recipe, _without(folders, failure.output) if failure else None)
     return failure
 
@@ -56,14 +59,19 @@ def _entry(
     stamps = [places.stamp(recipe.build_dir, part) for part in ("device_libs", "compiler")]
     if toolchain.is_nvcc or not all(map(Path.exists, stamps)):
         return None
-    if module.run([[*command, "-E", "-P", "-o", str(text)]], text.parent, seconds):
-        return None
-    words = (_without(folders, word) for step in recipe.compile + recipe.retarget for word in step)
-    facts: list[object] = [word for word in words if not _SEARCHES.fullmatch(word)]
+    words = [_without(folders, word) for step in recipe.compile + recipe.retarget for word in step]
     # A refusal names lines of the source, which the preprocessed text has lost.
-    facts += [
-        _without(folders, file.read_text("utf-8", "replace")) for file in (recipe.source, text)
-    ]
+    texts = [recipe.source]
+    if _stands_alone(toolchain, recipe):
+        # It covers a header that a wrapper or a configuration file of the compiler forces in.
+        texts.append(places.stamp(recipe.build_dir, "headers"))
+    elif module.run([[*command, "-E", "-P", "-o", str(text)]], text.parent, seconds):
+        return None
+    else:
+        texts.append(text)
+        words = [word for word in words if not _SEARCHES.fullmatch(word)]
+    facts: list[object] = [*words]
+    facts += [_without(folders, file.read_text("utf-8", "replace")) for file in texts]
     if NATIVE in command:
         # It takes nothing from the toolchain under test, so every release shares it.
         facts.append(compilers.identify(command[0]))
@@ -76,6 +84,13 @@ def _entry(
         processors = Path("/proc/cpuinfo").read_bytes()
         digest.update(b"".join(re.findall(rb"^flags.*", processors, re.M)[:1]))
     return places.deps() / "compiled" / digest.hexdigest()
+
+
+def _stands_alone(toolchain: Toolchain, recipe: Recipe) -> bool:
+    """IR, or HIP that includes nothing. To preprocess it would take half as long as to compile."""
+    if "-nogpuinc" in recipe.compile[0] and not toolchain.flags:
+        return not _MAY_INCLUDE.search(recipe.source.read_bytes())
+    return recipe.source.suffix == ".ll"
 
 
 def _would_repeat(failure: Failure) -> bool:

@@ -74,11 +74,11 @@ class Blame:
         if is_optimisers or not (text := self._ir()):
             command = f"opt -S {options} THIS_FILE | llc {options}"
             text = self._ir("-Xclang", "-disable-llvm-passes")
-        body = re.sub(r"(?m)^(; ModuleID|source_filename).*\n", "", text)
-        return f"; {command}\n{body}"
+        return f"; {command}\n{text}"
 
     def _ir(self, *options: str) -> str:
-        return self._compiler.text([*self._command, *_IN_ORDER, *options], ir=True)
+        text = self._compiler.text([*self._command, *_IN_ORDER, *options], ir=True)
+        return re.sub(r"(?m)^(; ModuleID|source_filename).*\n", "", text)  # a temporary path
 
     def _optimise(self, limit: int = -1) -> None:
         text = self._ir("-fno-discard-value-names", *(_limit(limit) if limit >= 0 else []))

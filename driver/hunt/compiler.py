@@ -1,7 +1,4 @@
-"""Compiles a batch of programs with the toolchain under test, and says which one broke it.
-
-Modules are not cached, since no batch comes twice.
-"""
+"""Compiles a batch of programs with the toolchain under test, and says which one broke it."""
 
 import math
 import re
@@ -11,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from common.errors import UsageError
-from driver.compile import diagnostics, module
+from driver.compile import cache, diagnostics, module
 from driver.compile.module import Failure
 from driver.lowering import listing
 from driver.toolchain import flags
-from driver.toolchain.commands import Command
+from driver.toolchain.commands import Command, Recipe
 from driver.toolchain.model import Toolchain
 from generator.programs import source
 from generator.programs.program import Program
@@ -49,6 +46,7 @@ class Compiler:
         self._build_dir = build_dir
         self._source = work / "programs.hip"
         self.module = work / "module"
+        self.is_cached = False  # in a hunt, no batch comes twice
 
     def options(self, level: str) -> list[str]:
         """nvcc's own level is that of the host's code."""
@@ -87,11 +85,17 @@ class Compiler:
         return [found[name].mnemonics if name in found else () for name in names]
 
     def run(self, command: Command, count: int = 1) -> Failure | None:
+        """The command compiles one file of the work folder into `module`."""
         seconds = _SECONDS + _SECONDS_A_PROGRAM * count
         if "-nogpulib" not in command:
             seconds = _SECONDS_WITH_HEADERS + 5 * _SECONDS_A_PROGRAM * count
         limited = ["sh", "-c", _LIMITED, str(math.ceil(seconds)), *command]
-        failure = module.run([limited], self.work, 30 * seconds)
+        if self.is_cached:
+            compiled = Path(command[command.index(str(self.module)) - 2])  # SOURCE -o MODULE
+            recipe = Recipe(self._build_dir, compiled, self.module, (limited,))
+            failure = cache.build(self.toolchain, recipe, 30 * seconds)
+        else:
+            failure = module.run([limited], self.work, 30 * seconds)
         if failure and (trouble := failure.machine_trouble):
             raise UsageError(trouble)
         return failure

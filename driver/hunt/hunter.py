@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from common import places
 from driver.hunt import local, reduce
 from driver.hunt.compiler import Compiler
 from driver.hunt.kept import Kept
@@ -63,6 +64,8 @@ class Hunter:
     def evidence(self, cell_id: str, level: str, seed: int, *, is_traced: bool = False) -> Evidence:
         cell, evidence = self.kept.cells[cell_id], uncompared(cell_id, "pass")
         found: list[Sighting] = []
+        # A cell's programs recur in each run. A bundle has no fingerprint of the compiler here.
+        self.trials.compiler.is_cached = not places.BUNDLED_BUILD.is_dir()
         if cell.share:
             times = _TIMES_AS_MANY[level]
             numbers, parts = range(cell.share.start * times, cell.share.stop * times), []

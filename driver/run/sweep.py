@@ -76,8 +76,7 @@ class Sweep:
                     schedule = Schedule(
                         list(self._chosen), self._shard or Shard(), writer, progress
                     )
-                    whole = () if args.level == "quick" else self._chosen
-                    built = self._build.build_units(cells, whole, [args.level])
+                    built = self._build.build_units(cells, self._chosen, [args.level])
                     units = ((unit, cells[unit]) for unit in built)
                     with closing(units):
                         schedule.run(units, runners)
