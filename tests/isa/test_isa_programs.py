@@ -119,3 +119,18 @@ def test_exec_takes_several_files_and_any_flag(hipsweep, tmp_path, target):
     words = ["main.hip", "twice.cpp", "a", *options, "--target", target, "--", "-b.hip"]
     done = hipsweep("exec", *words, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, "00000600 a -b.hip\n"), done.stderr
+
+
+def test_exec_links_device_code_across_files_and_reports_each_that_fails(hipsweep, tmp_path):
+    sources = {
+        "main.hip": "__device__ int twice(int);\n__global__ void k(int* p) { *p = twice(21); }\n"
+        "int main() { int* p; (void)hipMallocManaged(&p, 4); k<<<1, 1>>>(p);\n"
+        "  (void)hipDeviceSynchronize(); return *p; }",
+        "twice.hip": "__device__ int twice(int a) { return 2 * a; }",
+    }
+    for name, text in sources.items():
+        Path(tmp_path, name).write_text(f"#include <hip/hip_runtime.h>\n{text}\n")
+    words = ["exec", *sources, "--target=isa", "-fgpu-rdc", "-Werror", "-lm"]
+    assert hipsweep(*words, cwd=tmp_path).returncode == 42
+    done = hipsweep(*words, "-Dtwice=1", cwd=tmp_path)
+    assert done.returncode == 2 and all(f"{name}:2:" in done.stderr for name in sources)

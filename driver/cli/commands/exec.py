@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import places, programs, releases
@@ -132,8 +133,12 @@ def _compiled(args: argparse.Namespace, scratch: Path) -> tuple[list[str], dict[
     if not target.on_gpu:
         build.make(["emu-tools"])
     recipe = Recipe(build.directory, source, scratch / "program", more_sources=tuple(others))
-    if failure := module.run(target.program(toolchain, recipe, options), scratch):
-        sys.stderr.write(failure.output)
+    *steps, last = target.program(toolchain, recipe, options)
+    chains = [[step] for step in steps] if target.compiles_apart else [steps]
+    with ThreadPoolExecutor(programs.cores()) as pool:
+        failures = list(filter(None, pool.map(module.run, chains, itertools.repeat(scratch))))
+    if failures := failures or list(filter(None, [module.run([last], scratch)])):
+        sys.stderr.write("".join(failure.output for failure in failures))
         raise UsageError(f"{args.source} does not compile for {toolchain.target}")
     return [str(recipe.module), *args.words[len(more) :]], {_ARCHITECTURE: toolchain.arch}
 

@@ -29,6 +29,7 @@ class Target(ABC):
     on_gpu = False
     device_code = True  # else it calls the headers' host overloads
     machine_code = False  # AMD's back end makes what it runs, so a ROCm's own compiler serves
+    compiles_apart = False  # the steps of a `program` before its last may run side by side
     caveat = ""  # what a reader of its results must know, where no GPU ran them
     trap_words: tuple[str, ...] = ()  # one is in the reason of a crash that is a kernel's trap
     libraries: tuple[system.Package, ...] = ()  # that its runtime is built with

@@ -18,7 +18,7 @@ LINKING = ("-no-hip-rt", *commands.BUILTINS)
 
 class Amd(Target):
     name = runtime = "amd"
-    on_gpu = machine_code = True
+    on_gpu = machine_code = compiles_apart = True
     trap_words = ("Aborted", "launch failure")  # older runtimes end the process, newer ones return
     default_arch = "gfx90a,gfx942,gfx1100"
     arch_form = f"{Target.arch_form}(,{Target.arch_form})*"
@@ -61,7 +61,14 @@ def linked_with(
     runtime = [f"-L{library.parent}", f"-l:{library.name}"]
     runtime += [f"-Wl,-rpath,{library.parent},--allow-shlib-undefined", *LINKING]
     # Each file needs an id of its own, under which its host code finds its device code.
-    return [[*compiler(toolchain), "-fuse-cuid=hash", *flags, *recipe.files, *runtime]]
+    start = [*compiler(toolchain), "-fuse-cuid=hash"]
+    if not recipe.more_sources:
+        return [[*start, *flags, *recipe.files, *runtime]]
+    start += ["-Qunused-arguments", *flags]  # both kinds of step get all of the user's flags
+    sources = recipe.source, *recipe.more_sources
+    objects = {f"{recipe.module}.{number}.o": source for number, source in enumerate(sources)}
+    link = [*start, "--hip-link", "-x", "none", *objects, "-o", str(recipe.module), *runtime]
+    return [*([*start, "-c", str(source), "-o", made] for made, source in objects.items()), link]
 
 
 def compiler(toolchain: Toolchain) -> Command:

@@ -14,7 +14,7 @@ LINE_TABLES = "-gline-tables-only"  # from which the simulator names a finding's
 
 class Isa(Target):
     name = runtime = "isa"
-    machine_code = True
+    machine_code = compiles_apart = True
     caveat = "simulated: AMD's machine code ran on a model of the GPU, not on a GPU"
     trap_words = emu.TARGET.trap_words
     libraries = (system.LLVM,)
