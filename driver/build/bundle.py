@@ -8,6 +8,7 @@ import tarfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from common import places
 from driver.build import fast
@@ -31,7 +32,10 @@ _SOURCES = (
     "generator/**/*.py",
     "common/*.py",
 )
-_MODES = {".tar": "w", ".gz": "w:gz", ".tgz": "w:gz", ".xz": "w:xz"}
+# Python's own levels take four or five times as long, for a tenth fewer bytes at best.
+_XZ: dict[str, Any] = {"mode": "w:xz", "preset": 2}
+_GZIP: dict[str, Any] = {"mode": "w:gz", "compresslevel": 6}
+_MODES = {".tar": {"mode": "w"}, ".gz": _GZIP, ".tgz": _GZIP}
 
 
 def write(build: Build, cells: list[str], out: Path) -> None:
@@ -40,7 +44,7 @@ def write(build: Build, cells: list[str], out: Path) -> None:
         units.setdefault(build.unit_of[cell], []).append(cell)
     list(build.build_units(units, cells, ("full", "extreme")))
 
-    with replacing(out) as draft, tarfile.open(draft, _MODES.get(out.suffix, "w:xz")) as archive:
+    with replacing(out) as draft, tarfile.open(draft, **_MODES.get(out.suffix, _XZ)) as archive:
         for name, content in _members(build, units):
             _add(archive, FOLDER / name, content)
 

@@ -151,7 +151,7 @@ def _unpack(args: argparse.Namespace, chosen: list[str], folder: Path) -> Path:
     """Puts the bundle, packed now if none was given, where the tasks will run it."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        bundle, unpacked = args.bundle or Path(scratch, "bundle.tar.xz"), Path(scratch, "bundle")
+        bundle, unpacked = args.bundle or Path(scratch, "bundle.tar"), Path(scratch, "bundle")
         if not args.bundle:
             cells = [f"{program.NAME}/*"] if args.hunt else args.patterns
             pack = [sys.executable, places.ROOT / "hipsweep", "pack", *cells, *chosen]
