@@ -51,8 +51,11 @@ class Build:
             if not (self.directory / target).exists():
                 raise UsageError(f"this bundle has no {target}; run this in a checkout")
 
-    def build_runner(self) -> None:
-        """Builds the runner, the shared modules and what they read."""
+    def build_runner(self, first_unit: str = "") -> None:
+        """Builds the runner, the shared modules and what they read.
+
+        A unit that is wanted next may use the cores that are idle at the end of a first build.
+        """
 
     def build_units(
         self, names: Iterable[str], cells: Collection[str] = (), levels: Sequence[str] = ("full",)
@@ -164,10 +167,13 @@ class MesonBuild(CheckoutBuild):
         with running:
             running.wait()
 
-    def build_runner(self) -> None:
+    def build_runner(self, first_unit: str = "") -> None:
+        targets = ["runtime"]
         if not self.runner.exists():
             places.say(f"building for {self.toolchain.target} in {self.directory}")
-        self.make(["runtime"])
+            if first_unit and first_unit in self.index["units"]:  # else it is a user's own
+                targets.append(f"generated/{first_unit}.module")
+        self.make(targets)
 
     def _built(self, names: Iterable[str]) -> Generator[str, None, None]:
         waiting = {f"generated/{name}": name for name in names}

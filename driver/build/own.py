@@ -34,8 +34,8 @@ class OwnBuild(CheckoutBuild):
             with self.locked():
                 self._render()
 
-    def build_runner(self) -> None:
-        self._base.build_runner()
+    def build_runner(self, first_unit: str = "") -> None:
+        self._base.build_runner(first_unit)
 
     def _built(self, names: Iterable[str]) -> Generator[str, None, None]:
         wanted = list(names)

@@ -187,10 +187,10 @@ def runner_count(target: str, jobs: int | None) -> int:
 
 @contextmanager
 def open_runners(
-    build: Build, device: int | None, count: int, judge: Judge | None = None
+    build: Build, device: int | None, count: int, judge: Judge | None = None, first_unit: str = ""
 ) -> Iterator[list[Runner]]:
     """Runners for a build, each of which keeps one core busy."""
-    build.build_runner()
+    build.build_runner(first_unit)
     with ExitStack() as stack:
         runners = (Runner(build.directory, judge, device) for _ in range(count))
         yield [stack.enter_context(closing(runner)) for runner in runners]

@@ -67,7 +67,8 @@ class Sweep:
     def _run(self, path: Path, force: bool, resume: bool) -> Run:
         args, cells = self._args, self.cells_by_unit
         count = runner_count(self.header["target"], args.jobs)
-        with open_runners(self._build, args.device, count, Judge(self._listed)) as runners:
+        judge, first_unit = Judge(self._listed), next(iter(cells), "")
+        with open_runners(self._build, args.device, count, judge, first_unit) as runners:
             header = self.header.copy()
             header["device"] = runners[0].ask({"op": "device"})["device"]
             with Writer(path, header, force=force, resume=resume) as writer:
