@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from common import markdown
 from common.patterns import GlobIndex
 from common.releases import LATEST, RELEASES, title
-from driver.findings import known, standing
+from driver.findings import causes, known, standing
 from driver.records.records import is_finding, is_new
 from driver.records.schema import Record
 from driver.report import glance
@@ -108,7 +108,6 @@ class Statuses:
             for name in it.get("headers", ())
         }
         self._lacking, self._not_run = GlobIndex(lacking), GlobIndex(listed(entries.not_run))
-        self._ids = {it["cause"]: it["id"] for it in reversed(entries.findings)}
         self._faults = GlobIndex(
             ([it["witness"]["cell"]] if "reduces_to" in it["bound"] else it["cells"], it)
             for it in entries.for_toolchain(toolchain)["findings"]
@@ -127,7 +126,7 @@ class Statuses:
         if reasons := self._not_run.of(cell.id):
             return Status(NOT_RUN, reasons[0])
         if faults := self._faults.of(cell.id):
-            return Status(WRONG, self._named(faults))
+            return Status(WRONG, _named(faults))
         is_drawn = isinstance(cell, ProgramCell) and cell.share
         return _ONLY_A_RUN if is_drawn or not self._has_list else Status(PASSES)
 
@@ -138,15 +137,16 @@ class Statuses:
             return Status(PASSES)
         if is_finding(record):
             is_named = record.get("findings") and not is_new(record)
-            return Status(WRONG, self._named(record["findings"]) if is_named else "A new finding.")
+            return Status(WRONG, _named(record["findings"]) if is_named else "A new finding.")
         is_lacking = record["verdict"] == "unsupported"
         reasons = (self._lacking if is_lacking else self._not_run).of(record["cell"])
         said = record.get("reason", "").partition("\n")[0] or "The result file gives no reason."
         return Status(LACKING if is_lacking else NOT_RUN, reasons[0] if reasons else said)
 
-    def _named(self, findings: Iterable[Mapping[str, Any]]) -> str:
-        ids = sorted({self._ids.get(it["cause"], it["id"]) for it in findings})
-        return f"Known fault{'s' * (len(ids) > 1)}: {', '.join(ids)}."
+
+def _named(findings: Iterable[Mapping[str, Any]]) -> str:
+    ids = sorted(set(map(causes.id_of, findings)))
+    return f"Known fault{'s' * (len(ids) > 1)}: {', '.join(ids)}."
 
 
 def first_tables(ids: Sequence[str], status: Callable[[str], Status]) -> list[Table]:
@@ -164,8 +164,12 @@ def first_tables(ids: Sequence[str], status: Callable[[str], Status]) -> list[Ta
         ", ".join(filter(tried.__contains__, each)) for each in (MEMORIES, SCOPES, ORDERS)
     )
     where = f"Memories: {memories}. The builtins' scopes: {scopes}; and orders: {orders}."
+    mixed = (
+        "A call that mixes types compiles only if one overload fits best. half is HIP's __half, "
+        f"f16 is _Float16, and T is one of {', '.join(fma.columns)}."
+    )
     tables = (
-        _table(fma.title, f"T is one of {', '.join(fma.columns)}.", calls, status, "every T"),
+        _table(fma.title, mixed, calls, status, "every T"),
         _table("Atomics", where, atomics, status),
     )
     return [table for table in tables if table.groups]
@@ -221,17 +225,19 @@ def _table(
     note: str,
     variants: Mapping[str, Variant],
     status: Callable[[str], Status],
-    every: str = "any type",
+    every: str = "",
 ) -> Table:
+    """`every` stands for all the types of a function, where the note has named them."""
     whole = _by_function(variants.values())
     by_status = _grouped((status(cell), variant) for cell, variant in variants.items())
     groups = []
     for each in sorted(by_status, key=lambda it: MARKS.index(it.mark)):
         rows = []
         for function, types in _by_function(by_status[each]).items():
-            is_brief = every != "any type" or (each.mark == LACKING and len(types) > 1)
+            is_brief = every or (each.mark == LACKING and len(types) > 1)
             is_whole = is_brief and types == whole[function]
-            rows.append((every if is_whole else _types(types, whole[function]), function))
+            shown = (every or "any type") if is_whole else _types(types, whole[function])
+            rows.append((shown, function))
         named = [(list(_braced(functions)), types) for types, functions in _grouped(rows).items()]
         groups.append(Group(each, len(by_status[each]), named))
     return Table(name, note, groups)

@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
             "\nFor more, give `hipsweep coverage` one of these. `hipsweep explain` takes a fault."
         )
         for option, words in _FURTHER.items():
-            print(*_beside(f"  {option}", 15, words, width), sep="\n")
+            print(*_beside(f"  {option}", 16, words, width), sep="\n")
     return 0
 
 
@@ -96,7 +96,7 @@ def _statuses(
     entries = known.load(args.known)
     if not args.results:
         toolchain = _toolchain(request_of(args))
-        shipped = set(_cells(None, args.patterns)) if args.matrix else None
+        shipped = set(places.cell_ids()) if args.matrix else None
         foretold = coverage.Statuses(entries, toolchain, shipped).foretold
         heading = _heading(toolchain, "by the known findings; no cell was run")
         return heading, lambda cell: foretold(cells[cell])
