@@ -120,9 +120,9 @@ class Cause:
         )
         return list(dict.fromkeys(pattern for each in globs for pattern in each))
 
-    def message(self, archs: Iterable[str]) -> str:
-        why = f"{classes.title(self.class_)}: {self.text}"
-        return f"{self.harm}, on {', '.join(archs)}. {why} {self.remedy}"
+    @property
+    def details(self) -> tuple[str, str]:
+        return f"{classes.title(self.class_)}: {self.text}", self.remedy
 
     def entries_in(self, platform: str, release: str) -> list[Table]:
         row = BY_HIP.get(release)

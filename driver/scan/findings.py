@@ -15,7 +15,7 @@ class Remark:
     place: Place
     cause: Cause
     level: str
-    message: str
+    message: str  # the harm and the architectures, which the cause's details follow
     name: str  # of the function or the operation
 
 
@@ -63,7 +63,7 @@ class Findings:
         remarks = []
         for place, cause in sorted(self.hits, key=lambda it: (it[0], it[1].rank)):
             level = NOTE if cause.is_slight and not strict else WARNING
-            message = cause.message(by_age(self.hits[place, cause]))
+            message = f"{cause.harm}, on {', '.join(by_age(self.hits[place, cause]))}."
             remarks.append(Remark(place, cause, level, message, names[place]))
         return remarks
 

@@ -48,7 +48,7 @@ def render(remarks: Sequence[Remark], errors: Iterable[str], root: Path) -> str:
             "ruleId": remark.cause.id,
             "ruleIndex": causes.index(remark.cause),
             "level": remark.level,
-            "message": _text(remark.message),
+            "message": _text(" ".join((remark.message, *remark.cause.details))),
             "locations": [{"physicalLocation": location}],
             "partialFingerprints": {"primaryLocationLineHash": f"{digest}:{seen[digest]}"},
         }

@@ -52,7 +52,7 @@ def test_the_cost_follows_the_advice_in_scan_explain_and_the_findings_page(hipsw
         f"{cause.workaround.advice} That takes {cost.remedy} instructions where the vendor's call "
         f"takes {cost.vendor}, for convert/__half2int_rn/half/x1 on gfx942 with HIP 7.2.4 and clang"
     )
-    assert said in cause.message(["gfx942"])
+    assert said in cause.details[-1]
     assert said in " ".join(hipsweep("explain", cause.id).stdout.split())
     assert markdown.text(said) in findings_page.render(known.load())
 

@@ -45,7 +45,9 @@ def test_a_title_names_the_function_and_text_stays_text(project):
     (rule,) = run["tool"]["driver"]["rules"]
     assert rule["shortDescription"]["text"].startswith("__half2int_rn: ")
     escaped = {"text": r"See \[text\](link) and {{0}}."}
-    assert rule["fullDescription"] == run["results"][0]["message"] == escaped
+    assert rule["fullDescription"] == escaped
+    whole = f"{escaped['text']} Unclassed: {escaped['text']} No workaround is listed."
+    assert run["results"][0]["message"] == {"text": whole}
 
 
 def test_fingerprints_differ_and_outlast_an_edit_above_them(project):

@@ -130,9 +130,10 @@ def test_each_affected_call_and_no_other_gets_a_warning_or_a_note(scanned, remar
 
 
 def test_a_warning_has_the_place_the_architecture_and_the_workaround(scanned):
-    first = scanned.stdout.splitlines()[0]
+    first, *details = re.split(r"\n(?=\S)", scanned.stdout)[0].split("\n    ")
     assert first.startswith("kernel.hip:7:10: warning: A wrong value on ordinary inputs, on gfx942")
-    assert ". Bug: __half2int_rn" in first and "hipfix::to<int>" in first
+    assert details[0].startswith("Bug: __half2int_rn") and "hipfix::to<int>" in "".join(details)
+    assert scanned.stdout.count("Bug: __half2int_rn") == 1
 
 
 def test_what_was_not_judged_is_counted(scanned):

@@ -2,6 +2,8 @@
 
 import argparse
 import gc
+import shutil
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -15,7 +17,7 @@ from driver.findings import classes, known
 from driver.records.writer import replacing
 from driver.report.describe import count
 from driver.scan import findings, sarif, sources, survey
-from driver.scan.findings import Findings
+from driver.scan.findings import Findings, Remark
 from driver.scan.operations import Place
 from driver.setup import system
 from driver.toolchain import compilers, flags, resolve, rocm, targets
@@ -55,8 +57,8 @@ def run(args: argparse.Namespace) -> int:
     toolchain = _toolchain(args.hip or "", {arch for it in chosen for arch in it.archs})
     found = survey.Survey(toolchain, specification.load().cells, entries).of_all(chosen)
     remarks = found.remarks(strict=args.strict)
-    for remark in remarks:
-        print(f"{_shown(remark.place)}: {remark.level}: {remark.message} [{remark.cause.id}]")
+    for line in _lines(remarks):
+        print(line)
     warnings = sum(remark.level == findings.WARNING for remark in remarks)
     if args.sarif:
         written = sarif.render(remarks, found.errors.values(), sarif.repository(chosen[0].path))
@@ -118,6 +120,17 @@ def _sources(args: argparse.Namespace) -> list[sources.Source]:
     more = sources.source(Path(), Path(), [*words, *flags.split(args.flags)])
     archs = tuple(filter(None, map(str.strip, (args.arch or "").split(",")))) or more.archs
     return [replace(it, given=it.given + more.given, archs=archs or it.archs) for it in chosen]
+
+
+def _lines(remarks: Iterable[Remark]) -> Iterator[str]:
+    """Only the first remark of a cause has its details."""
+    width, told = max(shutil.get_terminal_size((120, 0)).columns, 60), set()
+    for remark in remarks:
+        yield f"{_shown(remark.place)}: {remark.level}: {remark.message} [{remark.cause.id}]"
+        for text in () if remark.cause in told else remark.cause.details:
+            lines = textwrap.wrap(text, width - 4, break_long_words=False, break_on_hyphens=False)
+            yield from (f"    {line}" for line in lines)
+        told.add(remark.cause)
 
 
 def _summary(found: Findings, files: int, toolchain: Toolchain) -> Iterator[str]:
