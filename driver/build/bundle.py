@@ -6,7 +6,7 @@ import os
 import subprocess
 import tarfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -38,18 +38,21 @@ _GZIP: dict[str, Any] = {"mode": "w:gz", "compresslevel": 6}
 _MODES = {".tar": {"mode": "w"}, ".gz": _GZIP, ".tgz": _GZIP}
 
 
-def write(build: Build, cells: list[str], out: Path) -> None:
+def write(build: Build, cells: list[str], levels: Sequence[str], out: Path) -> None:
+    """It holds the fast kernels that these levels repay."""
     units: dict[str, list[str]] = {}
     for cell in cells:
         units.setdefault(build.unit_of[cell], []).append(cell)
-    list(build.build_units(units, cells, ("full", "extreme")))
+    list(build.build_units(units, cells, levels))
 
     with replacing(out) as draft, tarfile.open(draft, **_MODES.get(out.suffix, _XZ)) as archive:
-        for name, content in _members(build, units):
+        for name, content in _members(build, units, has_fast=bool(levels)):
             _add(archive, FOLDER / name, content)
 
 
-def _members(build: Build, units: dict[str, list[str]]) -> Iterator[tuple[Path, Path | bytes]]:
+def _members(
+    build: Build, units: dict[str, list[str]], has_fast: bool
+) -> Iterator[tuple[Path, Path | bytes]]:
     for pattern in _SOURCES:
         for path in sorted(filter(Path.is_file, places.ROOT.glob(pattern))):
             yield path.relative_to(places.ROOT), path
@@ -69,7 +72,8 @@ def _members(build: Build, units: dict[str, list[str]]) -> Iterator[tuple[Path, 
     names += [path.relative_to(build.directory) for path in build.directory.glob("src/**/*.module")]
     # Like files side by side compress best.
     names += [f"generated/{unit}{end}" for end in UNIT_FILES for unit in units]
-    names += [name for unit in units for name in fast.files(build.directory, unit)]
+    if has_fast:  # else any that are there may be stale
+        names += [name for unit in units for name in fast.files(build.directory, unit)]
     rare = (f"generated/{unit}{end}" for unit in units for end in RARE_UNIT_FILES)
     for name in [*names, *(name for name in rare if (build.directory / name).exists())]:
         yield inside / name, build.directory / name

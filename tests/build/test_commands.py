@@ -39,6 +39,14 @@ def test_a_bundle_holds_only_the_cells_that_were_packed(bundle, refused):
     refused(bundle("run", "math"), "no cell matches")
 
 
+def test_a_bundle_for_quick_has_no_fast_kernels(bundle, hipsweep, tmp_path):
+    """Not even those of an earlier build, which it has not brought up to date."""
+    assert list(bundle.folder.glob("bundle/generated/*.fast/*.module"))
+    assert hipsweep("pack", CELL, "--level=quick", "--out", tmp_path / "b.tar").returncode == 0
+    shutil.unpack_archive(tmp_path / "b.tar", tmp_path)
+    assert [path.suffix for path in tmp_path.glob("*/bundle/generated/*.[mf]*")] == [".module"]
+
+
 def test_a_bundle_refuses_what_needs_a_compiler(bundle, refused):
     refused(bundle("run", "--hip", "5.7.1"), "not packed with --hip 5.7.1")
     refused(bundle("test"), "a bundle compiles nothing")

@@ -155,7 +155,8 @@ def _unpack(args: argparse.Namespace, chosen: list[str], folder: Path) -> Path:
         if not args.bundle:
             cells = [f"{program.NAME}/*"] if args.hunt else args.patterns
             pack = [sys.executable, places.ROOT / "hipsweep", "pack", *cells, *chosen]
-            if subprocess.run([*pack, "--out", bundle], stdout=subprocess.DEVNULL).returncode:
+            pack += ["--level", args.level, "--out", bundle]
+            if subprocess.run(pack, stdout=subprocess.DEVNULL).returncode:
                 raise UsageError("nothing was submitted, since the bundle could not be packed")
         unpacked.mkdir()
         tar = ["tar", "--extract", "--no-same-owner", "--file", str(bundle.resolve())]
