@@ -170,14 +170,8 @@ class Reading:
         return self._apply("convert", terms, form)
 
     def _apply(self, name: str, terms: list[_Term], result: Form | None = None) -> Step:
-        given = [term.form if isinstance(term, Step) else None for term in terms]
-        fitting = [
-            each
-            for each in self._vocabulary.named[name]
-            if len(each.arguments) == len(terms)
-            and result in (None, each.result)
-            and all(form in (None, it) for form, it in zip(given, each.arguments, strict=True))
-        ]
+        given = tuple(term.form if isinstance(term, Step) else None for term in terms)
+        fitting = self._vocabulary.fitting(name, given, result)
         if len(fitting) > 1:
             fitting = [each for each in fitting if each.result is self._form]
         if len(fitting) != 1:

@@ -6,7 +6,7 @@ The steps that only move values or steer, such as `extract` and `if`, are made h
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from string import Template
 
@@ -32,6 +32,7 @@ class Vocabulary:
         self._arch = arch.partition(":")[0]
         self.forms = {form.name: form for form in self._forms()}
         self.bool, self.uint = self.forms["bool"], self.forms["uint"]
+        self.relatives = functools.cache(self._relatives)
         self.named: dict[str, list[Operation]] = {
             name: list(self._instances(name, table)) for name, table in catalog.operations.items()
         }
@@ -41,10 +42,23 @@ class Vocabulary:
             for each in every
         }
         self._arrays: dict[tuple[Form, int], Form] = {}
+        self.fitting = functools.cache(self._fitting)
 
     def find(self, name: str, arguments: tuple[Form, ...], result: Form) -> Operation | None:
         """Of the specification's operations."""
         return self._exact.get((name, arguments, result))
+
+    def _fitting(
+        self, name: str, given: tuple[Form | None, ...], result: Form | None
+    ) -> Sequence[Operation]:
+        """Those of a name that have these forms, where None stands for any."""
+        return [
+            each
+            for each in self.named[name]
+            if len(each.arguments) == len(given)
+            and result in (None, each.result)
+            and all(form in (None, it) for form, it in zip(given, each.arguments, strict=True))
+        ]
 
     def step(self, name: str, arguments: tuple[Form, ...], result: Form) -> Operation:
         """One of the steps that the specification does not list."""
@@ -61,7 +75,7 @@ class Vocabulary:
     def like(self, form: Form, lanes: int) -> Form | None:
         return self.forms.get(form.element.name + f"x{lanes}" * (lanes > 1))
 
-    def relatives(self, form: Form) -> dict[str, Form]:
+    def _relatives(self, form: Form) -> Mapping[str, Form]:
         """What `T`, `E`, `U`, `S` and `B` stand for: a form, its element, its unsigned and signed
         integers, and what its comparisons give."""
         found = {"T": form, "E": self.forms[form.element.name]}
