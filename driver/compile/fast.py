@@ -1,7 +1,8 @@
 """Compiles the kernels of the fast path that a probed unit's cells want.
 
 As a program, `BUILD_DIR UNIT.hip ORDER.json`, it writes the modules `streams` and `judges` into
-UNIT.fast. In place of one that does not compile it leaves a note, and the runner does without.
+UNIT.fast, or both as `linked` where the target can join them. If either does not compile it leaves
+a note in their place, and the runner does without.
 """
 
 import json
@@ -9,8 +10,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from driver.compile import cache, probe, shared
+from driver.compile import cache, module, probe, shared
 from driver.compile.module import Failure
+from driver.toolchain import targets
 from driver.toolchain.model import Toolchain
 
 NOTE = "failure.txt"
@@ -21,40 +23,45 @@ def folder_of(build_dir: Path, unit: str) -> Path:
     return build_dir / "generated" / f"{unit}.fast"
 
 
-def _streams(
-    build_dir: Path, unit: Path, cells: list[str], text: str, work: Path
-) -> Path | Failure:
-    """They hold the cells' calls, so they are compiled as the unit is, with the user's flags."""
-    probing = probe.Probe(build_dir, unit, work, "-DHIPSWEEP_STREAMING")
-    return probing.attempt(cells, text) or probing.recipe.module
-
-
-def _judges(build_dir: Path, unit: Path, cells: list[str], text: str, work: Path) -> Path | Failure:
-    source = work / unit.name
-    source.write_text(text, encoding="utf-8")
-    recipe = shared.own_recipe(build_dir, source, work)
-    failure = cache.build(Toolchain.load(build_dir), recipe, probe.allowance(len(cells)))
-    if failure and failure.machine_trouble:
-        raise probe.BrokenBuild(failure.machine_trouble)
-    return failure or recipe.module
+def _modules(build_dir: Path, unit: Path, kernels: Kernels, work: Path) -> list[Path] | Failure:
+    toolchain = Toolchain.load(build_dir)
+    target = targets.named(toolchain.target)
+    relocatable = target.relocatable(toolchain)
+    flags = [*relocatable, "-DHIPSWEEP_LINKED"] if relocatable else []
+    made = []
+    # Where both define an inline function, a linker keeps the first, which has no user's flags.
+    for name in ("judges", "streams"):
+        rows = [row for _, row in sorted(kernels.items()) if row[0] == name]
+        cells, text = [row[1] for row in rows], "".join(row[2] for row in rows)
+        if not rows:
+            continue
+        if name == "streams":  # They hold the cells' calls, so they are compiled as the unit is.
+            probing = probe.Probe(build_dir, unit, work, "-DHIPSWEEP_STREAMING", *flags)
+            recipe, failure = probing.recipe, probing.attempt(cells, text)
+        else:
+            (work / unit.name).write_text(text, encoding="utf-8")
+            recipe = shared.own_recipe(build_dir, work / unit.name, work, flags)
+            failure = cache.build(toolchain, recipe, probe.allowance(len(cells)))
+        if failure:
+            return failure
+        made.append(recipe.module.rename(work / f"{name}.cubin"))  # nvcc goes by the suffix
+    if not relocatable or not made:
+        return made
+    return module.run([target.link(toolchain, made, work / "linked")], work) or [work / "linked"]
 
 
 def _build(build_dir: Path, unit: Path, order: Path, work: Path) -> None:
-    kernels: Kernels = json.loads(order.read_bytes())["kernels"]
     folder = folder_of(build_dir, unit.stem)
-    (folder / NOTE).unlink(missing_ok=True)
-    for name, compiled in {"streams": _streams, "judges": _judges}.items():
-        rows = [row for _, row in sorted(kernels.items()) if row[0] == name]
-        cells, text = [row[1] for row in rows], "".join(row[2] for row in rows)
-        made = compiled(build_dir, unit, cells, text, work) if rows else None
-        module = folder / f"{name}.module"
-        if isinstance(made, Path):
-            # A new file, since a runner may have the old one mapped.
-            Path(shutil.copy(made, module.with_suffix(".partial"))).replace(module)
-            continue
-        module.unlink(missing_ok=True)
-        if made:
-            (folder / NOTE).write_text(probe.gist(made, unit.name), encoding="utf-8")
+    for old in (folder / NOTE, *folder.glob("*.module")):
+        old.unlink(missing_ok=True)
+    made = _modules(build_dir, unit, json.loads(order.read_bytes())["kernels"], work)
+    if isinstance(made, Failure):
+        if made.machine_trouble:
+            raise probe.BrokenBuild(made.machine_trouble)
+        (folder / NOTE).write_text(probe.gist(made, unit.name), encoding="utf-8")
+        return
+    for each in made:
+        Path(shutil.copy(each, folder / "partial")).replace(folder / f"{each.stem}.module")
 
 
 if __name__ == "__main__":

@@ -72,7 +72,10 @@ def main() -> int:
     places.write_if_changed(
         args.build_dir / RECORD,
         toolchain.as_json(
-            on_gpu=target.on_gpu, device_code=target.device_code, simulates=target.simulates
+            on_gpu=target.on_gpu,
+            device_code=target.device_code,
+            simulates=target.simulates,
+            links=bool(target.relocatable(toolchain)),
         ),
     )
     tools = found_tools()

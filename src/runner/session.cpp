@@ -88,7 +88,8 @@ void* Session::unit_kernel(const Cell& cell, const std::string& name, const std:
 }
 
 void* Session::compiled_kernel(const Cell& cell, const KernelSource& source) {
-  const std::string file = "generated/" + cell.unit + ".fast/" + source.module + ".module";
+  const std::string name = links() ? "linked" : source.module;
+  const std::string file = "generated/" + cell.unit + ".fast/" + name + ".module";
   if (!std::filesystem::exists(build_dir_ / file)) return nullptr;
   return device::find_kernel(module(file, false), source.name);
 }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "runner/device.hpp"
 #include "runner/json.hpp"
@@ -39,7 +40,13 @@ class Session {
   Cell cell(const std::string& unit, const std::string& id);
   const Json& toolchain() const { return toolchain_; }
   bool on_gpu() const { return toolchain_.at("can").at("on_gpu"); }
+  // Whether a unit's streams and compiled judges are one module.
+  bool links() const { return toolchain_.at("can").at("links"); }
   bool on_host() const { return toolchain_.at("can").at("device_code") == false; }
+  // How many threads may judge at once. On a CPU every core has a runner already.
+  u32 host_threads() const {
+    return on_gpu() ? std::max(std::thread::hardware_concurrency(), 1U) : 1;
+  }
   // What the user's flags allow, as the bits of rule/relaxation.hpp.
   u32 relaxed() const;
 

@@ -47,7 +47,6 @@ HIPSWEEP_SWEEP_KERNEL judge(HIPSWEEP_IN_PLACE Judge judge, u64 first, u32 count,
 extern "C" __global__ void __launch_bounds__(256, 2)
     judge_fast(HIPSWEEP_IN_PLACE Sweep sweep, HIPSWEEP_IN_PLACE Tile tile, const Leavings leavings,
                Tally* tallies) {
-  if (leavings.runs != nullptr && *leavings.alarm != leavings.serial) return;
   FastJudge(sweep, tile).add_to(tallies[work_item()], leavings);
 }
 

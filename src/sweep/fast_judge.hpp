@@ -17,20 +17,19 @@ class FastJudge {
     const u32 runs = (elements + run_length - 1) / run_length;
     Tally mismatches;  // emptied at the first one
     bool has_mismatches = false;
-    for_batches(runs, [&](u32 run, u32 place) HIPSWEEP_INLINED {
-      u32 left = leavings.runs != nullptr ? leavings.runs[place] : ~0U;
-      for (; left != 0 && run < runs; left >>= 1, run += work_items()) {
-        if ((left & 1) == 0) continue;
-        const u32 first = run * run_length;
-        Misses misses;
-        if (!find_misses(first, static_cast<int>(lesser<u32>(elements - first, run_length)),
-                         misses))
-          continue;
-        if (!has_mismatches) mismatches = Tally{};
-        has_mismatches = true;
-        judge_misses(mismatches, operands_, misses);
-      }
-    });
+    const bool is_listed = leavings.runs != nullptr;
+    for (u32 nth = 0; is_listed ? nth < leavings.progress[work_item()].left : own_place(nth) < runs;
+         ++nth) {
+      const u32 run = is_listed ? leavings.runs[own_place(nth)] : own_place(nth);
+      const u32 first = run * run_length;
+      Misses misses;
+      if (!find_misses(first, static_cast<int>(lesser<u32>(elements - first, run_length)),
+                       operands_.is_streamed() ? own_place(nth) : run, misses))
+        continue;
+      if (!has_mismatches) mismatches = Tally{};
+      has_mismatches = true;
+      judge_misses(mismatches, operands_, misses);
+    }
     tally.checked += checked_;
     if (undefined_ != 0) tally.undefined += undefined_;
     if (has_mismatches) tally.merge(mismatches);
@@ -39,6 +38,13 @@ class FastJudge {
  private:
   using Results = FastRun<run_length, on_gpu>;
   using Words = Results::Words;
+
+  template <class T>
+  __device__ HIPSWEEP_INLINED static void load_run(Words& words, const void* data, u32 run) {
+    const std::conditional_t<on_gpu, const Packet<T>, const Packet<T>&> packet =
+        static_cast<const Packet<T>*>(data)[run];
+    each<run_length>([&](int k) { words[k] = packet[k]; });
+  }
 
   // The operands of any layout. They pass through memory, which keeps a GPU's code short.
   __device__ HIPSWEEP_OUTLINED static void gather(Arguments* in, const TileOperands at, u32 first,
@@ -60,7 +66,7 @@ class FastJudge {
     const int stride = buffer.stride();
     const int moves = buffer.lanes == 1 ? 0 : 1;  // a scalar beside vectors serves every lane
     with_element(buffer.bytes, [&]<class T>(T) HIPSWEEP_INLINED {
-      if (on_gpu || is_in_step(buffer)) return load_run<T>(words, buffer.data, first);
+      if (on_gpu || is_in_step(buffer)) return load_run<T>(words, buffer.data, first / run_length);
       const T* const elements = static_cast<const T*>(buffer.data);
       each<run_length>([&](int k) {
         words[k] =
@@ -84,14 +90,14 @@ class FastJudge {
     if (calls_.operands > 2) load(run.c, calls_.operand[2], first, from);
   }
 
-  // Of the run from element `first`, so many are the tile's. Inlined, its stack would add to that
-  // of judge_misses, and a GPU sets the sum aside for every work-item that it can hold.
-  __device__ HIPSWEEP_OUTLINED bool find_misses(u32 first, int count, Misses& misses) {
+  // Of the run from element `first`, so many are the tile's. Its results are run `kept` of their
+  // buffer. Inlined, its stack would add to that of judge_misses, and a GPU sets the sum aside for
+  // every work-item that it can hold.
+  __device__ HIPSWEEP_OUTLINED bool find_misses(u32 first, int count, u32 kept, Misses& misses) {
     const TileOperands at = operands_;
     Words got;
-    with_element(calls_.result.bytes, [&]<class T>(T) HIPSWEEP_INLINED {
-      load_run<T>(got, calls_.result.data, first, tile_.key);
-    });
+    with_element(calls_.result.bytes,
+                 [&]<class T>(T) HIPSWEEP_INLINED { load_run<T>(got, calls_.result.data, kept); });
     // One copy of the reference serves the rule's program and its rival.
     const int programs = sweep_.rival != Rival::none ? 2 : 1;
 #pragma unroll 1

@@ -1,9 +1,10 @@
-// How a tile's results are divided into runs, and how a run is loaded.
+// How a tile's results are divided into runs, which runs a work-item takes, and how it gets them.
 // Include it in device sources only.
 #pragma once
 
 #include <type_traits>
 
+#include "inputs/space.hpp"
 #include "numeric/run.hpp"
 #include "sweep/kernel.hpp"
 #include "sweep/tile.hpp"
@@ -22,46 +23,102 @@ inline constexpr bool on_gpu = true;
 
 // A GPU keeps a run in registers, and a CPU vectorises a loop over it.
 inline constexpr int run_length = on_gpu ? 8 : tile_grain;
+inline constexpr u32 stretch_runs = tile_grain / run_length;
 
-// A work-item takes every `work_items()`-th run, in batches of as many as a word has bits. This
-// gives `visit` each batch's first run, and the place of its word in Leavings.
-template <class Visit>
-__device__ inline HIPSWEEP_INLINED void for_batches(u32 runs, Visit visit) {
-  for (u32 done = 0; 32 * done + work_item() < runs; done += work_items()) {
-    visit(32 * done + work_item(), done + work_item());
-  }
+// The stretch of its tile that a work-item takes in this turn. The work-items of a warp stand 2^17
+// results apart, where they tend to meet the same cases at the same time.
+__device__ inline HIPSWEEP_INLINED u32 stretch_of(u32 turn) {
+  const u32 item = work_item();
+  const u32 exchanged = on_gpu && work_items() % (1U << 15) == 0 ? (item ^ item >> 10) & 31 : 0;
+  return turn * work_items() + (item ^ exchanged ^ exchanged << 10);
+}
+
+// Where a work-item keeps the nth of its own things, in an array that all of them share.
+__device__ inline HIPSWEEP_INLINED u32 own_place(u32 nth) {
+  return nth * work_items() + work_item();
 }
 
 template <int bytes>
 using Element = std::conditional_t<
     bytes == 1, u8, std::conditional_t<bytes == 2, u16, std::conditional_t<bytes == 4, u32, u64>>>;
 
-// Bytes that move to or from memory in the widest accesses.
-template <int bytes>
-struct alignas(bytes % 16 == 0 ? 16 : bytes) Packet {
-  u32 word[bytes / 4];
+// A run as it lies in memory. A GPU moves it in the widest accesses, and compares it by words.
+template <class T>
+struct alignas(on_gpu ? lesser<int>(run_length * sizeof(T), 16) : sizeof(T)) Packet {
+  using Word = std::conditional_t<on_gpu && sizeof(T) < 4, u32, T>;
+  static constexpr int in_word = sizeof(Word) / sizeof(T);
+  static constexpr int words = run_length / in_word;
 
+  Word word[words];
+
+  HIPSWEEP_INLINE T operator[](int k) const {
+    return static_cast<T>(word[k / in_word] >> k % in_word * 8 * sizeof(T));
+  }
+  // In rising order, and with no bits beyond T's.
+  HIPSWEEP_INLINE void put(int k, Word bits) {
+    const Word before = k % in_word == 0 ? 0 : word[k / in_word];
+    word[k / in_word] = before + (bits << k % in_word * 8 * sizeof(T));
+  }
+  HIPSWEEP_INLINE bool differs_from(const Packet& other) const {
+    Word differences = 0;
+    each<words>([&](int k) { differences |= word[k] ^ other.word[k]; });
+    return differences != 0;
+  }
   HIPSWEEP_INLINE void flip(u8 key) {
-    each<bytes / 4>([&](int k) { word[k] ^= key * 0x01010101U; });
+    each<words>([&](int k) { word[k] ^= static_cast<Word>(key * (~u64{0} / 0xFF)); });
   }
 };
 
-// The elements from `first` on, which is a multiple of the length.
-template <class T, class Word, int length>
-HIPSWEEP_INLINE void load_run(Run<Word, length>& words, const void* data, u32 first, u8 key = 0) {
-  if constexpr (on_gpu) {
-    auto packet = static_cast<const Packet<sizeof(T) * length>*>(data)[first / length];
-    packet.flip(key);
-    each<length>([&](int k) {
-      const u32* const word = packet.word + k * sizeof(T) / 4;
-      const u64 upper = sizeof(T) == 8 ? u64{word[1]} << 32 : 0;
-      words[k] = static_cast<T>(upper | word[0] >> k * sizeof(T) % 4 * 8);
-    });
-  } else {
-    const T* const elements = static_cast<const T*>(data) + first;
-    each<length>([&](int k) { words[k] = elements[k]; });
+// One run of a tile, for the work-item that takes it.
+struct TileRun {
+  const Tile& tile;
+  u32 number;  // in the tile
+  u32 nth;     // of the work-item's runs
+  u64 first;   // the number of its first result in the space
+
+  // `placed` has the lists of the tile's space.
+  template <class T>
+  __device__ HIPSWEEP_INLINED Packet<T> results(const void* buffer,
+                                                [[maybe_unused]] const Space& placed) const {
+#if defined(HIPSWEEP_LINKED)
+    using Function = Packet<T>(const Space&, u64);
+    if (tile.linked != nullptr) return same_bits<Function*>(tile.linked)(placed, first);
+#endif
+    const bool is_streamed = on_gpu && tile.is_streamed;
+    Packet<T> packet = static_cast<const Packet<T>*>(buffer)[is_streamed ? own_place(nth) : number];
+    if (on_gpu) packet.flip(tile.key);
+    return packet;
   }
-}
+
+  // The run of the buffer in which slower code finds these results. Those of a stream are put in
+  // one of the work-item's own places, which is no later than `nth`.
+  template <class T>
+  __device__ HIPSWEEP_INLINED u32 keep(void* buffer, const Packet<T>& results, u32 place) const {
+    if (!on_gpu || !tile.is_streamed) return number;
+    static_cast<Packet<T>*>(buffer)[own_place(place)] = results;
+    return own_place(place);
+  }
+};
+
+// A stretch of a tile whose calls have so many results each. It is empty beyond the tile's end.
+template <u32 width>
+struct Stretch {
+  const Tile& tile;
+  u32 turn;
+  u32 number = stretch_of(turn);
+
+  __device__ HIPSWEEP_INLINED bool is_empty() const {
+    return number >= tile.count / tile_grain * width;
+  }
+  // The compiler is shown that the low bits are zero, so that neighbours can share an operand.
+  __device__ HIPSWEEP_INLINED u64 first() const {
+    return (tile.first / tile_grain * width + number) * tile_grain;
+  }
+  __device__ HIPSWEEP_INLINED TileRun run(u32 k) const {
+    return {tile, number * stretch_runs + k, turn * stretch_runs + k,
+            first() | k % stretch_runs * run_length};
+  }
+};
 
 // Calls `work` with a zero of the type that has so many bytes.
 template <class Work>

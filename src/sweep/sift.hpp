@@ -2,6 +2,7 @@
 // Those settle the usual runs, and leave the others to the shared kernel of fast_judge.hpp.
 #pragma once
 
+#include "oracle/fast/fast_line.hpp"
 #include "oracle/fast/fast_reference.hpp"
 #include "sweep/operands.hpp"
 #include "sweep/runs.hpp"
@@ -33,6 +34,7 @@ struct Sieve : Layout {
   FastProgram contracted;  // with no steps if the rule has none
   bool is_strict;          // as strict_widening says, which then gives `result`
   Widening result;
+  Linearity linearity;  // along the lowest digit
 };
 
 // Of the operands, for one element of the result.
@@ -60,7 +62,8 @@ HIPSWEEP_INLINE void expect_run(FastRun<length, on_gpu>& run, const FastProgram&
 }
 
 // Any NaN matches any NaN.
-HIPSWEEP_INLINE bool matches(NaNs nans, u64 got, u64 want) {
+template <class Word>
+HIPSWEEP_INLINE bool matches(NaNs nans, Word got, Word want) {
   return (u32{got == want} | (u32{nans.hold(got)} & u32{nans.hold(want)})) != 0;
 }
 
@@ -70,44 +73,47 @@ class Sifter {
   __device__ HIPSWEEP_INLINED static void sift(const Sweep& sweep, const Tile& tile,
                                                const Leavings& leavings, Tally& tally) {
     const Space space = known.space_with(sweep.space);
-    const u32 runs = tile.count * width / run_length;
+    void* const buffer = sweep.judge.calls.result.data;
+    u32 turn = leavings.resumes ? leavings.progress[work_item()].stretches : 0;
+    u32 left = 0;
     u32 checked = 0;
     u32 undefined = 0;
-    u32 deferred = 0;
     Differences found;
     found.count = 0;
-    for_batches(runs, [&](u32 run, u32 place) HIPSWEEP_INLINED {
-      u32 left = 0;
+    for (; left + stretch_runs <= most_left; ++turn) {
+      const Stretch<width> stretch{tile, turn};
+      if (stretch.is_empty()) break;
+      Lines lines(space, stretch.first());
 #pragma unroll 1
-      for (u32 bit = 1; bit != 0 && run < runs; bit <<= 1, run += work_items()) {
-        // The compiler is shown that the low bits are zero, so that a run can share an operand.
-        const u64 first = (tile.first * width / run_length + run) * run_length;
-        Run<Word, run_length> got;
-        Run<Word, run_length> want;
-        load_run<T>(got, sweep.judge.calls.result.data, run * run_length, tile.key);
-        Word differences = 0;
+      for (u32 step = 0; step < stretch_runs; ++step) {
+        const TileRun run = stretch.run(step);
+        const Packet<T> got = run.results<T>(buffer, sweep.space);
+        Packet<T> want;
         u32 unjudged = 0;
-        HIPSWEEP_UNROLLED_ON_GPU
-        for (u32 k = 0; k < run_length; ++k) {
-          const Wanted right = wanted<known.program.steps>(known.program, space, first, k);
-          want[k] = right.is_judged ? Word{right.bits} : Word{got[k]};
-          differences |= want[k] ^ got[k];
+        const auto expect = [&](u32 k, Wanted right) HIPSWEEP_INLINED {
+          want.put(k, right.is_judged ? right.bits : got[k]);
           unjudged += right.is_judged ? 0 : 1;
-        }
-        if (differences != 0) {
-          differences = 0;
-          each<run_length>(
-              [&](int k) { differences |= !matches(known.program.nans, got[k], want[k]); });
-        }
-        if (differences == 0 || (may_count && count(sweep, tile, run, deferred, tally, found))) {
-          checked += run_length - unjudged, undefined += unjudged;
+        };
+        if (has_lines && lines.hold) {
+          lines.take_run(expect);
         } else {
-          left |= bit, ++deferred;
+          HIPSWEEP_UNROLLED_ON_GPU
+          for (u32 k = 0; k < run_length; ++k) {
+            expect(k, wanted<known.program.steps>(known.program, space, run.first, k));
+          }
         }
+        if (got.differs_from(want) && !match(got, want)) {
+          const Packet<T>& kept = static_cast<Packet<T>*>(buffer)[run.keep(buffer, got, left)];
+          if (!may_count || !count(sweep, run.first, kept, left, tally, found)) {
+            leavings.runs[own_place(left++)] = run.number;
+            continue;
+          }
+        }
+        checked += run_length - unjudged, undefined += unjudged;
       }
-      leavings.runs[place] = left;
-      if (left != 0) *leavings.alarm = leavings.serial;
-    });
+    }
+    leavings.progress[work_item()] = {turn, left};
+    if (left != 0) *leavings.alarm = leavings.serial;
     tally.checked += checked;
     if (undefined != 0) tally.undefined += undefined;
     if (may_count && found.count != 0) add(tally, found);
@@ -115,10 +121,14 @@ class Sifter {
 
  private:
   using T = Element<known.calls.result.bytes>;
-  using Word = std::conditional_t<on_gpu && sizeof(T) < 8, u32, u64>;
+  using Word = Packet<T>::Word;
   static constexpr u32 width = known.calls.result.lanes;
   static constexpr bool is_strict = known.is_strict;
   static constexpr bool may_count = is_strict || known.contracted.steps != 0;
+  static constexpr bool has_lines = known.linearity.bits != 0;
+  static constexpr u32 most_left = on_gpu && sizeof(Packet<T>) * Leavings::capacity > stream_share
+                                       ? stream_share / sizeof(Packet<T>)
+                                       : Leavings::capacity;
 
   struct Place {
     u64 call;
@@ -157,13 +167,60 @@ class Sifter {
     return {static_cast<Word>(run.a[0]), !program.may_be_undefined || run.undefined[0] == 0};
   }
 
+  // The results of a stretch, with a line for each lane.
+  struct Lines {
+    static constexpr int lanes = has_lines ? width : 1;
+    static constexpr int calls = tile_grain / lanes;
+    Line line[lanes];
+    bool is_judged[lanes];
+    bool hold = true;
+
+    __device__ HIPSWEEP_INLINED Lines(const Space& space, u64 first) {
+      if constexpr (has_lines)
+        each<lanes>([&](int lane) HIPSWEEP_INLINED { draw(space, first, lane); });
+    }
+
+    __device__ HIPSWEEP_INLINED void draw(const Space& space, u64 first, int lane) {
+      LineEnd ends[2];
+      each<2>([&](int end) HIPSWEEP_INLINED {
+        const u32 k = end * (tile_grain - lanes) + lane;
+        const Arguments in = Dealt{space, known.calls, 0}.arguments(place_of(first, k).call, lane);
+        const Wanted right = wanted<1>(known.program, space, first, k);
+        ends[end] = {in, static_cast<u32>(right.bits)};
+        if (end != 0) hold &= is_judged[lane] == right.is_judged;
+        is_judged[lane] = right.is_judged;
+      });
+      constexpr int varying = known.linearity.operand;
+      line[lane] = line_between<varying>(known.program.step[0], calls, ends[0], ends[1]);
+      hold &= line[lane].holds &&
+              known.linearity.admits(ends[0].in[varying], ends[1].in[varying], calls);
+    }
+
+    template <class Expect>
+    __device__ HIPSWEEP_INLINED void take_run(Expect expect) {
+      HIPSWEEP_UNROLLED_ON_GPU
+      for (int call = 0; call < run_length / lanes; ++call) {
+        each<lanes>([&](int lane) HIPSWEEP_INLINED {
+          expect(call * lanes + lane, {static_cast<Word>(line[lane].at(call)), is_judged[lane]});
+        });
+      }
+      each<lanes>([&](int lane) { line[lane].advance(run_length / lanes); });
+    }
+  };
+
+  __device__ HIPSWEEP_INLINED static bool match(const Packet<T>& got, const Packet<T>& want) {
+    u32 differences = 0;
+    each<run_length>(
+        [&](int k) { differences |= !matches<Word>(known.program.nans, got[k], want[k]); });
+    return differences == 0;
+  }
+
   // Counts a run's differences if all are simply wrong and come too late to be examples, or if all
   // are contractions. It says whether it did. So many earlier runs are `deferred` to the shared
   // judge.
-  __device__ HIPSWEEP_OUTLINED static bool count(const Sweep& sweep, const Tile& tile, u32 run,
-                                                 u32 deferred, const Tally& tally,
-                                                 Differences& found) {
-    const u64 first = (tile.first * width / run_length + run) * run_length;
+  __device__ HIPSWEEP_OUTLINED static bool count(const Sweep& sweep, u64 first,
+                                                 const Packet<T>& got, u32 deferred,
+                                                 const Tally& tally, Differences& found) {
     const auto position = [&](u32 k) {
       return Position::of(sweep.base + place_of(first, k).call, place_of(first, k).lane);
     };
@@ -174,9 +231,7 @@ class Sifter {
       return false;
     }
     const Space space = known.space_with(sweep.space);
-    const T* const results =
-        static_cast<const T*>(sweep.judge.calls.result.data) + run * run_length;
-    const auto key = static_cast<T>(tile.key * (~u64{0} / 0xFF));
+    const T* const results = reinterpret_cast<const T*>(&got);
     const Format& format = known.program.step[known.program.steps - 1].result;
     const auto compared = [&](u64 bits) {
       return known.program.nans.hold(bits) ? format.canonical_nan() : bits;
@@ -184,7 +239,7 @@ class Sifter {
     Differences sum = found.count != 0 ? found : Differences{};
 #pragma unroll 1
     for (u32 k = 0; k < run_length; ++k) {
-      const Example example{position(k), compared(T(results[k] ^ key))};
+      const Example example{position(k), compared(results[k])};
       const Wanted right = wanted<known.program.steps>(known.program, space, first, k);
       if (!right.is_judged || example.got == compared(right.bits)) continue;
       if constexpr (is_strict) {

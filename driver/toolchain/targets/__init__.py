@@ -8,6 +8,7 @@ import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from common import architectures
 from driver.setup import system
@@ -84,6 +85,13 @@ class Target(ABC):
     def toolchain(self, request: Request, set_up: bool) -> Toolchain:
         """For a request that names its architecture; of `options`, it gives --hip alone."""
         return headers.toolchain(request, self.uses_rocm, self.machine_code, set_up)
+
+    def relocatable(self, toolchain: Toolchain) -> list[str]:
+        """The flags of modules that `link` can join, with no optimiser; none if it cannot."""
+        return []
+
+    def link(self, toolchain: Toolchain, modules: Sequence[Path], out: Path) -> Command:
+        raise NotImplementedError
 
     @abstractmethod
     def module(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> Recipe:

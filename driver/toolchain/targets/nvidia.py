@@ -61,6 +61,14 @@ class Nvidia(Target):
             recipe, compile=([*cuda(_for_flags(toolchain, flags)), *flags, *recipe.files],)
         )
 
+    def relocatable(self, toolchain: Toolchain) -> list[str]:
+        """A kernel cannot call a function that has more registers than its own launch bounds."""
+        return ["-rdc=true", "-maxrregcount=64"] if toolchain.is_nvcc else []
+
+    def link(self, toolchain: Toolchain, modules: Sequence[Path], out: Path) -> Command:
+        files = [*map(str, modules), "-o", str(out)]
+        return [toolchain.cxx, f"-arch={toolchain.arch}", "-dlink", "-cubin", *files]
+
     def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
         runtime = [] if toolchain.is_nvcc else ["-lcudart_static", "-ldl", "-lrt", "-pthread"]
         return [[*cuda(toolchain), *flags, *recipe.files, f"-L{toolchain.runtime_dir}", *runtime]]

@@ -231,10 +231,15 @@ Point draw_point(Random& random, const Ruler& ruler) {
 void Climb::offer(const Ruler& ruler, const Point& point, const Measure& measure,
                   const Outcome& outcome) {
   if (!outcome.judged || !outcome.finite) return;
-  pools_[0].push_back({measure.ulp, point});
-  if (!outcome.wrong) pools_[1].push_back({outcome.share, point});
+  // What `prune` would drop is spared its sorting.
+  const auto add = [&](std::vector<Scored>& pool, double score) {
+    if (!is_full_.at(&pool - pools_.data()) || score > pool[pool_size - 1].score)
+      pool.push_back({score, point});
+  };
+  add(pools_[0], measure.ulp);
+  if (!outcome.wrong) add(pools_[1], outcome.share);
   if (ruler.result.is_floating() && ruler.result.is_subnormal(measure.expected.want)) {
-    pools_[2].push_back({measure.ulp, point});
+    add(pools_[2], measure.ulp);
   }
 }
 
@@ -244,6 +249,7 @@ void Climb::prune() {
     // A point that is found again, or its mirror image, must not crowd out the others.
     const auto repeated = std::ranges::unique(pool, {}, &Scored::score);
     pool.resize(std::min(pool.size() - repeated.size(), pool_size));
+    is_full_.at(&pool - pools_.data()) = pool.size() == pool_size;
   }
 }
 

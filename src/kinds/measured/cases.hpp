@@ -41,6 +41,7 @@ class Climb {
   // By error in ULP; by the share of its bound, which differs where a bound varies; and among
   // subnormal results, which are often rounded twice and which few draws give.
   std::array<std::vector<Scored>, 3> pools_;
+  std::array<bool, 3> is_full_{};  // when it was last pruned
 };
 
 }  // namespace hipsweep

@@ -15,10 +15,10 @@ __device__ __attribute__((noinline)) Estimate estimate_apart(Reference function,
 HIPSWEEP_SCREEN_KERNEL(screen) {
   const double* const given = screen.given;
   const auto load = [&](u32 call, double /*x*/) { return Estimate{given[call], 0}; };
-  screen_tile(screen, tile, tallies[work_item()], close, given != nullptr, load,
-              [&](u32 call, double x) {
-                return given != nullptr ? load(call, x) : estimate_apart(screen.ruler.reference, x);
-              });
+  screen_tile<u32, false>(
+      screen, tile, tallies[work_item()], close, given != nullptr, load, [&](u32 call, double x) {
+        return given != nullptr ? load(call, x) : estimate_apart(screen.ruler.reference, x);
+      });
 }
 
 // The filter alone, for the host to hold against MPFR.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <thread>
 
 #include "kinds/measured/formulas.hpp"
 #include "runner/shares.hpp"
@@ -124,11 +123,9 @@ std::vector<u64> Meter::results_at(std::span<const Point> points) {
 std::vector<Reading> Meter::measured(std::span<const Point> points, std::span<const u64> results) {
   std::vector<u64> given;
   if (reference_kernel != nullptr) given = call(reference_kernel, sizeof(double), points);
-  // On a CPU every core has a runner already. A GPU's runner would otherwise wait for MPFR.
   constexpr u32 least_share = 256;
   const auto count = static_cast<u32>(points.size());
-  const u32 cores = job.session.on_gpu() ? std::thread::hardware_concurrency() : 1;
-  const u32 threads = std::max(std::min(cores, count / least_share), 1U);
+  const u32 threads = std::max(std::min(job.session.host_threads(), count / least_share), 1U);
   std::vector<Reading> readings(count);
   in_shares(count, threads, [&](u32 begin, u32 end) {
     for (u32 i = begin; i < end; ++i) {

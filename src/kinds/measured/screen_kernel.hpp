@@ -11,16 +11,17 @@
            hipsweep::Tally* tallies, hipsweep::CloseCalls* close)
 
 // The runner writes its uses; see runner/call/compiled.hpp.
-#define HIPSWEEP_SCREEN(name, function)                                                    \
-  HIPSWEEP_SCREEN_KERNEL(name) {                                                           \
-    using namespace hipsweep;                                                              \
-    const auto usual = [](u32, double x) HIPSWEEP_INLINED {                                \
-      return elementary::estimate(MathReference::function, x);                             \
-    };                                                                                     \
-    const auto any = [](u32, double x)                                                     \
-                         HIPSWEEP_INLINED { return estimate_of(Reference::function, x); }; \
-    screen_tile(screen, tile, tallies[work_item()], close, true, usual, any);              \
-  }                                                                                        \
+#define HIPSWEEP_SCREEN(name, function, bytes)                                                \
+  HIPSWEEP_SCREEN_KERNEL(name) {                                                              \
+    using namespace hipsweep;                                                                 \
+    const auto usual = [](u32, double x) HIPSWEEP_INLINED {                                   \
+      return elementary::estimate(MathReference::function, x);                                \
+    };                                                                                        \
+    const auto any = [](u32, double x)                                                        \
+                         HIPSWEEP_INLINED { return estimate_of(Reference::function, x); };    \
+    screen_tile<Element<bytes>, true>(screen, tile, tallies[work_item()], close, true, usual, \
+                                      any);                                                   \
+  }                                                                                           \
   HIPSWEEP_EXPORT(name)
 
 namespace hipsweep {
@@ -34,12 +35,13 @@ __device__ HIPSWEEP_OUTLINED void settle(const Screen& screen, CloseCall call, b
 }
 
 // The two estimators take a call's place in the tile and its operand. `usual` serves whole runs,
-// which hold no NaN and no landmark.
-template <class Usual, class Any>
+// which hold no NaN and no landmark. A compiled kernel takes stretches of results of type T, and
+// the shared one single runs of any type.
+template <class T, bool is_compiled, class Usual, class Any>
 __device__ inline HIPSWEEP_INLINED void screen_tile(const Screen& screen, const Tile& tile,
                                                     Tally& tally, CloseCalls* close, bool has_usual,
                                                     Usual usual, Any any) {
-  constexpr u32 length = on_gpu ? 4 : run_length;
+  constexpr u32 length = run_length;
   const Ruler& ruler = screen.ruler;
   const bool takes_float = ruler.operand[0] == binary32();
   const bool gives_float = ruler.result == binary32();
@@ -47,22 +49,20 @@ __device__ inline HIPSWEEP_INLINED void screen_tile(const Screen& screen, const 
   const bool has_domain = ruler.has_domain;
   const bool is_relaxed = ruler.relaxed != 0;
   const Allowance least = screen.least;
-  const u64 key = tile.key * (low_bits(8 * screen.results.bytes) / 0xFF);
   const auto admits = [&](u32 operand) {
     return !has_domain || ruler.domain[0].admits(same_bits<float>(operand));
   };
-  has_usual &= takes_float && gives_float && (tile.first | tile.count) % length == 0;
+  has_usual &=
+      sizeof(T) == 4 && takes_float && gives_float && (tile.first | tile.count) % length == 0;
   PlainResults plain(tally, screen.records);
-  // A GPU loads each run's results a turn ahead, or it would wait on memory.
-  Run<u32, length> got;
-  Run<u32, length> ahead;
-  const auto load = [&](Run<u32, length>& run, u32 first) HIPSWEEP_INLINED {
-    if (has_usual && first < tile.count) load_run<u32>(run, screen.results.data, first);
-  };
-  if (on_gpu) load(ahead, work_item() * length);
-  for (u32 first = work_item() * length; first < tile.count; first += work_items() * length) {
-    if (on_gpu) got = ahead;
-    on_gpu ? load(ahead, first + work_items() * length) : load(got, first);
+  const Space no_lists{};
+  for (u32 nth = 0;; ++nth) {
+    const TileRun run = is_compiled ? Stretch<1>{tile, nth / stretch_runs}.run(nth % stretch_runs)
+                                    : TileRun{tile, own_place(nth), nth, 0};
+    const u32 first = run.number * length;
+    if (first >= tile.count) break;
+    Packet<T> got{};
+    if (is_compiled || has_usual) got = run.results<T>(screen.results.data, no_lists);
     // The operands of a run share their sign and exponent, and a landmark has no fraction.
     const auto start = static_cast<u32>(tile.first + first);
     if (has_usual && start << 9 != 0 && start << 1 < FloatError::infinite << 1 && admits(start) &&
@@ -73,7 +73,7 @@ __device__ inline HIPSWEEP_INLINED void screen_tile(const Screen& screen, const 
       HIPSWEEP_UNROLLED_ON_GPU
       for (u32 k = 0; k < length; ++k) {
         const u32 operand = start / length * length + k;
-        const u32 result = got[k] ^ static_cast<u32>(key);
+        const auto result = static_cast<u32>(got[k]);
         const FloatError error(result, usual(first + k, same_bits<float>(operand)));
         digest += result_digest(binary32(), operand, result);
         nonfinite += u32{!error.is_finite()};
@@ -84,6 +84,7 @@ __device__ inline HIPSWEEP_INLINED void screen_tile(const Screen& screen, const 
         continue;
       }
     }
+    const u32 kept = run.keep(screen.results.data, got, 0) * length;
 #pragma unroll 1
     for (u32 call = first; call < lesser(first + length, tile.count); ++call) {
       const auto operand = static_cast<u32>(tile.first + call);
@@ -91,7 +92,7 @@ __device__ inline HIPSWEEP_INLINED void screen_tile(const Screen& screen, const 
         ++plain.undefined;
         continue;
       }
-      const u64 result = screen.results.load(call, 0) ^ key;
+      const u64 result = screen.results.load(kept + call - first, 0);
       plain.digest += result_digest(ruler.result, operand, result);
       const double x = takes_float ? same_bits<float>(operand) : number(ruler.operand[0], operand);
       const bool has_estimate = !has_landmarks || !is_landmark(x);

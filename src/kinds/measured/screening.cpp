@@ -14,6 +14,7 @@ namespace {
 
 constexpr int checked_estimates = 64;
 constexpr u64 tiles_at_once = 32;
+constexpr u64 most_at_once = 1U << 30;  // operands
 
 void check_filter(Meter& meter, Random random) {
   const Ruler& ruler = meter.ruler;
@@ -50,9 +51,11 @@ Space every_operand(const Ruler& ruler) {
           .lanes = 1};
 }
 
-KernelSource screen_source(const Ruler& ruler) {
-  return kernel_source("kinds/measured/screen_kernel.hpp", "HIPSWEEP_SCREEN",
-                       std::string(name_of(ruler.reference)));
+std::optional<KernelSource> screen_source(const Ruler& ruler) {
+  if (ruler.reference == Reference::own) return std::nullopt;
+  return kernel_source(
+      "kinds/measured/screen_kernel.hpp", "HIPSWEEP_SCREEN",
+      std::string(name_of(ruler.reference)) + ", " + std::to_string(ruler.result.bytes()));
 }
 
 // The terms that grow with an operand only add to it.
@@ -80,11 +83,8 @@ struct Screening {
             calls,
             whole,
             workspace.buffer_bytes / (given != nullptr ? 8 : std::max(calls.result.bytes, 4)),
-            given != nullptr};
-  void* compiled =
-      feed.is_large() && given == nullptr
-          ? meter.job.session.compiled_kernel(meter.job.cell, screen_source(meter.ruler))
-          : nullptr;
+            [this] { return screen_source(meter.ruler); },
+            false};
   Screen screen{meter.ruler,
                 calls.result,
                 reinterpret_cast<const double*>(given),
@@ -101,9 +101,9 @@ struct Screening {
       meter.launch(meter.kernel, count);
     }
     if (given != nullptr) meter.launch(meter.reference_kernel, count, given);
-    const device::Shape shape = meter.shape_for(count);
-    device::launch(compiled != nullptr ? compiled : meter.shared_kernel("screen"), shape, screen,
-                   tile, workspace.tallies.of(shape), close.data());
+    const device::Shape shape = feed.shape(count);
+    device::launch(feed.judge() != nullptr ? feed.judge() : meter.shared_kernel("screen"), shape,
+                   screen, tile, workspace.tallies.of(shape), close.data());
   }
 
   // A range with more close calls than their list holds is done again in halves.
@@ -151,16 +151,16 @@ std::vector<KernelSource> screening_sources(const Job& job, const Signature& sig
   const Space space = every_operand(ruler);
   if (!is_screened(ruler, job.level) || !repays_compiling(space)) return {};
   const KernelSource feed = feed_source(job, space, signature.calls);
-  if (ruler.reference != Reference::own) return {feed, screen_source(ruler)};
+  if (const auto judge = screen_source(ruler)) return {feed, *judge};
   return job.session.on_gpu() ? std::vector<KernelSource>() : std::vector{feed};
 }
 
 Tally screen_range(Meter& meter, Range range) {
   if (meter.reference_kernel == nullptr) check_filter(meter, Random(meter.job.seed, range.begin));
   Screening screening{meter, range};
-  if (screening.compiled != nullptr)
-    meter.way = screening.feed.streams() ? Way::streamed : Way::compiled;
-  for_tiles(range, tiles_at_once * screening.feed.tile_size(), [&](u64 first, u32 count) {
+  if (screening.feed.judge() != nullptr) meter.way = screening.feed.way();
+  const u64 at_once = std::min(tiles_at_once * screening.feed.tile_size(), most_at_once);
+  for_tiles(range, at_once, [&](u64 first, u32 count) {
     screening.settle({first, first + count},
                      [&] { meter.job.progress(first - range.begin, range.size()); });
   });

@@ -104,17 +104,27 @@ void Pipeline::apply(u32 count) {
   workspace.results.write(batch.results);
 }
 
+void Pipeline::sift(void* compiled, device::Shape shape, const Sweep& sweep, const Tile& tile) {
+  Tally* const tallies = workspace.tallies.of(shape);
+  for (bool resumes = false;; resumes = true) {
+    const Leavings leavings{workspace.left_runs.data(), workspace.progress.data(),
+                            workspace.alarm.data(), ++workspace.serial, resumes};
+    device::launch(compiled, shape, sweep, tile, leavings, tallies);
+    if (workspace.alarm.read(1).front() != leavings.serial) return;
+    launch_shared("judge_fast", shape, sweep, tile, leavings, tallies);
+  }
+}
+
 // `range` is within the space, whose first call is call `base` of the plan.
 void Pipeline::sweep_space(const Space& space, u64 base, Range range, Range whole) {
   const bool is_fast = !programs_.empty();
-  // A plant acts on the buffers, and the plain judge reads them.
-  Feed feed(*this, space, judge_.calls, range, capacity_, plant || !is_fast);
-  void* const sift =
-      is_fast && feed.is_large()
-          ? job.session.compiled_kernel(job.cell, sift_source(space, judge_.calls, signature_.rule))
-          : nullptr;
-  const Way compiled = feed.streams() ? Way::streamed : Way::compiled;
-  way = std::max(way, sift != nullptr ? compiled : is_fast ? Way::fast : Way::plain);
+  const auto source = [&] {
+    return is_fast ? std::optional(sift_source(space, judge_.calls, signature_.rule))
+                   : std::nullopt;
+  };
+  // A plant acts on the buffers.
+  Feed feed(*this, space, judge_.calls, range, capacity_, source, plant.has_value());
+  way = std::max(way, feed.judge() != nullptr ? feed.way() : is_fast ? Way::fast : Way::plain);
   const std::optional<Widening> strict = strict_widening(signature_.rule);
   const Sweep sweep{judge_,
                     space,
@@ -127,19 +137,16 @@ void Pipeline::sweep_space(const Space& space, u64 base, Range range, Range whol
   for_tiles(range, feed.tile_size(), [&](u64 first, u32 count) {
     const Tile tile = feed.next(first, count);
     if (!tile.is_streamed) apply(count);
-    // A work-item of a stream keeps the operands of a mismatch in the buffers, as a call of its
-    // own.
-    const device::Shape shape = shape_for(std::min(count, capacity_));
+    const device::Shape shape = feed.shape(count);
     Tally* const tallies = workspace.tallies.of(shape);
-    const Leavings leavings{sift != nullptr ? workspace.left_runs.data() : nullptr,
-                            workspace.alarm.data(), ++workspace.serial};
-    if (sift != nullptr) device::launch(sift, shape, sweep, tile, leavings, tallies);
-    if (is_fast) {
-      launch_shared("judge_fast", shape, sweep, tile, leavings, tallies);
+    if (feed.judge() != nullptr) {
+      sift(feed.judge(), shape, sweep, tile);
+    } else if (is_fast) {
+      launch_shared("judge_fast", shape, sweep, tile, Leavings{}, tallies);
     } else {
       launch_shared("judge", shape, judge_, base + first, count, tallies);
     }
-    if (++tiles % 256 != 0) return;
+    if (!tile.is_streamed && ++tiles % 256 != 0) return;
     device::synchronize();
     job.progress(base + first + count - whole.begin, whole.size());
   });

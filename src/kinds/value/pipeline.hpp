@@ -59,6 +59,7 @@ class Pipeline : public Caller {
   void apply(u32 count);
   void explain(Batch& batch);
   void add_rival(Rival rival, const std::optional<FastProgram>& program);
+  void sift(void* compiled, device::Shape shape, const Sweep& sweep, const Tile& tile);
   void sweep_space(const Space& space, u64 base, Range range, Range whole);
 
   const Signature& signature_;

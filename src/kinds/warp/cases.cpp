@@ -6,6 +6,7 @@
 
 #include "inputs/edges.hpp"
 #include "inputs/random.hpp"
+#include "runner/kept.hpp"
 
 namespace hipsweep {
 namespace {
@@ -34,7 +35,8 @@ u64 draw_lane(Random& random, Reference reference, const Format& format, int sca
   if (format.is_floating() && reference == R::reduce_add) {
     return nearest(format, scaled(random.coin(), random.between(1, 4), scale));
   }
-  const std::vector<u64> listed = edges(format);
+  static thread_local Kept<Format, std::vector<u64>> kept(1);
+  const std::vector<u64>& listed = kept.of(format, 1, [&] { return edges(format); });
   for (;;) {
     const u64 bits = random.coin() ? listed[random.below(static_cast<int>(listed.size()))]
                                    : draw_any(random, format);

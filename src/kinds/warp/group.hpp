@@ -30,6 +30,7 @@ struct Group {
   std::optional<u64> result(Reference reference, const Format& format, const Warp& warp,
                             int lane) const {
     Warp members{};
+    members.value.reserve(warp.size()), members.argument.reserve(warp.size());
     int rank = 0;
     for (int other = 0; other < warp.size(); ++other) {
       if (!warp.has(other) || (lanes_with(lane) >> other & 1) == 0) continue;

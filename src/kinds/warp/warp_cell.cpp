@@ -8,11 +8,17 @@
 #include "runner/call/caller.hpp"
 #include "runner/call/operand_text.hpp"
 #include "runner/kind.hpp"
+#include "runner/shares.hpp"
 
 namespace hipsweep {
 namespace {
 
-constexpr u64 warps_at_once = 64;
+constexpr u32 least_share = 128;  // of warps, for a thread
+
+// A warp, and the result that each of its lanes must get, if any.
+struct Case : Warp {
+  std::vector<std::optional<u64>> want;
+};
 
 Lanes unpacked(const Parameter& parameter, u64 packed) {
   Lanes lanes(parameter.lanes);
@@ -36,22 +42,20 @@ class WarpRun : Caller {
   Record run() {
     const u64 total = first_added_ + added_warps(reference_, size_);
     if (job.flip) planted_ = job.flip->index % (total * size_);
-    for_tiles({0, total}, warps_at_once, [&](u64 first, u32 count) {
-      std::vector<Warp> warps;
-      for (u64 index = first; index < first + count; ++index) {
-        const Parameter& operand = signature_.operands[0];
-        warps.push_back(
-            index < first_added_
-                ? warp_case(reference_, operand, size_, job.seed, index)
-                : added_warp(reference_, operand, size_, job.seed, index - first_added_));
-        if (group_) warps.back().mask = group_->admitted(warps.back().mask, size_);
-      }
-      const std::vector<u64> results = call(warps);
-      for (u64 i = 0; i < results.size(); ++i) {
-        judge(warps[i / size_], first * size_ + i, results[i]);
-      }
-      if (job.level != Level::quick) job.progress(first, total);
-    });
+    for_tiles({0, total}, workspace.buffer_bytes / (size_ * sizeof(u64)),
+              [&](u64 first, u32 count) {
+                std::vector<Case> warps(count);
+                const u32 threads = std::clamp(count / least_share, 1U, job.session.host_threads());
+                in_shares(count, threads, [&](u32 begin, u32 end) {
+                  for (u32 i = begin; i < end; ++i) warps[i] = case_at(first + i);
+                  return end;
+                });
+                const std::vector<u64> results = call(warps);
+                for (u64 i = 0; i < results.size(); ++i) {
+                  judge(warps[i / size_], first * size_ + i, results[i]);
+                }
+                if (job.level != Level::quick) job.progress(first, total);
+              });
     record_.verdict = record_.wrong == 0                               ? "pass"
                       : signature_.rule.contract == Contract::standard ? "fail"
                                                                        : "diverges";
@@ -77,14 +81,36 @@ class WarpRun : Caller {
     return "'" + std::string(name_of(reference_)) + "' over " + lanes + ", bit for bit";
   }
 
-  std::vector<u64> call(const std::vector<Warp>& warps) {
+  Case case_at(u64 index) const {
+    const Parameter& operand = signature_.operands[0];
+    const Format& format = signature_.rule.operand[0];
+    Case warp{index < first_added_
+                  ? warp_case(reference_, operand, size_, job.seed, index)
+                  : added_warp(reference_, operand, size_, job.seed, index - first_added_),
+              std::vector<std::optional<u64>>(size_)};
+    if (group_) warp.mask = group_->admitted(warp.mask, size_);
+    for (int lane = 0; lane < size_; ++lane) {
+      if (!warp.has(lane)) continue;
+      warp.want[lane] = group_ ? group_->result(reference_, format, warp, lane)
+                               : warp_reference(reference_, format, warp, lane);
+    }
+    return warp;
+  }
+
+  std::vector<u64> call(const std::vector<Case>& warps) {
     Batch batch(signature_, warps.size() * size_);
+    const auto buffer = [&](int k) {
+      return signature_.operands[k].buffer(batch.operands[k].data());
+    };
+    const Buffer value = buffer(0), argument = buffer(1), width = buffer(2), mask = buffer(3);
     for (u32 i = 0; i < batch.count(); ++i) {
       const Warp& warp = warps[i / size_];
-      batch.set_operand(i, 0, unpacked(signature_.operands[0], warp.value[i % size_]));
-      batch.set_operand(i, 1, {static_cast<u32>(warp.argument[i % size_])});
-      batch.set_operand(i, 2, {static_cast<u64>(warp.width)});
-      batch.set_operand(i, 3, {warp.mask});
+      for (int lane = 0; lane < value.lanes; ++lane) {
+        value.store(i, lane, lane_of(signature_.operands[0].format, warp.value[i % size_], lane));
+      }
+      argument.store(i, 0, static_cast<u32>(warp.argument[i % size_]));
+      width.store(i, 0, warp.width);
+      mask.store(i, 0, warp.mask);
     }
     return results_of(kernel, batch, static_cast<int>(signature_.result.bytes()));
   }
@@ -112,14 +138,9 @@ class WarpRun : Caller {
            });
   }
 
-  void judge(const Warp& warp, u64 index, u64 got) {
+  void judge(const Case& warp, u64 index, u64 got) {
     const int lane = static_cast<int>(index % size_);
-    std::optional<u64> want;
-    if (warp.has(lane)) {
-      const Format& format = signature_.rule.operand[0];
-      want = group_ ? group_->result(reference_, format, warp, lane)
-                    : warp_reference(reference_, format, warp, lane);
-    }
+    const std::optional<u64>& want = warp.want[lane];
     if (index == planted_) {
       record_.details["planted"] = job.flip->apply(signature_.result.format.mask(), [&](u64 bits) {
         got ^= bits;

@@ -338,6 +338,23 @@ std::optional<FastProgram> contracted_program(const Rule& rule) {
   return contracts ? fast_program(program.rule()) : std::nullopt;
 }
 
+Linearity linearity(const Rule& rule, int operand) {
+  using enum Reference;
+  const std::optional<FastProgram> program = fast_program(rule);
+  if (!program || !program->is_direct) return {};
+  const FastStep& step = program->step[0];
+  constexpr std::array arithmetic{add, sub, mul, fma, mul_add};
+  const bool is_linear =
+      step.reference == convert ||
+      (step.encoding == Encoding::nearest && std::ranges::count(arithmetic, step.reference) != 0);
+  if (!is_linear || step.stage != Stage::real || !is_narrow(rule.result) ||
+      !std::all_of(rule.operand, rule.operand + rule.arity, can_widen)) {
+    return {};
+  }
+  const Format& format = rule.operand[operand];
+  return {operand, format.is_floating() ? format.fraction_bits : format.width - 1};
+}
+
 std::optional<Widening> strict_widening(const Rule& rule) {
   using enum Reference;
   constexpr std::array open{fmax, fmin, mul_add};

@@ -37,7 +37,11 @@ struct NaNs {
   u64 first;
   u64 count;
 
-  HIPSWEEP_INLINE bool hold(u64 bits) const { return (bits & magnitude_mask) - first < count; }
+  // The word must be as wide as the format.
+  template <class Word>
+  HIPSWEEP_INLINE bool hold(Word bits) const {
+    return static_cast<Word>((bits & magnitude_mask) - first) < static_cast<Word>(count);
+  }
 };
 
 enum class Stage : u8 {
@@ -93,12 +97,25 @@ struct FastProgram {
   bool may_be_undefined;
 };
 
+// An operand along which the results lie on lines (fast_line.hpp), while only its low `bits` vary.
+struct Linearity {
+  int operand;
+  int bits;  // 0 if they do not
+
+  // Whether so many consecutive encodings lead from one to the other in that way.
+  HIPSWEEP_INLINE bool admits(u64 first, u64 last, int count) const {
+    return last - first + 1 == static_cast<u64>(count) && (first ^ last) >> bits == 0;
+  }
+};
+
 // Nothing, if the rule is too long, or if double arithmetic cannot be shown to give the rule's very
 // result.
 std::optional<FastProgram> fast_program(const Rule& rule);
 
 // The program in which every sum absorbs its product, if the rule has a sum that may.
 std::optional<FastProgram> contracted_program(const Rule& rule);
+
+Linearity linearity(const Rule& rule, int operand);
 
 // How the rule's results become numbers, provided that every result but the program's is wrong, and
 // that the operands and results alone show all its facts.

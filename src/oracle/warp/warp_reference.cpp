@@ -52,7 +52,7 @@ std::optional<u64> warp_reference(Reference reference, const Format& format, con
     if (fault != WarpFault::matches_by_value) return other == own;
     return compare(decode(format, other), decode(format, own)) == Order::equal;
   };
-  const u64 votes = lanes_where(warp, [](u64 value) { return value != 0; });
+  const auto votes = [&] { return lanes_where(warp, [](u64 value) { return value != 0; }); };
   const bool has_gaps = std::popcount(warp.mask) != static_cast<int>(std::bit_width(warp.mask));
   const bool of_truths = fault == WarpFault::reduces_truth_values && has_gaps;
   switch (function) {
@@ -66,10 +66,10 @@ std::optional<u64> warp_reference(Reference reference, const Format& format, con
       const int unwrapped = (lane - lane % warp.width + warp.argument[lane]) & (warp.size() - 1);
       return warp.has(unwrapped) ? warp.value[unwrapped] : 0;
     }
-    case W::vote_all: return votes == warp.mask ? 1 : 0;
-    case W::vote_any: return votes != 0 ? 1 : 0;
-    case W::vote_uniform: return votes == 0 || votes == warp.mask ? 1 : 0;
-    case W::ballot: return votes;
+    case W::vote_all: return votes() == warp.mask ? 1 : 0;
+    case W::vote_any: return votes() != 0 ? 1 : 0;
+    case W::vote_uniform: return votes() == 0 || votes() == warp.mask ? 1 : 0;
+    case W::ballot: return votes();
     case W::active_lanes: return warp.mask;
     case W::match_any: return lanes_where(warp, matches);
     case W::match_all: return lanes_where(warp, matches) == warp.mask ? warp.mask : 0;

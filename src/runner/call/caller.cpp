@@ -101,7 +101,7 @@ void Caller::require_accounted(const Tally& total, u64 inputs) const {
 }
 
 Json Caller::timed(const Json& request, const std::function<Tally()>& sweep) const {
-  constexpr std::array names{"plain", "fast", "compiled", "streamed"};
+  constexpr std::array names{"plain", "fast", "compiled", "streamed", "linked"};
   Tally tally{};
   double least = 0;
   for (int repeat = 0; repeat < request.value("repeats", 1); ++repeat) {

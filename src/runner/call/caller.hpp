@@ -33,14 +33,13 @@ struct Workspace {
   u32 buffer_bytes = on_gpu ? 1U << 24 : 1U << 16;
   u32 work_items = on_gpu ? max_work_items : 1;
   u32 tally_count = on_gpu ? max_work_items : 1024;
-  // A stream needs the results' buffer alone, and its kernels are shorter.
-  u32 stream_bytes = on_gpu ? 1U << 27 : buffer_bytes;
   std::vector<device::Array<u8>> operands;
-  device::Array<u8> results{stream_bytes};
+  device::Array<u8> results{on_gpu ? max_work_items * stream_share : buffer_bytes};
   Tallies<Tally> tallies{tally_count};
   device::Array<FastProgram> programs{2};
-  // As in Leavings. A word stands for at least 256 results, and a work-item's last for fewer.
-  device::Array<u32> left_runs{stream_bytes / 256 + tally_count};
+  // As in Leavings.
+  device::Array<u32> left_runs{tally_count * Leavings::capacity};
+  device::Array<Leavings::Progress> progress{tally_count};
   device::Array<u32> alarm{1};
   u32 serial = 0;
   Kept<Segment, device::Array<Input>, DrawsAlike> samples{most_drawn};
@@ -52,6 +51,7 @@ enum class Way : u8 {
   fast,      // the fast program, as data
   compiled,  // a judge that is compiled for the rule
   streamed,  // a cell that makes its own operands
+  linked,    // a judge that calls it, so that no result passes through memory
 };
 
 class Caller {

@@ -97,9 +97,15 @@ KernelSource kernel_source(const std::string& header, const std::string& macro,
 KernelSource sift_source(const Space& space, const Calls& calls, const Rule& rule) {
   const std::optional<FastProgram> contracted = contracted_program(rule);
   const std::optional<Widening> strict = strict_widening(rule);
-  const std::string members = Spelling::braced(
-      Spelling::braced(space, calls), fast_program(rule).value(),
-      contracted.value_or(FastProgram{}), strict.has_value(), strict.value_or(Widening{}));
+  const int lowest = space.columns > 1 && space.digit[1].shift == 0 ? 1 : 0;
+  const bool is_consecutive = space.digit[lowest].shift == 0 && !space.column[lowest].only_listed &&
+                              space.dealing == Dealing::every_lane && !calls.routed;
+  const Linearity lines =
+      is_consecutive && calls.result.lanes <= 2 ? linearity(rule, lowest) : Linearity{};
+  const std::string members =
+      Spelling::braced(Spelling::braced(space, calls), fast_program(rule).value(),
+                       contracted.value_or(FastProgram{}), strict.has_value(),
+                       strict.value_or(Widening{}), Spelling::braced(lines.operand, lines.bits));
   return kernel_source("sweep/sift.hpp", "HIPSWEEP_SIFT", members);
 }
 
@@ -113,32 +119,37 @@ KernelSource feed_source(const Job& job, const Space& space, const Calls& calls)
 }
 
 Feed::Feed(const Caller& caller, const Space& space, const Calls& calls, Range range, u32 capacity,
-           bool needs_buffers)
-    : caller_(caller),
-      space_(space),
-      calls_(calls),
-      is_large_(!caller.job.is_plain && repays_compiling(space) &&
-                (range.begin | range.end) % tile_grain == 0) {
+           const std::function<std::optional<KernelSource>()>& judge, bool needs_buffers)
+    : caller_(caller), space_(space), calls_(calls), capacity_(capacity) {
   const Job& job = caller.job;
+  if (job.is_plain || !repays_compiling(space) || (range.begin | range.end) % tile_grain != 0)
+    return;
   const bool on_gpu = job.session.on_gpu();
-  if (is_large_ && !(on_gpu && needs_buffers)) {
-    kernel_ = job.session.compiled_kernel(job.cell, feed_source(job, space, calls));
-  }
+  if (const auto source = judge()) judge_ = job.session.compiled_kernel(job.cell, *source);
+  if (on_gpu && (needs_buffers || judge_ == nullptr)) return;
+  kernel_ = job.session.compiled_kernel(job.cell, feed_source(job, space, calls));
   streams_ = on_gpu && kernel_ != nullptr;
-  const u32 call_bytes = calls.result.bytes * calls.result.lanes;
-  tile_size_ = streams_ ? caller.workspace.stream_bytes / call_bytes : capacity;
-  tile_size_ -= tile_size_ % tile_grain;
+  if (!streams_) return;
+  const auto lanes = static_cast<u32>(calls.result.lanes);
+  if (job.session.links()) {
+    device::launch(kernel_, {1, 1}, space, Tile{}, calls.result.data);
+    device::copy_to_host(static_cast<void*>(&linked_), calls.result.data, sizeof linked_);
+    tile_size_ = (1U << 31) / lanes / lanes;  // as far as TileOperands can divide by the lanes
+  } else {
+    const auto [blocks, threads] = shape(capacity);
+    tile_size_ = blocks * threads * stream_share / (calls.result.bytes * lanes);
+  }
+  tile_size_ = std::max(tile_size_ - tile_size_ % tile_grain, tile_grain);
 }
 
 Tile Feed::next(u64 first, u32 count) {
-  Tile tile{first, count, streams_, 0};
-  const device::Shape shape = caller_.shape_for(count);
+  Tile tile{first, count, streams_, linked_, 0};
+  if (linked_ != nullptr) return tile;
+  const device::Shape shape = this->shape(count);
   if (streams_) {
-    const u32 bytes = count * calls_.result.bytes * calls_.result.lanes;
-    if (streamed_ == 0) caller_.spoil_results(bytes);
-    tile.key = ++streamed_ % 128;
-    device::launch(kernel_, device::covering(std::max(bytes / 64, 1U)), space_, tile,
-                   calls_.result.data);
+    if (streamed_ == 0) caller_.spoil_results(shape.blocks * shape.threads * stream_share);
+    tile.key = 1 + streamed_++ % 127;
+    device::launch(kernel_, shape, space_, tile, calls_.result.data);
   } else if (kernel_ != nullptr) {
     device::launch(kernel_, shape, space_, tile, calls_);
   } else {

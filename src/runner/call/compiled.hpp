@@ -20,26 +20,33 @@ KernelSource feed_source(const Job& job, const Space& space, const Calls& calls)
 // Gives a cell the operands of a range of a space's calls, a tile at a time.
 class Feed {
  public:
-  // `calls` has the workspace's buffers, which hold `capacity` calls. A cell that `needs_buffers`
-  // does not stream.
+  // `calls` has the workspace's buffers, which hold `capacity` calls. A cell streams only to a
+  // compiled `judge`, and not if it `needs_buffers`.
   Feed(const Caller& caller, const Space& space, const Calls& calls, Range range, u32 capacity,
-       bool needs_buffers);
+       const std::function<std::optional<KernelSource>()>& judge, bool needs_buffers);
 
-  // Whether compiled kernels are to be looked for.
-  bool is_large() const { return is_large_; }
-  bool streams() const { return streams_; }
+  // Null unless it repays compiling, and is compiled.
+  void* judge() const { return judge_; }
+  // With that judge.
+  Way way() const {
+    return linked_ != nullptr ? Way::linked : streams_ ? Way::streamed : Way::compiled;
+  }
   u32 tile_size() const { return tile_size_; }
-  // A streamed tile comes back with its results, and any other with its operands.
+  // Of a tile's stream and judges. Each work-item may use one call of the operands' buffers.
+  device::Shape shape(u32 count) const { return caller_.shape_for(std::min(count, capacity_)); }
+  // A streamed tile is ready to be judged, and any other has its operands.
   Tile next(u64 first, u32 count);
 
  private:
   const Caller& caller_;
   const Space& space_;
   const Calls& calls_;
-  bool is_large_;
+  u32 capacity_;
+  u32 tile_size_ = capacity_;
+  void* judge_ = nullptr;
   void* kernel_ = nullptr;
-  bool streams_;
-  u32 tile_size_;
+  bool streams_ = false;
+  const void* linked_ = nullptr;
   u64 streamed_ = 0;  // tiles
 };
 
