@@ -48,8 +48,11 @@ namespace hipsweep::cell {
 
 #if defined(HIPSWEEP_TARGET_HOST)
 inline constexpr bool kOnDevice = false;
+using Offset = std::size_t;
 #else
 inline constexpr bool kOnDevice = true;
+// An AMD load adds 32 bits to a scalar base by itself, which leaves less to simulate.
+using Offset = unsigned;
 #endif
 
 // The result of a call, which must be a T. A call that a toolchain lacks might otherwise compile
@@ -110,7 +113,7 @@ struct Bytes {
 template <unsigned kLanes, unsigned kBits, bool kDense = false>
 struct Lanes {
   static constexpr std::size_t kElementBytes = kBits > 32 ? 8 : kBits > 16 ? 4 : kBits > 8 ? 2 : 1;
-  static constexpr std::size_t kBytes = kLanes * kElementBytes;
+  static constexpr Offset kBytes = kLanes * kElementBytes;
 
   template <class T>
   static constexpr bool kPadded = kLanes == 3 && sizeof(T) == 4 * kElementBytes;
@@ -132,7 +135,7 @@ struct Lanes {
       copy_bytes(&value, __builtin_assume_aligned(bytes, kElementBytes), kBytes);
       return value;
     } else {
-      return static_cast<const T*>(buffer)[call];
+      return *reinterpret_cast<const T*>(bytes);
     }
   }
 
@@ -147,7 +150,7 @@ struct Lanes {
       // By whole elements: ptxas 13.0 turns a byte store from a float's register into a conversion.
       copy_bytes(__builtin_assume_aligned(bytes, kElementBytes), &value, kBytes);
     } else {
-      static_cast<T*>(buffer)[call] = value;
+      *reinterpret_cast<T*>(bytes) = value;
     }
   }
 };

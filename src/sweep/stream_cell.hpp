@@ -17,6 +17,22 @@
 
 namespace hipsweep {
 
+// The optimiser knows nothing of the value, and keeps all of these in their order. Otherwise it
+// would simplify a call for its operands, or join two calls in a packed instruction that is not the
+// cell's.
+template <class T>
+__device__ inline HIPSWEEP_INLINED T opaque(T bits) {
+  std::conditional_t<sizeof(T) == 1, u16, T> word = bits;
+#if defined(__HIP__)
+  asm volatile("" : "+v"(word));
+#else
+  if constexpr (sizeof word == 2) asm volatile("" : "+h"(word));
+  if constexpr (sizeof word == 4) asm volatile("" : "+r"(word));
+  if constexpr (sizeof word == 8) asm volatile("" : "+l"(word));
+#endif
+  return static_cast<T>(word);
+}
+
 template <auto kernel, const Layout& known>
 class Stream {
  public:
@@ -64,13 +80,18 @@ class Stream {
         HIPSWEEP_UNROLLED_ON_GPU
         for (int lane = 0; lane < buffer.stride(); ++lane) {
           with_element(buffer.bytes, [&]<class Bits>(Bits bits) HIPSWEEP_INLINED {
-            bits = static_cast<Bits>(dealt.element(operand, call, lane));
+            bits = opaque(static_cast<Bits>(dealt.element(operand, call, lane)));
             cell::copy_bytes(in[operand].byte + lane * sizeof bits, &bits, sizeof bits);
           });
         }
       });
       kernel(in[0].byte, in[1].byte, in[2].byte, in[3].byte, out.byte, 1);
-      cell::copy_bytes(made + call * width, out.byte, width * sizeof(T));
+      HIPSWEEP_UNROLLED_ON_GPU
+      for (int lane = 0; lane < width; ++lane) {
+        T bits;
+        cell::copy_bytes(&bits, out.byte + lane * sizeof bits, sizeof bits);
+        made[call * width + lane] = opaque(bits);
+      }
     }
     Packet<T> packet;
     each<width / lane_step>([&](int step) HIPSWEEP_INLINED {

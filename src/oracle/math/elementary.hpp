@@ -28,6 +28,15 @@ HIPSWEEP_INLINE double toward_zero(double x) {
 
 HIPSWEEP_INLINE constexpr double factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
 
+// Rounded once where that is quicker. The filter's bounds hold either way.
+HIPSWEEP_INLINE double multiply_add(double x, double y, double addend) {
+#if defined(__FMA__) && !defined(__CUDACC__)
+  return __builtin_fma(x, y, addend);
+#else
+  return x * y + addend;
+#endif
+}
+
 // 1/first! + x/(first + step)! + ..., up to the term with last!.
 template <int first, int step, int last>
 HIPSWEEP_INLINE double factorial_series(double x) {
@@ -35,7 +44,7 @@ HIPSWEEP_INLINE double factorial_series(double x) {
   if constexpr (first == last) {
     return coefficient;
   } else {
-    return coefficient + x * factorial_series<first + step, step, last>(x);
+    return multiply_add(x, factorial_series<first + step, step, last>(x), coefficient);
   }
 }
 
@@ -45,7 +54,7 @@ HIPSWEEP_INLINE double odd_series(double x) {
   if constexpr (first == last) {
     return 1.0 / first;
   } else {
-    return 1.0 / first + x * odd_series<first + 2, last>(x);
+    return multiply_add(x, odd_series<first + 2, last>(x), 1.0 / first);
   }
 }
 

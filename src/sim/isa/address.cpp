@@ -182,6 +182,17 @@ void Address::aim(const Wave& wave, u32 bytes, Places& places) const {
     places.of[lane] = aperture | (start + offsets[lane] * factor);
 }
 
+bool Address::is_run(const Wave& wave, u32 bytes, u64& first) const {
+  if (space_ != Space::global || !scalar_.is_register() || !wave.is_usual()) return false;
+  const u32* const offsets = wave.v[vector_.index].lane;
+  const u32 start = offsets[0], step = is_scaled_ ? 1 : bytes;
+  // Below this, an offset neither wraps nor has a sign.
+  u32 gaps = start >> 30;
+  for (int lane = 0; lane < wave.lanes(); ++lane) gaps |= offsets[lane] ^ (start + lane * step);
+  first = wave.pair(scalar_.index) + offset_ + u64{start} * (is_scaled_ ? bytes : 1);
+  return gaps == 0;
+}
+
 void Address::locate(const Wave& wave, u32 bytes, Places& places) const {
   aim(wave, bytes, places);
   if (space_ == Space::global) return;

@@ -17,6 +17,8 @@ struct alignas(64) Places {
   // These lanes reach past the end of a buffer. What lies there reads as zero and is not written.
   u64 cut = 0;
   u8 bytes_before_end[max_lanes];
+  // Address::is_run says so, and has given the first lane's place alone.
+  bool is_run = false;
 
   [[nodiscard]] void* at(int lane) const { return reinterpret_cast<void*>(of[lane]); }
   [[nodiscard]] u32 within(int lane, u32 bytes) const {
@@ -43,6 +45,9 @@ class Address {
   void aim(const Wave& wave, u32 bytes, Places& places) const;
   // Gives host addresses.
   void locate(const Wave& wave, u32 bytes, Places& places) const;
+  // Whether all lanes reach global memory side by side from a scalar base. It gives the first's
+  // place.
+  [[nodiscard]] bool is_run(const Wave& wave, u32 bytes, u64& first) const;
   [[nodiscard]] bool is_shared(const Wave& wave, int lane) const;
 
  private:

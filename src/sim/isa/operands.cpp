@@ -274,16 +274,20 @@ const u32* Source::read(const Wave& wave, Values& space, const Row* instead) con
   const auto altered = [=](u32 bits) {
     return ((((bits >> shift & mask) ^ sign) - sign) & kept) ^ flipped;
   };
-  const bool is_flushed = flushes(wave.mode);
+  const bool is_flushed = flushes(wave.mode), is_half = type_.width == 16 && type_.is_number();
   if (is_vector() || instead != nullptr) {
     const u32* const in = (instead != nullptr ? *instead : wave.v[index_]).lane;
     if (!is_altered_ && !is_flushed) return in;
+    if (is_half && !is_flushed) {
+      for (int lane = 0; lane < count; ++lane) out[lane] = bits_of(widen_half(altered(in[lane])));
+      return out;
+    }
     for (int lane = 0; lane < count; ++lane) out[lane] = altered(in[lane]);
   } else {
     fill_row(out, altered(uniform_word(wave)));
   }
   if (is_flushed) flush_lanes<u32>(wave, space, type_.width == 16 ? binary16 : binary32());
-  if (type_.width == 16 && type_.is_number()) widen_lanes(wave, space);
+  if (is_half) widen_lanes(wave, space);
   return space.word;
 }
 

@@ -30,15 +30,19 @@ enum class Way : u8 { load, store };
 
 template <Way way, class Element>
 void copy_elements(const Wave& wave, const Places& places, Element* elements) {
-  const auto copy = [&](int lane, std::size_t bytes) {
-    void *const own = &elements[lane], *const memory = places.at(lane);
+  const auto move = [](void* own, void* memory, std::size_t bytes) {
     std::memcpy(way == Way::load ? own : memory, way == Way::load ? memory : own, bytes);
   };
-  if (is_one_run<Element>(wave, places)) {
-    copy(0, 32 * sizeof(Element));
-    if (wave.lanes() == 64) copy(32, 32 * sizeof(Element));
+  if (places.is_run || is_one_run<Element>(wave, places)) {
+    auto* const run = static_cast<std::byte*>(places.at(0));
+    constexpr std::size_t half = 32 * sizeof(Element);
+    move(elements, run, half);
+    if (wave.lanes() == 64) move(elements + 32, run + half, half);
     return;
   }
+  const auto copy = [&](int lane, std::size_t bytes) {
+    move(&elements[lane], places.at(lane), bytes);
+  };
   if (way == Way::load) std::fill_n(elements, max_lanes, Element{});
   for_each_lane(wave.exec() & ~places.cut, [&](int lane) { copy(lane, sizeof(Element)); });
   for_each_lane(places.cut, [&](int lane) {
@@ -176,7 +180,8 @@ void add_transfer(Table& t, const std::string& names, Transfer transfer, bool is
     placed.index = statement.vector_at(0);
     const auto step = [=](Wave& wave) {
       Places places;
-      address.locate(wave, placed.bytes, places);
+      places.is_run = address.is_run(wave, placed.bytes, places.of[0]);
+      if (!places.is_run) address.locate(wave, placed.bytes, places);
       placed.move(wave, placed, places);
     };
     return Effect{.step = step,
