@@ -58,6 +58,10 @@ def wave_size(name: str) -> int:
     return next((row.wave_size for row in ROWS if re.fullmatch(row.matches, name)), 64)
 
 
+def has(name: str, what: str) -> bool:
+    return any(what in row.has for row in ROWS if re.fullmatch(row.matches, name))
+
+
 def chip(name: str) -> str:
     """That which stands for a generic target; any other name stands for itself."""
     return GENERICS[name].like if name in GENERICS else name

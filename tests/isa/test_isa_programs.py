@@ -94,6 +94,17 @@ def test_gfx1250_reaches_registers_in_further_banks(program, monkeypatch):
     assert (done.returncode, done.stdout) == (0, "3 banks, 0 wrong\n"), done.stderr
 
 
+def test_a_kernel_whose_blocks_form_clusters_is_refused(program, tmp_path):
+    source = tmp_path / "clusters.hip"
+    source.write_text(
+        "#include <hip/hip_runtime.h>\n"
+        "__global__ __attribute__((cluster_dims(2, 1, 1))) void paired() {}\n"
+        "int main() { paired<<<4, 1>>>(); return hipGetLastError(); }\n"
+    )
+    done = run(program(source, "gfx1250"))
+    assert done.returncode != 0 and "blocks form clusters" in done.stderr
+
+
 def test_clang_folds_dpp_into_the_wrong_operand_of_a_reversed_subtraction(program):
     """LLVM's pull request 216835 mends this. Lane 0 should give 1000 - 20, and lane 1 3000 - 10."""
     source = OWN / "reversed_dpp.hip"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from common import architectures
 from driver.setup import system
 from driver.toolchain import commands, headers, kfd, rocm
 from driver.toolchain.commands import Command, Recipe
@@ -78,7 +79,10 @@ def compiler(toolchain: Toolchain) -> Command:
     """
     named = re.findall(r"-mcode-object-version=(\d+)", toolchain.flags)[-1:]
     libraries = Path(toolchain.device_libs)
-    usable = "6" if "-generic" in toolchain.arch else "456"
+    # Only version 6 can name a generic target, or say that a kernel's blocks form clusters.
+    names = [arch.partition(":")[0] for arch in toolchain.arch.split(",")]
+    needs_6 = any("-generic" in it or architectures.has(it, "block_clusters") for it in names)
+    usable = "6" if needs_6 else "456"
     allowed = [v for v in usable if (libraries / f"oclc_abi_version_{v}00.bc").exists()]
     versions = [f"-mcode-object-version={version}" for version in named or allowed[:1]]
     return [*commands.hip(toolchain), *versions]
