@@ -2,25 +2,63 @@
 // Results come back in order, so they do not depend on the number of threads.
 #pragma once
 
+#include <condition_variable>
+#include <deque>
 #include <future>
+#include <mutex>
+#include <thread>
 #include <vector>
 
 #include "numeric/bits.hpp"
 
 namespace hipsweep {
 
+// Threads that last as long as the process. Starting one takes as long as a share's work, and MPFR
+// would compute its constants again in each.
+class Helpers {
+ public:
+  // Another thread is started if there are fewer than `wanted`.
+  static void give(std::packaged_task<void()> task, u32 wanted) {
+    static Helpers& all = *new Helpers;
+    const std::lock_guard lock(all.mutex_);
+    all.tasks_.push_back(std::move(task));
+    for (; all.started_ < wanted; ++all.started_) std::thread(&Helpers::serve, &all).detach();
+    all.has_task_.notify_one();
+  }
+
+ private:
+  void serve() {
+    for (;;) {
+      std::unique_lock lock(mutex_);
+      has_task_.wait(lock, [&] { return !tasks_.empty(); });
+      std::packaged_task<void()> task = std::move(tasks_.front());
+      tasks_.pop_front();
+      lock.unlock();
+      task();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable has_task_;
+  std::deque<std::packaged_task<void()>> tasks_;
+  u32 started_ = 0;
+};
+
 // What `work(begin, end)` gives on consecutive shares of `count`. The caller takes the first.
 template <class Work>
 auto in_shares(u32 count, u32 threads, const Work& work) {
-  using Result = decltype(work(0, 0));
-  const u32 share = (count + threads - 1) / threads;
-  std::vector<std::future<Result>> others;
-  for (u32 begin = share; begin < count; begin += share) {
-    others.push_back(
-        std::async(std::launch::async, std::cref(work), begin, lesser(begin + share, count)));
+  const u32 share = greater((count + threads - 1) / threads, 1U);
+  std::vector<decltype(work(0, 0))> results(greater((count + share - 1) / share, 1U));
+  std::vector<std::future<void>> ends;
+  for (u32 k = results.size(); k-- != 0;) {
+    std::packaged_task<void()> task(
+        [&, k] { results[k] = work(k * share, lesser((k + 1) * share, count)); });
+    ends.push_back(task.get_future());
+    k == 0 ? task() : Helpers::give(std::move(task), threads - 1);
   }
-  std::vector<Result> results{work(0, share)};
-  for (std::future<Result>& other : others) results.push_back(other.get());
+  // All must end before an exception takes away what they use.
+  for (const std::future<void>& end : ends) end.wait();
+  for (std::future<void>& end : ends) end.get();
   return results;
 }
 

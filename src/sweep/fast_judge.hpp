@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sweep/misses.hpp"
-#include "sweep/sift.hpp"
+#include "sweep/sieve.hpp"
 
 namespace hipsweep {
 

@@ -26,11 +26,13 @@ inline constexpr int run_length = on_gpu ? 8 : tile_grain;
 inline constexpr u32 stretch_runs = tile_grain / run_length;
 
 // The stretch of its tile that a work-item takes in this turn. The work-items of a warp stand 2^17
-// results apart, where they tend to meet the same cases at the same time.
+// results apart, where they tend to meet the same cases at the same time. Each turn brings them to
+// other cases, or the warps with the slow ones would hold up the launch.
 __device__ inline HIPSWEEP_INLINED u32 stretch_of(u32 turn) {
   const u32 item = work_item();
-  const u32 exchanged = on_gpu && work_items() % (1U << 15) == 0 ? (item ^ item >> 10) & 31 : 0;
-  return turn * work_items() + (item ^ exchanged ^ exchanged << 10);
+  const u32 exchanged = (item ^ item >> 10) & 31;
+  const u32 shuffled = item ^ exchanged ^ exchanged << 10 ^ (turn * 0x19B & 0x3FF);
+  return turn * work_items() + (on_gpu && work_items() % (1U << 15) == 0 ? shuffled : item);
 }
 
 // Where a work-item keeps the nth of its own things, in an array that all of them share.

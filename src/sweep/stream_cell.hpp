@@ -18,8 +18,8 @@
 namespace hipsweep {
 
 // The optimiser knows nothing of the value, and keeps all of these in their order. Otherwise it
-// would simplify a call for its operands, or join two calls in a packed instruction that is not the
-// cell's.
+// would simplify a call for its operands, or merge it with its neighbour, and not use the cell's
+// instruction.
 template <class T>
 __device__ inline HIPSWEEP_INLINED T opaque(T bits) {
   std::conditional_t<sizeof(T) == 1, u16, T> word = bits;

@@ -1,6 +1,7 @@
 """The GPU forms of the fast path's kernels, run as machine code on the simulator."""
 
 import argparse
+import re
 from contextlib import closing
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from driver.build.folder import open_build
 from driver.cli.options import add_toolchain_options
 from driver.run.runner import Runner
+from tests.amd.test_pinned_atomics import disassembly
 from tests.core.test_planted import MATRIX, WRONG_ONCE
 
 PARTS = 2**14  # of 2^32 inputs
@@ -34,6 +36,16 @@ def test_the_fast_path_finds_the_one_wrong_input(build, cell):
             for plain in (True, False)
         ]
     assert records[0]["wrong"] == 1 and records == [records[0]] * len(records)
+
+
+def test_a_stream_adds_with_the_cells_own_instruction(build):
+    """Left to itself, clang gives a stream's calls the SDWA form, which packs their results."""
+    unit = build.directory / "generated" / build.unit_of[next(iter(WRONG_ONCE))]
+    plain, streamed = (
+        set(re.findall(r"v_\w*add_f16\w*", disassembly(module)))
+        for module in (unit.with_suffix(".module"), unit.with_suffix(".fast") / "streams.module")
+    )
+    assert "v_add_f16_e32" in streamed and streamed <= plain
 
 
 def test_a_stream_that_does_not_compile_is_named_in_every_run(hipsweep, mock, tmp_path):

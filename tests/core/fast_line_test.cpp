@@ -45,6 +45,7 @@ int sloping_lines(const Rule& rule, Aim aim, u64 drawn = 3000) {
         line_between<varying>(program.step[0], count, {at(0), static_cast<u32>(ends.a[0])},
                               {at(count - 1), static_cast<u32>(ends.a[1])});
     if (!line.holds || ends.undefined[0] != ends.undefined[1]) continue;
+    if (ends.a[0] == ends.a[1] && line.level() != line.at(0)) FAIL("a level line has two results");
     sloping += line.step != 0 ? 1 : 0;
     for (int k = 0; k < count; ++k) {
       const Expectation right = reference(rule, at(k));

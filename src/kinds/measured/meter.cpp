@@ -140,8 +140,6 @@ std::vector<Reading> Meter::measured(std::span<const Point> points, std::span<co
       }
       reading.outcome = assess(ruler, reading.point, reading.got, reading.measure);
     }
-    // A thread's constants and pool of numbers would outlive it.
-    if (begin != 0) mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
     return end;
   });
   return readings;

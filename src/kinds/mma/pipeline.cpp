@@ -16,8 +16,8 @@ constexpr u8 spoilt = 0xA5;
 
 struct Pipeline::Memory {
   explicit Memory(bool on_gpu)
-      : tile_bytes(on_gpu ? 576 * mebibyte : mebibyte),
-        work_items(on_gpu ? 1 << 18 : 1),
+      : tile_bytes(on_gpu ? 160 * mebibyte : mebibyte),
+        work_items(on_gpu ? 1 << 17 : 1),
         bytes(tile_bytes + least_bytes),
         tallies(work_items) {}
 

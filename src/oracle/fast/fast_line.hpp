@@ -21,6 +21,8 @@ struct Line {
     const double x = first + k * step;
     return lesser(low_word(x + lower), low_word(x + upper));
   }
+  // Every result, if the ends are equal.
+  HIPSWEEP_INLINE u32 level() const { return low_word(lower); }
   HIPSWEEP_INLINE void advance(int count) { first += count * step; }
 };
 

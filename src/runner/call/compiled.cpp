@@ -111,7 +111,7 @@ KernelSource sift_source(const Space& space, const Calls& calls, const Rule& rul
 
 KernelSource feed_source(const Job& job, const Space& space, const Calls& calls) {
   const std::string layout = Spelling::of(space) + ", " + Spelling::of(calls);
-  if (!job.session.on_gpu()) return kernel_source("sweep/sift.hpp", "HIPSWEEP_DEAL", layout);
+  if (!job.session.on_gpu()) return kernel_source("sweep/deal.hpp", "HIPSWEEP_DEAL", layout);
   KernelSource source =
       kernel_source("sweep/stream_cell.hpp", "HIPSWEEP_STREAM", job.cell.kernel() + ", " + layout);
   source.module = "streams";

@@ -2,10 +2,12 @@
 // docs/formats.md defines the bands, under `error_by_input`.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <map>
+#include <optional>
 
 #include "runner/record.hpp"
 
@@ -16,16 +18,18 @@ class ErrorPlot {
   // Zero has no place on the plot's logarithmic axis.
   void offer(double input, double ulp) {
     if (!std::isfinite(input) || input == 0 || !std::isfinite(ulp)) return;
-    const double place = 10 * std::asinh(std::log2(std::abs(input)) / 4);
-    const int band = (input < 0 ? -1 : 1) * (100 + static_cast<int>(std::floor(place)));
-    Sample& kept = worst_.try_emplace(band, Sample{input, ulp}).first->second;
-    if (ulp > kept.ulp) kept = {input, ulp};
+    const auto beyond = std::ranges::upper_bound(starts, std::abs(input)) - starts.begin();
+    const int band = first_band - 1 + static_cast<int>(beyond);
+    std::optional<Sample>& kept = worst_[end_band + (input < 0 ? -band : band)];
+    if (!kept || ulp > kept->ulp) kept = {input, ulp};
   }
 
   void enter(Record& record) const {
-    for (const auto& [band, sample] : worst_) {
-      record.details["error_by_input"][std::to_string(band)] = {brief(sample.input),
-                                                                brief(sample.ulp)};
+    for (int band = -end_band; band < end_band; ++band) {
+      const std::optional<Sample>& kept = worst_[end_band + band];
+      if (!kept) continue;
+      record.details["error_by_input"][std::to_string(band)] = {brief(kept->input),
+                                                                brief(kept->ulp)};
     }
   }
 
@@ -42,7 +46,17 @@ class ErrorPlot {
     return std::strtod(text, nullptr);
   }
 
-  std::map<int, Sample> worst_;
+  // These bands hold every positive double.
+  static constexpr int first_band = 36, end_band = 164;
+  static inline const auto starts = [] {
+    std::array<double, end_band - first_band> all{};
+    for (int band = first_band; band < end_band; ++band) {
+      all.at(band - first_band) = std::exp2(4 * std::sinh((band - 100) / 10.0));
+    }
+    return all;
+  }();
+
+  std::array<std::optional<Sample>, 2 * end_band> worst_;
 };
 
 }  // namespace hipsweep
