@@ -4,6 +4,7 @@ oracle_dep = declare_dependency(
     'mpfr/bitwise_opinion.cpp', 'mpfr/real.cpp', 'mpfr/second_opinion.cpp', 'warp/warp_reference.cpp',
     include_directories: src_include,
     dependencies: [mpfr_dep, threads_dep],
+    override_options: ['unity=on', 'unity_size=16'],
   ),
   include_directories: src_include,
   dependencies: [mpfr_dep, threads_dep],
