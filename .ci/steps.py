@@ -178,6 +178,10 @@ def gpu_slice(target: str) -> Outcomes:
     """Compiles and links. With no device, the runner must say so, and no cell may pass."""
     bundle = built("build.ninja", f"--target={target}") / "slice.tar"
     yield check(*HIPSWEEP, "pack", *SLICE, f"--target={target}", "--force", f"--out={bundle}")
+    # Fast kernels that do not compile or link leave a note, and only slow a run down.
+    with tarfile.open(bundle) as archive:
+        fast = {Path(name).suffix for name in archive.getnames() if ".fast/" in name}
+    yield PASSED if fast == {".module"} else FAILED
     if targets.named(target).gpus():
         yield check(*HIPSWEEP, "run", *SLICE, f"--target={target}")
         return

@@ -25,9 +25,8 @@ def folder_of(build_dir: Path, unit: str) -> Path:
 
 def _modules(build_dir: Path, unit: Path, kernels: Kernels, work: Path) -> list[Path] | Failure:
     toolchain = Toolchain.load(build_dir)
-    target = targets.named(toolchain.target)
-    relocatable = target.relocatable(toolchain)
-    flags = [*relocatable, "-DHIPSWEEP_LINKED"] if relocatable else []
+    linking = targets.named(toolchain.target).linking(toolchain)
+    flags = [*linking.flags, "-DHIPSWEEP_LINKED"] if linking else []
     made = []
     # Where both define an inline function, a linker keeps the first, which has no user's flags.
     for name in ("judges", "streams"):
@@ -45,23 +44,27 @@ def _modules(build_dir: Path, unit: Path, kernels: Kernels, work: Path) -> list[
         if failure:
             return failure
         made.append(recipe.module.rename(work / f"{name}.cubin"))  # nvcc goes by the suffix
-    if not relocatable or not made:
+    if not linking or not made:
         return made
-    return module.run([target.link(toolchain, made, work / "linked")], work) or [work / "linked"]
+    linked = work / "linked"
+    return module.run([[*linking.linker, *map(str, made), "-o", str(linked)]], work) or [linked]
 
 
 def _build(build_dir: Path, unit: Path, order: Path, work: Path) -> None:
     folder = folder_of(build_dir, unit.stem)
-    for old in (folder / NOTE, *folder.glob("*.module")):
-        old.unlink(missing_ok=True)
     made = _modules(build_dir, unit, json.loads(order.read_bytes())["kernels"], work)
+    if isinstance(made, Failure) and made.machine_trouble:
+        raise probe.BrokenBuild(made.machine_trouble)
     if isinstance(made, Failure):
-        if made.machine_trouble:
-            raise probe.BrokenBuild(made.machine_trouble)
-        (folder / NOTE).write_text(probe.gist(made, unit.name), encoding="utf-8")
-        return
-    for each in made:
-        Path(shutil.copy(each, folder / "partial")).replace(folder / f"{each.stem}.module")
+        (work / NOTE).write_text(probe.gist(made, unit.name), encoding="utf-8")
+        files = {folder / NOTE: work / NOTE}
+    else:
+        files = {folder / f"{each.stem}.module": each for each in made}
+    for old in {folder / NOTE, *folder.glob("*.module")} - files.keys():
+        old.unlink(missing_ok=True)
+    for place, new in files.items():
+        # A new file, since a runner may have the old one mapped.
+        Path(shutil.copy(new, place.with_suffix(".partial"))).replace(place)
 
 
 if __name__ == "__main__":

@@ -41,6 +41,14 @@ class Recipe:
         return [*map(str, (self.source, *self.more_sources)), "-o", str(self.module)]
 
 
+@dataclass(frozen=True)
+class Linking:
+    """Joins modules with no optimiser, so that each keeps the code that its own flags gave."""
+
+    flags: tuple[str, ...]  # for compiling each
+    linker: Command  # which takes them, and then `-o FILE`
+
+
 def hip(toolchain: Toolchain) -> Command:
     """The start of every compilation with AMD's headers, host or device."""
     command = [toolchain.cxx, "-x", "hip", "-std=c++20", "-O3"]

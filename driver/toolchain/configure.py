@@ -75,7 +75,7 @@ def main() -> int:
             on_gpu=target.on_gpu,
             device_code=target.device_code,
             simulates=target.simulates,
-            links=bool(target.relocatable(toolchain)),
+            links=bool(target.linking(toolchain)),
         ),
     )
     tools = found_tools()

@@ -8,12 +8,11 @@ import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from common import architectures
 from driver.setup import system
 from driver.toolchain import headers
-from driver.toolchain.commands import Command, Recipe
+from driver.toolchain.commands import Command, Linking, Recipe
 from driver.toolchain.model import Request, Toolchain
 
 NAMES = tuple(module.name for module in pkgutil.iter_modules(__path__))
@@ -86,12 +85,9 @@ class Target(ABC):
         """For a request that names its architecture; of `options`, it gives --hip alone."""
         return headers.toolchain(request, self.uses_rocm, self.machine_code, set_up)
 
-    def relocatable(self, toolchain: Toolchain) -> list[str]:
-        """The flags of modules that `link` can join, with no optimiser; none if it cannot."""
-        return []
-
-    def link(self, toolchain: Toolchain, modules: Sequence[Path], out: Path) -> Command:
-        raise NotImplementedError
+    def linking(self, toolchain: Toolchain) -> Linking | None:
+        """How modules that were compiled apart become one, if they can."""
+        return None
 
     @abstractmethod
     def module(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> Recipe:

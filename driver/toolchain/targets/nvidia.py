@@ -12,7 +12,7 @@ from common import places, programs
 from common.architectures import OWN_ARCHITECTURE
 from common.errors import UsageError
 from driver.toolchain import commands, compilers
-from driver.toolchain.commands import Command, Recipe
+from driver.toolchain.commands import Command, Linking, Recipe
 from driver.toolchain.model import Request, Toolchain
 from driver.toolchain.targets import Target
 
@@ -61,13 +61,11 @@ class Nvidia(Target):
             recipe, compile=([*cuda(_for_flags(toolchain, flags)), *flags, *recipe.files],)
         )
 
-    def relocatable(self, toolchain: Toolchain) -> list[str]:
-        """A kernel cannot call a function that has more registers than its own launch bounds."""
-        return ["-rdc=true", "-maxrregcount=64"] if toolchain.is_nvcc else []
-
-    def link(self, toolchain: Toolchain, modules: Sequence[Path], out: Path) -> Command:
-        files = [*map(str, modules), "-o", str(out)]
-        return [toolchain.cxx, f"-arch={toolchain.arch}", "-dlink", "-cubin", *files]
+    def linking(self, toolchain: Toolchain) -> Linking | None:
+        # A kernel cannot call a function that has more registers than its launch bounds allow.
+        flags = ("-rdc=true", "-maxrregcount=64")
+        linker = [toolchain.cxx, f"-arch={toolchain.arch}", "-dlink", "-cubin"]
+        return Linking(flags, linker) if toolchain.is_nvcc else None
 
     def program(self, toolchain: Toolchain, recipe: Recipe, flags: Sequence[str]) -> list[Command]:
         runtime = [] if toolchain.is_nvcc else ["-lcudart_static", "-ldl", "-lrt", "-pthread"]
