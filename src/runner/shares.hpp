@@ -17,13 +17,18 @@ namespace hipsweep {
 // would compute its constants again in each.
 class Helpers {
  public:
-  // Another thread is started if there are fewer than `wanted`.
-  static void give(std::packaged_task<void()> task, u32 wanted) {
+  // At least so many. It may throw, so it comes before any task is given.
+  static Helpers& started(u32 count) {
     static Helpers& all = *new Helpers;
     const std::lock_guard lock(all.mutex_);
-    all.tasks_.push_back(std::move(task));
-    for (; all.started_ < wanted; ++all.started_) std::thread(&Helpers::serve, &all).detach();
-    all.has_task_.notify_one();
+    for (; all.started_ < count; ++all.started_) std::thread(&Helpers::serve, &all).detach();
+    return all;
+  }
+
+  void give(std::packaged_task<void()> task) {
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(task));
+    has_task_.notify_one();
   }
 
  private:
@@ -47,6 +52,7 @@ class Helpers {
 // What `work(begin, end)` gives on consecutive shares of `count`. The caller takes the first.
 template <class Work>
 auto in_shares(u32 count, u32 threads, const Work& work) {
+  Helpers& helpers = Helpers::started(threads - 1);
   const u32 share = greater((count + threads - 1) / threads, 1U);
   std::vector<decltype(work(0, 0))> results(greater((count + share - 1) / share, 1U));
   std::vector<std::future<void>> ends;
@@ -54,7 +60,7 @@ auto in_shares(u32 count, u32 threads, const Work& work) {
     std::packaged_task<void()> task(
         [&, k] { results[k] = work(k * share, lesser((k + 1) * share, count)); });
     ends.push_back(task.get_future());
-    k == 0 ? task() : Helpers::give(std::move(task), threads - 1);
+    k == 0 ? task() : helpers.give(std::move(task));
   }
   // All must end before an exception takes away what they use.
   for (const std::future<void>& end : ends) end.wait();

@@ -47,8 +47,8 @@ using Element = std::conditional_t<
 // A run as it lies in memory. A GPU moves it in the widest accesses, and compares it by words.
 template <class T>
 struct alignas(on_gpu ? lesser<int>(run_length * sizeof(T), 16) : sizeof(T)) Packet {
-  using Word = std::conditional_t<on_gpu && sizeof(T) < 4, u32, T>;
-  static constexpr int in_word = sizeof(Word) / sizeof(T);
+  static constexpr int in_word = on_gpu && sizeof(T) < 4 ? 4 / sizeof(T) : 1;
+  using Word = std::conditional_t<in_word == 1, T, u32>;
   static constexpr int words = run_length / in_word;
 
   Word word[words];

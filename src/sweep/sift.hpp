@@ -117,7 +117,6 @@ class Sifter {
       return false;
     }
     const Space space = known.space_with(sweep.space);
-    const T* const results = reinterpret_cast<const T*>(&got);
     const Format& format = known.program.step[known.program.steps - 1].result;
     const auto compared = [&](u64 bits) {
       return known.program.nans.hold(bits) ? format.canonical_nan() : bits;
@@ -125,7 +124,7 @@ class Sifter {
     Differences sum = found.count != 0 ? found : Differences{};
 #pragma unroll 1
     for (u32 k = 0; k < run_length; ++k) {
-      const Example example{position(k), compared(results[k])};
+      const Example example{position(k), compared(got[k])};
       const Wanted right =
           Results::template wanted<known.program.steps>(known.program, space, first, k);
       if (!right.is_judged || example.got == compared(right.bits)) continue;

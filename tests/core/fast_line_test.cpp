@@ -41,22 +41,23 @@ int sloping_lines(const Rule& rule, Aim aim, u64 drawn = 3000) {
       ends.a[end] = each.a, ends.b[end] = each.b, ends.c[end] = each.c;
     }
     ends.evaluate(program, [](int) { return false; });
-    const Line line =
-        line_between<varying>(program.step[0], count, {at(0), static_cast<u32>(ends.a[0])},
-                              {at(count - 1), static_cast<u32>(ends.a[1])});
+    Line line = line_between<varying>(program.step[0], count, {at(0), static_cast<u32>(ends.a[0])},
+                                      {at(count - 1), static_cast<u32>(ends.a[1])});
     if (!line.holds || ends.undefined[0] != ends.undefined[1]) continue;
     if (ends.a[0] == ends.a[1] && line.level() != line.at(0)) FAIL("a level line has two results");
     sloping += line.step != 0 ? 1 : 0;
     for (int k = 0; k < count; ++k) {
+      if (k != 0 && k % 8 == 0) line.advance(8);
       const Expectation right = reference(rule, at(k));
       const bool undefined = (right.facts & facts::undefined) != 0;
       if (undefined == (ends.undefined[0] != 0) &&
-          (undefined || rule.result.canonical(line.at(k)) == rule.result.canonical(right.want))) {
+          (undefined ||
+           rule.result.canonical(line.at(k % 8)) == rule.result.canonical(right.want))) {
         continue;
       }
       FAIL("reference " << int(rule.reference) << ", width " << rule.operand[0].width << " to "
                         << rule.result.width << std::hex << ": " << in.a << ' ' << in.b << ' '
-                        << in.c << " gives " << line.at(k) << ", not " << right.want);
+                        << in.c << " gives " << line.at(k % 8) << ", not " << right.want);
     }
   }
   return sloping;
@@ -88,7 +89,7 @@ TEST_CASE("lines of conversions are exact") {
     for (const Format& to : {half, bf16, single, e4m3, e5m2fnuz, e8m0, e2m1,
                              integer_format(16, false), int32, boolean_format()}) {
       for (const Rounding mode : modes) {
-        for (const Overflow overflow : {Overflow::standard, Overflow::saturate}) {
+        for (const Overflow overflow : {Overflow::standard, Overflow::saturate, Overflow::either}) {
           Rule rule = rule_for(convert, 1, from, to, mode);
           rule.overflow = overflow;
           sloping +=

@@ -17,6 +17,7 @@ TOOLCHAIN = ("--target", "emu", "--matrix", MATRIX)
 TRUNCATING = "arith/planted_truncating_add/half.half/x1"
 
 PLANTED, STEP = 0xB2E74D19, 0x7F4A7C15  # an input's index; the step of src/inputs/dealing.hpp
+SPREAD = PLANTED * pow(STEP, -1, 2**32) % 2**32  # its place among the lanes of all calls
 # The share of each cell's calls that come before the wrong one, times 2^32.
 WRONG_ONCE = {
     "arith/planted_add_wrong_once/half.half/x1": PLANTED,
@@ -24,7 +25,9 @@ WRONG_ONCE = {
     "arith/planted_div_wrong_once/half.half/x1": PLANTED,
     "arith/planted_less_wrong_once/half.half/x1": PLANTED,
     "arith/planted_mul_wrong_once/half.half/x2": PLANTED - STEP,
-    "arith/planted_sub_wrong_once/short.short/x4/hipvec": PLANTED * pow(STEP, -1, 2**32) % 2**32,
+    "arith/planted_sub_wrong_once/short.short/x4/hipvec": SPREAD,
+    "arith/planted_sub_wrong_once/short.short/x3/hipvec": SPREAD // 3 * 2,
+    "arith/planted_sub_wrong_once/short.short/x16": SPREAD,
     "arith/planted_narrowing_wrong_once/float/x1": PLANTED,
     "arith/planted_widening_wrong_once/float/x1": PLANTED,
     "arith/planted_mixed_sum_wrong_once/short.half/x1": PLANTED,

@@ -84,7 +84,7 @@ __device__ inline HIPSWEEP_INLINED void screen_tile(const Screen& screen, const 
         continue;
       }
     }
-    const u32 kept = run.keep(screen.results.data, got, 0) * length;
+    const u32 kept = run.keep(screen.results.data, got, 0);
 #pragma unroll 1
     for (u32 call = first; call < lesser(first + length, tile.count); ++call) {
       const auto operand = static_cast<u32>(tile.first + call);
@@ -92,7 +92,10 @@ __device__ inline HIPSWEEP_INLINED void screen_tile(const Screen& screen, const 
         ++plain.undefined;
         continue;
       }
-      const u64 result = screen.results.load(kept + call - first, 0);
+      const u64 result =
+          is_compiled
+              ? static_cast<Packet<T>*>(screen.results.data)[kept][static_cast<int>(call - first)]
+              : screen.results.load(call, 0);
       plain.digest += result_digest(ruler.result, operand, result);
       const double x = takes_float ? same_bits<float>(operand) : number(ruler.operand[0], operand);
       const bool has_estimate = !has_landmarks || !is_landmark(x);

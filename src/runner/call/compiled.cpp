@@ -97,6 +97,8 @@ KernelSource kernel_source(const std::string& header, const std::string& macro,
 KernelSource sift_source(const Space& space, const Calls& calls, const Rule& rule) {
   const std::optional<FastProgram> contracted = contracted_program(rule);
   const std::optional<Widening> strict = strict_widening(rule);
+  // A lane's inputs then count up from call to call, so while the lowest digit does not wrap, the
+  // other operands stay the same.
   const int lowest = space.columns > 1 && space.digit[1].shift == 0 ? 1 : 0;
   const bool is_consecutive = space.digit[lowest].shift == 0 && !space.column[lowest].only_listed &&
                               space.dealing == Dealing::every_lane && !calls.routed;

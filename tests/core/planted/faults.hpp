@@ -47,9 +47,23 @@ HIPSWEEP_CALL __half2 mul_wrong_once_in_high_lane(__half2 a, __half2 b) {
                         wrong_once(__high2half(product), __high2half(a), __high2half(b)));
 }
 
+HIPSWEEP_CALL short sub_wrong_once(short a, short b) {
+  return wrong_once(static_cast<short>(a - b), a, b);
+}
+
+HIPSWEEP_CALL short3 sub_wrong_once(short3 a, short3 b) {
+  return make_short3(sub_wrong_once(a.x, b.x), sub_wrong_once(a.y, b.y), sub_wrong_once(a.z, b.z));
+}
+
 HIPSWEEP_CALL short4 sub_wrong_once(short4 a, short4 b) {
-  const auto lane = [](short x, short y) { return wrong_once(static_cast<short>(x - y), x, y); };
-  return make_short4(lane(a.x, b.x), lane(a.y, b.y), lane(a.z, b.z), lane(a.w, b.w));
+  return make_short4(sub_wrong_once(a.x, b.x), sub_wrong_once(a.y, b.y), sub_wrong_once(a.z, b.z),
+                     sub_wrong_once(a.w, b.w));
+}
+
+template <class Vector>
+HIPSWEEP_CALL Vector wide_sub_wrong_once(Vector a, Vector b) {
+  for (unsigned k = 0; k < sizeof a / sizeof(short); ++k) a[k] = sub_wrong_once(a[k], b[k]);
+  return a;
 }
 
 HIPSWEEP_CALL __half fma_wrong_once(__half a, __half b, __half c) {
