@@ -4,12 +4,12 @@ A runner that dies or falls silent gives its cell a verdict, and the next cell g
 One that is killed from outside gives none, so that the cell is tried again.
 """
 
-import functools
 import json
 import os
 import signal
 import socket
 import subprocess
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -32,6 +32,7 @@ Message = dict[str, Any]
 _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT}
 _FROM_OUTSIDE |= {signal.SIGXCPU, signal.SIGUSR1, signal.SIGUSR2}
 _NO_ANSWER: tuple[Verdict, ...] = ("crash", "timeout")
+_MOST_COMPILERS = 8  # which bounds the memory that they take together
 _LAST_CALL = [2**62 - 1, 2**62]  # as a part of a cell
 
 
@@ -44,7 +45,10 @@ class Refusal(UsageError):
 
 
 class Runner:
-    """One runner process, which starts with the first request. `judge` makes its records."""
+    """One runner process, which starts with the first request. `judge` makes its records.
+
+    Threads may share it. They take turns at the process, and compile programs side by side.
+    """
 
     def __init__(self, build_dir: Path, judge: Judge | None = None, device: int | None = None):
         self._command = [str(build_dir / places.RUNNER), str(build_dir), str(device or 0)]
@@ -52,6 +56,8 @@ class Runner:
         self._judge = judge or Judge({"findings": [], "unsupported": None})
         self._process: subprocess.Popen[bytes] | None = None
         self._killed = False
+        self._turn = threading.RLock()
+        self._of_thread = threading.local()
         self._built: dict[str, Message] = {}
         patience = os.environ.get("HIPSWEEP_TIMEOUT", "60")
         self._patience = min(int(patience), 10**9) if patience.isdecimal() else 0
@@ -61,11 +67,26 @@ class Runner:
     def ask(self, request: Message, on_progress: Callable[[float], None] | None = None) -> Message:
         """The answer to a request. `on_progress` is told the fraction done."""
         runs = request["op"] == "run"
-        tried = {"findings": self._judge.to_try(request["cell"])} if runs else {}
-        if request.get("cell", "").startswith(f"{program.NAME}/"):
+        if is_program(request.get("cell", "")):
             answer = self._about_programs(request)
+            self._raise_any_error(answer)
         else:
-            answer = self._exchange(request | tried, on_progress)
+            with self._turn:
+                answer = self._about_others(request, on_progress)
+        if runs:
+            if answer["record"]["checked"] and not request.get("part", [0])[0]:
+                answer["record"] |= self._read_in_the_code(request["unit"], request["cell"])
+            answer["record"] = self._judge.record(
+                answer["record"], request["level"], request["seed"]
+            )
+        return answer
+
+    def _about_others(
+        self, request: Message, on_progress: Callable[[float], None] | None
+    ) -> Message:
+        runs = request["op"] == "run"
+        tried = {"findings": self._judge.to_try(request["cell"])} if runs else {}
+        answer = self._exchange(request | tried, on_progress)
         if verdict := next((key for key in _NO_ANSWER if key in answer), None):
             self.close()
             if not runs:
@@ -79,12 +100,6 @@ class Runner:
             self.close()
             answer = {"record": evidence}
         self._raise_any_error(answer)
-        if runs:
-            if answer["record"]["checked"] and not request.get("part", [0])[0]:
-                answer["record"] |= self._read_in_the_code(request["unit"], request["cell"])
-            answer["record"] = self._judge.record(
-                answer["record"], request["level"], request["seed"]
-            )
         return answer
 
     def _raise_any_error(self, answer: Message) -> None:
@@ -94,15 +109,19 @@ class Runner:
         if "error" in answer:
             raise UsageError(answer["error"]) if answer.get("stop") else Refusal(answer)
 
-    @functools.cached_property
+    @property
     def hunter(self) -> Hunter:
-        return Hunter(self._build_dir, self._judge, self._ask_for_hunter)
+        if not hasattr(self._of_thread, "hunter"):
+            self._of_thread.hunter = Hunter(self._build_dir, self._judge, self._ask_for_hunter)
+        hunter: Hunter = self._of_thread.hunter
+        return hunter
 
     def _ask_for_hunter(self, request: Message) -> Message:
-        answer = self._exchange(request)
-        self._raise_any_error(answer)
-        if not answer.keys().isdisjoint(_NO_ANSWER):
-            self.close()
+        with self._turn:
+            answer = self._exchange(request)
+            self._raise_any_error(answer)
+            if not answer.keys().isdisjoint(_NO_ANSWER):
+                self.close()
         return answer
 
     def _about_programs(self, request: Message) -> Message:
@@ -113,7 +132,9 @@ class Runner:
         if request["op"] != "run":
             return {"error": f"{cell} is not a value cell; use `run` for it"}
         why = local.obstacle(Toolchain.load(self._build_dir))
-        if why := why or self._exchange({"op": "device"}).get("error", ""):
+        with self._turn:
+            why = why or self._exchange({"op": "device"}).get("error", "")
+        if why:
             return {"record": uncompared(cell, "not-run", why) | {"beyond_device": True}}
         inputs = request["level"], request["seed"]
         return {"record": self.hunter.evidence(cell, *inputs, is_traced="traces" in request)}
@@ -178,6 +199,15 @@ class Runner:
                 self._command, stdin=theirs.fileno(), stdout=theirs.fileno(), start_new_session=True
             )
         return self._process
+
+
+def is_program(cell: str) -> bool:
+    return cell.startswith(f"{program.NAME}/")
+
+
+def compiler_count(target: str) -> int:
+    """Threads for the cells that compile as they run. On a CPU, every core has a runner already."""
+    return min(programs.cores(), _MOST_COMPILERS) if targets.named(target).on_gpu else 0
 
 
 def runner_count(target: str, jobs: int | None) -> int:

@@ -1,6 +1,7 @@
 """Spreads cells, and parts of large ones, over the runners while more units are being built.
 
-Each runner has a thread. One lock guards the queues, the sums of parts and the result file.
+Each runner has a thread, and more threads may share the first for the cells that compile.
+One lock guards the queues, the sums of parts and the result file.
 """
 
 import threading
@@ -16,7 +17,7 @@ from driver.records.schema import Record
 from driver.records.writer import Writer
 from driver.run.plan import deal
 from driver.run.progress import Position, Progress
-from driver.run.runner import Message, Refusal, Runner
+from driver.run.runner import Message, Refusal, Runner, is_program
 
 # What a cell costs before its first input, counted in inputs, for the estimate of time left.
 _CELL_OVERHEAD = 1 << 18
@@ -51,17 +52,23 @@ class Schedule:
         self._stopped = threading.Event()
         self._unsized: deque[_Cell] = deque()
         self._ready: deque[_Cell] = deque()
+        self._to_compile = self._ready  # a queue of their own, if they have threads of their own
         self._failure: BaseException | None = None
         self._refusals: list[str] = []
         self._to_run = self._open = len(cells) - len(writer.run.records)
         self._planned = 0
         self._new = sum(map(is_new, writer.run.records.values()))
         self._work_planned = self._work_done = 0.0
-        self._work_under_way: dict[Runner, float] = {}
+        self._work_under_way: dict[int, float] = {}  # by thread
 
-    def run(self, units: Iterable[tuple[str, Sequence[str]]], runners: Sequence[Runner]) -> None:
+    def run(
+        self, units: Iterable[tuple[str, Sequence[str]]], runners: Sequence[Runner], compilers: int
+    ) -> None:
         """Takes each unit with its cells as it is built, and returns when all have results."""
-        tasks = [self._show_progress, *(partial(self._serve, runner) for runner in runners)]
+        if compilers:
+            self._to_compile = deque()
+        tasks = [self._show_progress, *(partial(self._serve, it, self._ready) for it in runners)]
+        tasks += [partial(self._serve, runners[0], self._to_compile)] * compilers
         threads = [threading.Thread(target=self._guard, args=[task], daemon=True) for task in tasks]
         for thread in threads:
             thread.start()
@@ -113,28 +120,32 @@ class Schedule:
                 position = Position(cells - self._open, cells, self._new, done, max(work - done, 0))
             self._progress.show(position)
 
-    def _serve(self, runner: Runner) -> None:
-        while task := self._next_task():
+    def _serve(self, runner: Runner, ready: deque[_Cell]) -> None:
+        while task := self._next_task(ready):
             cell, part = task
             if part is None:
                 self._plan(runner, cell)
             else:
                 self._run_part(runner, cell, part)
 
-    def _next_task(self) -> tuple[_Cell, int | None] | None:
+    def _next_task(self, ready: deque[_Cell]) -> tuple[_Cell, int | None] | None:
         """A cell to size, or else a part to run. Sizes come first, as the estimate needs them."""
+        unsized = self._unsized if ready is self._ready else deque()
         with self._changed:
-            self._changed.wait_for(lambda: self._stopped.is_set() or self._unsized or self._ready)
+            self._changed.wait_for(lambda: self._stopped.is_set() or unsized or ready)
             if self._stopped.is_set() or self._failure:
                 return None
-            if self._unsized:
-                return self._unsized.popleft(), None
-            cell = self._ready[0]
+            if unsized:
+                return unsized.popleft(), None
+            cell = ready[0]
             cell.running += 1
             part = cell.waiting.popleft()
             if not cell.waiting:
-                self._ready.popleft()
+                ready.popleft()
             return cell, part
+
+    def _queue_of(self, cell: _Cell) -> deque[_Cell]:
+        return self._to_compile if is_program(cell.id) else self._ready
 
     def _plan(self, runner: Runner, cell: _Cell) -> None:
         # No cell is large enough to cut at `quick`, so the runner need not be asked.
@@ -151,7 +162,7 @@ class Schedule:
             self._planned += 1
             self._work_planned += len(cell.waiting) * cell.work_per_part
             if cell.waiting:
-                self._ready.append(cell)
+                self._queue_of(cell).append(cell)
                 self._changed.notify_all()
             self._review(cell)
 
@@ -162,7 +173,7 @@ class Schedule:
         record = self._ask(runner, cell, request).get("record")
         with self._changed:
             cell.running -= 1
-            self._work_under_way.pop(runner, None)
+            self._work_under_way.pop(threading.get_ident(), None)
             if record and record["verdict"] in COMPARED:
                 self._work_done += cell.work_per_part
             else:
@@ -179,7 +190,7 @@ class Schedule:
 
         def on_progress(fraction: float) -> None:
             with self._changed:
-                self._work_under_way[runner] = fraction * cell.work_per_part
+                self._work_under_way[threading.get_ident()] = fraction * cell.work_per_part
 
         subject: Message = {"unit": cell.unit, "cell": cell.id, "level": self._header["level"]}
         subject["needs_device"] = bool(self._header["device"])
@@ -198,7 +209,7 @@ class Schedule:
         if broken and cell.waiting:
             self._work_planned -= len(cell.waiting) * cell.work_per_part
             cell.waiting.clear()
-            self._ready.remove(cell)
+            self._queue_of(cell).remove(cell)
         if cell.waiting or cell.running:
             return
         if cell.total and not cell.refused:

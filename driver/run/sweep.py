@@ -26,11 +26,17 @@ from driver.records.writer import CannotWrite, Writer
 from driver.report import describe
 from driver.run import back_end
 from driver.run.progress import Progress
-from driver.run.runner import Refusal, Runner, open_runners, runner_count
+from driver.run.runner import (
+    Refusal,
+    Runner,
+    compiler_count,
+    is_program,
+    open_runners,
+    runner_count,
+)
 from driver.run.schedule import Schedule
 from driver.verdict.judge import Judge
 from driver.verdict.listed import Listed
-from generator.families import program
 
 _STRAYS_SHOWN = 3  # each takes a search for its nearest match
 
@@ -54,8 +60,7 @@ class Sweep:
         if args.known:
             _warn_of_strays(Path(args.known), units)
         self.header = header_of(args, build, listed, shard, self._chosen)
-        has_programs = any(cell.startswith(f"{program.NAME}/") for cell in self._chosen)
-        if has_programs and not local.obstacle(build.toolchain):
+        if any(map(is_program, self._chosen)) and not local.obstacle(build.toolchain):
             found = local.toolchain(build.toolchain).compiler
             if found != build.toolchain.compiler:
                 self.header["compiler_of_programs"] = found
@@ -80,7 +85,7 @@ class Sweep:
                     built = self._build.build_units(cells, self._chosen, [args.level])
                     units = ((unit, cells[unit]) for unit in built)
                     with closing(units):
-                        schedule.run(units, runners)
+                        schedule.run(units, runners, compiler_count(header["target"]))
                     witnesses = self._witnesses(runners[0], writer.run)
                     blamed = back_end.blamed(args, self._build, writer.run)
                     self._build.require_unchanged()

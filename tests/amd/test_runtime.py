@@ -102,6 +102,14 @@ def test_refused_code_fails_under_meson_test(hipsweep, mock):
     assert done.returncode == 1 and "Mock 7 refuses" in done.stdout
 
 
+def test_programs_share_the_one_runner_with_the_other_cells(hipsweep, mock, tmp_path):
+    out, programs = tmp_path / "out.jsonl", "program/perm_loses_the_sign/*"
+    done = hipsweep("run", VALUE, programs, *mock.options, "--out", out, env=mock.env)
+    assert done.returncode == 0, done.stdout + done.stderr
+    verdicts = [record["verdict"] for _, record in sorted(files.read(out).records.items())]
+    assert verdicts == ["pass", "fail", "pass"]  # the last is the program's remedy
+
+
 def test_a_bundle_hunts_on_the_runtime_with_the_matrix_that_it_holds(hipsweep, mock, bundle):
     options = [it.replace("cells.toml", "gone.toml") for it in mock.options[:2]]
     bundle.claim(options=options)

@@ -39,10 +39,10 @@ class ModelRunner:
         pass
 
 
-def sweep(path, runners, shard="1/1", units=None):
+def sweep(path, runners, shard="1/1", units=None, cells=CELLS, compilers=0):
     with Writer(path, {**HEADER, "level": "full", "shard": shard}, resume=True) as writer:
-        schedule = Schedule(CELLS, Shard.parse(shard, ""), writer, Progress(announce=False))
-        schedule.run(units or [("unit", CELLS)], runners)
+        schedule = Schedule(cells, Shard.parse(shard, ""), writer, Progress(announce=False))
+        schedule.run(units or [("unit", cells)], runners, compilers)
         writer.close_run({})
     return files.read(path)
 
@@ -66,6 +66,17 @@ def test_cells_run_while_later_units_are_built(tmp_path):
 
     run = sweep(tmp_path / "run", [ModelRunner(lambda request: started.set())], units=units())
     assert list(run.records) == CELLS
+
+
+def test_cells_that_compile_run_beside_each_other_and_the_rest(tmp_path):
+    cells = ["a/one", "program/one", "program/two"]
+    together = threading.Barrier(len(cells), timeout=600)
+
+    def meet(request):
+        together.wait()
+
+    run = sweep(tmp_path / "run", [ModelRunner(meet)], cells=cells, compilers=2)
+    assert run.records == {cell: swept(cell, ERRORS) for cell in cells}
 
 
 def test_a_stopped_run_repeats_no_part(tmp_path):
