@@ -17,7 +17,11 @@ struct TileOperands {
   int width = sweep.judge.calls.result.lanes;
   u64 reciprocal = ((u64{1} << 32) - 1) / width + 1;
 
-  HIPSWEEP_INLINE u32 call_of(u32 element) const { return element * reciprocal >> 32; }
+  // A CPU vectorises the product. In a loop from clang, ptxas 13.0 takes a multiple of its upper
+  // word for the upper word of its multiple, and so would make every lane 0.
+  HIPSWEEP_INLINE u32 call_of(u32 element) const {
+    return on_gpu ? element / width : element * reciprocal >> 32;
+  }
   HIPSWEEP_INLINE int lane_of(u32 element) const { return element - call_of(element) * width; }
   HIPSWEEP_INLINE bool is_streamed() const { return on_gpu && tile.is_streamed; }
   HIPSWEEP_INLINE Arguments arguments(u32 call, int lane) const {

@@ -135,12 +135,13 @@ class ValueRun final : public Examination {
   void restore(Batch& batch, u32 call, const Example& example) const {
     const int lane = example.at.lane();
     const Judge judge = batch.judge();
-    if (judge.got(call, lane) == example.got) return;
-    signature_.result.buffer(batch.results.data()).store(call, lane, example.got);
     Judgement& judgement = batch.judgements[call * signature_.result.lanes + lane];
-    if (example.got == judgement.expected.want) {
+    const bool repeats = judge.got(call, lane) == example.got;
+    if (repeats ? !judgement.wrong : example.got == judgement.expected.want) {
       job_.disagree("the sweep reported a right result as wrong");
     }
+    if (repeats) return;
+    signature_.result.buffer(batch.results.data()).store(call, lane, example.got);
     judgement = judge_mismatch(judge, {call, lane, example.got, judgement.expected});
   }
 

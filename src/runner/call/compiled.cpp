@@ -136,7 +136,7 @@ Feed::Feed(const Caller& caller, const Space& space, const Calls& calls, Range r
   if (job.session.links()) {
     device::launch(kernel_, {1, 1}, space, Tile{}, calls.result.data);
     device::copy_to_host(static_cast<void*>(&linked_), calls.result.data, sizeof linked_);
-    tile_size_ = (1U << 31) / lanes / lanes;  // as far as TileOperands can divide by the lanes
+    tile_size_ = (1U << 31) / lanes;
   } else {
     const auto [blocks, threads] = shape(capacity);
     tile_size_ = blocks * threads * stream_share / (calls.result.bytes * lanes);
