@@ -258,7 +258,7 @@ def _check_program(place: str, witness: Table) -> None:
     own = {"steps": str, "level": str, "contracts": bool} if "steps" in witness else {}
     _check_keys(place, witness, {"cell": str}, own)
     check_choice(place, "level", witness.get("level", LEVELS[0]), LEVELS)
-    if not witness["cell"].startswith(f"{program.NAME}/"):
+    if not program.is_program(witness["cell"]):
         raise UsageError(f"{place}: bound.reduces_to needs a cell of the family `{program.NAME}`")
 
 

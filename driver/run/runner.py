@@ -24,7 +24,7 @@ from driver.records.schema import Verdict, uncompared
 from driver.toolchain import targets
 from driver.toolchain.model import Toolchain
 from driver.verdict.judge import Judge
-from generator.families import program
+from generator.families.program import is_program
 
 Message = dict[str, Any]
 
@@ -199,10 +199,6 @@ class Runner:
                 self._command, stdin=theirs.fileno(), stdout=theirs.fileno(), start_new_session=True
             )
         return self._process
-
-
-def is_program(cell: str) -> bool:
-    return cell.startswith(f"{program.NAME}/")
 
 
 def compiler_count(target: str) -> int:

@@ -17,7 +17,8 @@ from driver.records.schema import Record
 from driver.records.writer import Writer
 from driver.run.plan import deal
 from driver.run.progress import Position, Progress
-from driver.run.runner import Message, Refusal, Runner, is_program
+from driver.run.runner import Message, Refusal, Runner
+from generator.families.program import is_program
 
 # What a cell costs before its first input, counted in inputs, for the estimate of time left.
 _CELL_OVERHEAD = 1 << 18

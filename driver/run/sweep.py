@@ -26,17 +26,11 @@ from driver.records.writer import CannotWrite, Writer
 from driver.report import describe
 from driver.run import back_end
 from driver.run.progress import Progress
-from driver.run.runner import (
-    Refusal,
-    Runner,
-    compiler_count,
-    is_program,
-    open_runners,
-    runner_count,
-)
+from driver.run.runner import Refusal, Runner, compiler_count, open_runners, runner_count
 from driver.run.schedule import Schedule
 from driver.verdict.judge import Judge
 from driver.verdict.listed import Listed
+from generator.families.program import is_program
 
 _STRAYS_SHOWN = 3  # each takes a search for its nearest match
 

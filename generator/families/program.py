@@ -102,3 +102,7 @@ def cells(files: Sequence[Table], catalog: Catalog) -> dict[str, ProgramCell]:
 
 
 FAMILY = Family(ProgramEntry, "units/unit.hip.j2", evaluates=False)
+
+
+def is_program(cell: str) -> bool:
+    return cell.startswith(f"{NAME}/")

@@ -43,9 +43,9 @@ class Session {
   // Whether a unit's streams and compiled judges are one module.
   bool links() const { return toolchain_.at("can").at("links"); }
   bool on_host() const { return toolchain_.at("can").at("device_code") == false; }
-  // How many threads may judge at once. On a CPU every core has a runner already.
-  u32 host_threads() const {
-    return on_gpu() ? std::max(std::thread::hardware_concurrency(), 1U) : 1;
+  // How many threads may judge at once, up to `most`. On a CPU every core has a runner already.
+  u32 host_threads(u32 most) const {
+    return on_gpu() ? greater(lesser(std::thread::hardware_concurrency(), most), 1U) : 1;
   }
   // What the user's flags allow, as the bits of rule/relaxation.hpp.
   u32 relaxed() const;

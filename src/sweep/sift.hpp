@@ -33,15 +33,15 @@ class Sifter {
     for (; left + stretch_runs <= most_left; ++turn) {
       const Stretch<Results::width> stretch{tile, turn};
       if (stretch.is_empty()) break;
-      // `expect_run(first, expect)` gives `expect(k, wanted)` each right result of a run.
-      const auto take_runs = [&](auto expect_run) HIPSWEEP_INLINED {
+      // `foretell(first, expect)` gives `expect(k, wanted)` each right result of a run.
+      const auto take_runs = [&](auto foretell) HIPSWEEP_INLINED {
 #pragma unroll 1
         for (u32 step = 0; step < stretch_runs; ++step) {
           const TileRun run = stretch.run(step);
           const Packet<T> got = run.results<T>(buffer, sweep.space);
           Packet<T> want;
           u32 unjudged = 0;
-          expect_run(run.first, [&](u32 k, Wanted right) HIPSWEEP_INLINED {
+          foretell(run.first, [&](u32 k, Wanted right) HIPSWEEP_INLINED {
             want.put(k, right.is_judged ? right.bits : got[k]);
             unjudged += right.is_judged ? 0 : 1;
           });

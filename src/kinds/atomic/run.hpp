@@ -34,8 +34,7 @@ struct AtomicRun : Job {
   }
   // Each check has a seed of its own, by its place in the record.
   u64 seed_of(u32 check) const { return mix(seed) + check; }
-  // More would take longer to start than they save.
-  u32 host_threads() const { return lesser(session.host_threads(), 6U); }
+  u32 host_threads() const { return session.host_threads(6); }
   // How many of the stage's sections a contended launch wants pinned.
   std::size_t pinned_sections() const { return signature.is_pinned() ? AtomicStage::all : 0; }
 

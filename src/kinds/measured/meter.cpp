@@ -125,7 +125,7 @@ std::vector<Reading> Meter::measured(std::span<const Point> points, std::span<co
   if (reference_kernel != nullptr) given = call(reference_kernel, sizeof(double), points);
   constexpr u32 least_share = 256;
   const auto count = static_cast<u32>(points.size());
-  const u32 threads = std::max(std::min(job.session.host_threads(), count / least_share), 1U);
+  const u32 threads = job.session.host_threads(count / least_share);
   std::vector<Reading> readings(count);
   in_shares(count, threads, [&](u32 begin, u32 end) {
     for (u32 i = begin; i < end; ++i) {

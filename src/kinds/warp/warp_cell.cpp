@@ -42,20 +42,19 @@ class WarpRun : Caller {
   Record run() {
     const u64 total = first_added_ + added_warps(reference_, size_);
     if (job.flip) planted_ = job.flip->index % (total * size_);
-    for_tiles({0, total}, workspace.buffer_bytes / (size_ * sizeof(u64)),
-              [&](u64 first, u32 count) {
-                std::vector<Case> warps(count);
-                const u32 threads = std::clamp(count / least_share, 1U, job.session.host_threads());
-                in_shares(count, threads, [&](u32 begin, u32 end) {
-                  for (u32 i = begin; i < end; ++i) warps[i] = case_at(first + i);
-                  return end;
-                });
-                const std::vector<u64> results = call(warps);
-                for (u64 i = 0; i < results.size(); ++i) {
-                  judge(warps[i / size_], first * size_ + i, results[i]);
-                }
-                if (job.level != Level::quick) job.progress(first, total);
-              });
+    const u64 at_once = workspace.buffer_bytes / (size_ * sizeof(u64));
+    for_tiles({0, total}, at_once, [&](u64 first, u32 count) {
+      std::vector<Case> warps(count);
+      in_shares(count, job.session.host_threads(count / least_share), [&](u32 begin, u32 end) {
+        for (u32 i = begin; i < end; ++i) warps[i] = case_at(first + i);
+        return end;
+      });
+      const std::vector<u64> results = call(warps);
+      for (u64 i = 0; i < results.size(); ++i) {
+        judge(warps[i / size_], first * size_ + i, results[i]);
+      }
+      if (job.level != Level::quick) job.progress(first, total);
+    });
     record_.verdict = record_.wrong == 0                               ? "pass"
                       : signature_.rule.contract == Contract::standard ? "fail"
                                                                        : "diverges";

@@ -38,6 +38,7 @@ namespace detail {
 // rounded to odd on a grid that both binades have, and the step is an even multiple of that grid.
 template <int varying>
 HIPSWEEP_INLINE Line sloping_line(const FastStep& step, int count, Arguments in) {
+  static_assert(varying < 2);
   using enum Reference;
   const auto value = [&](int k, u32 beyond = 0) HIPSWEEP_INLINED {
     return widened(step.operand[k], static_cast<u32>(in[k]) + beyond);
@@ -47,7 +48,7 @@ HIPSWEEP_INLINE Line sloping_line(const FastStep& step, int count, Arguments in)
   const double sign = step.reference == sub ? -1 : 1;
   const double term = multiplies ? value(0) * value(1) : value(0);
   const double sum = adds ? sum_to_odd(term, sign * value(step.arity - 1)) : term;
-  const double factor = multiplies && varying < 2 ? value(1 - varying) : varying == 1 ? sign : 1;
+  const double factor = multiplies ? value(1 - varying) : varying == 1 ? sign : 1;
   const double rise = (value(varying, 1) - value(varying)) * (has_sign(sum) ? -factor : factor);
 
   const u64 size = same_bits<u64>(__builtin_fabs(sum));
